@@ -25,14 +25,9 @@ else()
   message(STATUS "cudalog: using its own driver declarations")
 endif()
 
-file(GLOB cudalog_sources CONFIGURE_DEPENDS
-  src/driver/*.c src/incident/*.c src/format/*.c src/core/*.c src/sinks/*.c src/lifecycle/*.c)
-
-# What never runs under the driver's lock is built for size.
-set(cold ${cudalog_sources})
-list(FILTER cold INCLUDE REGEX
-  "/(lifecycle/[a-z]+|sinks/(file_name|prometheus|snapshot|syslog|trace)|core/(host|routine|routes_api|sized))[.]c$")
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-Os>)
+set(rooms base os record incident sources routing core sinks lifecycle)
+list(TRANSFORM rooms REPLACE ".+" "src/\\0/*.c")
+file(GLOB cudalog_sources CONFIGURE_DEPENDS ${rooms})
 
 foreach(kind static shared)
   set(target cudalog_${kind})

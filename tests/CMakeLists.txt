@@ -76,9 +76,11 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-add_subdirectory(gpu)
-add_subdirectory(fuzz)
-add_subdirectory(benchmark)
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/CMakeLists.txt$" "")
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()
 
 # ---- Whole programs, through Python ----
 

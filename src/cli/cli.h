@@ -2,6 +2,8 @@
 #ifndef CUDALOG_CLI_CLI_H
 #define CUDALOG_CLI_CLI_H
 
+#include "report/terminal.h"
+
 #include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -18,19 +20,11 @@ int cudalog_doctor_command(int argc, char **argv);
 /* Prints the help, and returns 0. */
 int cudalog_help(void);
 
-/* Prints "cudalog: SUBJECT: MESSAGE" on stderr. The subject is escaped, and may be NULL. */
-void cudalog_say(const char *subject, const char *message);
-
-/* The same with a pointer to the help. Returns CUDALOG_EXIT_USAGE. */
+/* As cudalog_say, with a pointer to the help. Returns CUDALOG_EXIT_USAGE. */
 int cudalog_usage_error(const char *subject, const char *message);
 
 /* For what getopt_long returned '?' or ':' on. */
 int cudalog_option_error(int result, char **argv);
-
-void cudalog_print_escaped(FILE *stream, const char *text, size_t length);
-
-/* Exits if `memory` is NULL. */
-void *cudalog_must(void *memory);
 
 /* Finds the injected library beside the command, or where an install puts it. */
 bool cudalog_find_injection_library(char path[PATH_MAX]);

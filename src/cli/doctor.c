@@ -1,7 +1,7 @@
 /* cudalog doctor */
 #include "cli/cli.h"
-#include "driver/driver.h"
 #include "lifecycle/injection.h"
+#include "sources/driver.h"
 
 #include <dlfcn.h>
 #include <link.h>

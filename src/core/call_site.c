@@ -1,8 +1,8 @@
 #include "core/call_site.h"
 
-#include "driver/driver.h"
-#include "format/buffer.h"
+#include "base/buffer.h"
 #include "incident/line.h"
+#include "sources/driver.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>

@@ -1,9 +1,9 @@
 #include "core/dispatch.h"
 
-#include "core/lock.h"
-#include "core/process.h"
-#include "core/routes.h"
-#include "core/stats.h"
+#include "os/lock.h"
+#include "os/process.h"
+#include "routing/routes.h"
+#include "routing/stats.h"
 
 #include <errno.h>
 

@@ -2,8 +2,8 @@
 #ifndef CUDALOG_CORE_DISPATCH_H
 #define CUDALOG_CORE_DISPATCH_H
 
-#include "core/clock.h"
 #include "core/thread.h"
+#include "os/clock.h"
 
 extern cudalog_rules cudalog_active_rules; /* guarded by the dispatch lock */
 

@@ -1,5 +1,5 @@
-#include "core/host.h"
 #include "core/thread.h"
+#include "lifecycle/fork_and_exit.h"
 
 /* A push that stores nothing still counts, so that its pop does not take an outer label. */
 static cudalog_status push_nothing(cudalog_status status) {

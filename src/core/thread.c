@@ -1,6 +1,6 @@
 #include "core/thread.h"
 
-#include "core/process.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_INCIDENT_ASSEMBLER_H
 #define CUDALOG_INCIDENT_ASSEMBLER_H
 
-#include "format/buffer.h"
+#include "base/buffer.h"
 #include "incident/roots.h"
 #include "incident/rules.h"
 

@@ -1,6 +1,6 @@
 #include "incident/history.h"
 
-#include "format/escape.h"
+#include "base/escape.h"
 
 /* Results that the runtime gives for a driver call that failed with another code. All other codes
  * that the two share have the same number. */

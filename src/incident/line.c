@@ -1,7 +1,7 @@
 #include "incident/line.h"
 
-#include "format/buffer.h"
-#include "incident/glob.h"
+#include "base/buffer.h"
+#include "base/glob.h"
 
 #define BAD_LAUNCH 9, "cudaErrorInvalidConfiguration"
 

@@ -1,7 +1,7 @@
 #include "incident/rules.h"
 
-#include "format/buffer.h"
-#include "incident/glob.h"
+#include "base/buffer.h"
+#include "base/glob.h"
 
 /* Each built-in rule spells out the whole cause, line for line. An incident with a line more or
  * less is something else, and stays primary. No cause here starts with a wildcard. */

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_INCIDENT_RULES_H
 #define CUDALOG_INCIDENT_RULES_H
 
-#include "format/value.h"
+#include "base/value.h"
 
 #include <cudalog/cudalog.h>
 

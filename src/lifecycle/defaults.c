@@ -1,9 +1,9 @@
 #include "lifecycle/defaults.h"
 
-#include "core/routes.h"
-#include "format/buffer.h"
-#include "format/hash.h"
+#include "base/buffer.h"
+#include "base/hash.h"
 #include "lifecycle/settings.h"
+#include "routing/routes.h"
 
 #include <cudalog/sinks.h>
 

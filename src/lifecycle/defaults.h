@@ -2,7 +2,7 @@
 #ifndef CUDALOG_LIFECYCLE_DEFAULTS_H
 #define CUDALOG_LIFECYCLE_DEFAULTS_H
 
-#include "core/clock.h"
+#include "os/clock.h"
 
 /* An output that cannot start gets one line on stderr, and the others start all the same. */
 void cudalog_defaults_start(cudalog_deadline deadline);

@@ -1,6 +1,6 @@
 #include "lifecycle/settings.h"
 
-#include "format/escape.h"
+#include "base/escape.h"
 #include "sinks/stderr.h"
 
 enum {

@@ -1,8 +1,8 @@
 #include "sinks/counter.h"
 
-#include "core/process.h"
-#include "core/sink.h"
-#include "core/sized.h"
+#include "base/sized.h"
+#include "os/process.h"
+#include "routing/sink.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,10 +1,10 @@
-#include "core/control.h"
-#include "core/process.h"
-#include "core/sink.h"
-#include "core/sized.h"
+#include "base/sized.h"
 #include "core/thread.h"
-#include "driver/driver.h"
+#include "lifecycle/control.h"
+#include "os/process.h"
+#include "routing/sink.h"
 #include "sinks/log_file.h"
+#include "sources/driver.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "sinks/log_file.h"
 
-#include "core/clock.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>

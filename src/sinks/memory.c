@@ -1,5 +1,5 @@
-#include "core/sink.h"
-#include "core/sized.h"
+#include "base/sized.h"
+#include "routing/sink.h"
 #include "sinks/recent.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "sinks/output.h"
 
-#include "core/clock.h"
-#include "core/process.h"
-#include "driver/driver.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "sources/driver.h"
 
 #include <errno.h>
 #include <limits.h>

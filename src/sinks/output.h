@@ -2,7 +2,7 @@
 #ifndef CUDALOG_SINKS_OUTPUT_H
 #define CUDALOG_SINKS_OUTPUT_H
 
-#include "format/record.h"
+#include "record/format.h"
 
 #include <cudalog/sinks.h>
 

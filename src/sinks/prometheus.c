@@ -2,11 +2,11 @@
  *
  * The node exporter silently drops a series that two textfiles share, so every series names its
  * process. It also drops one whose HELP text differs between files: never reword these. */
-#include "core/clock.h"
-#include "core/process.h"
-#include "core/sink.h"
-#include "format/escape.h"
-#include "format/record.h"
+#include "base/escape.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "record/format.h"
+#include "routing/sink.h"
 #include "sinks/counter.h"
 
 #define MESSAGES "cudalog_messages_total"

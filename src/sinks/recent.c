@@ -1,6 +1,6 @@
 #include "sinks/recent.h"
 
-#include "core/lock.h"
+#include "os/lock.h"
 
 void cudalog_recent_add(cudalog_recent *recent, const cudalog_record *record) {
     pthread_mutex_lock(&cudalog_store_lock);

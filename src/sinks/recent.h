@@ -2,7 +2,7 @@
 #ifndef CUDALOG_SINKS_RECENT_H
 #define CUDALOG_SINKS_RECENT_H
 
-#include "core/ring.h"
+#include "routing/ring.h"
 
 #include <cudalog/sinks.h>
 

@@ -1,7 +1,7 @@
 #include "sinks/snapshot.h"
 
-#include "core/control.h"
-#include "core/process.h"
+#include "lifecycle/control.h"
+#include "os/process.h"
 #include "sinks/file_name.h"
 #include "sinks/output.h"
 

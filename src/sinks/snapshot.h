@@ -2,7 +2,7 @@
 #ifndef CUDALOG_SINKS_SNAPSHOT_H
 #define CUDALOG_SINKS_SNAPSHOT_H
 
-#include "format/buffer.h"
+#include "base/buffer.h"
 
 #include <cudalog/cudalog.h>
 

@@ -1,8 +1,8 @@
 #include "sinks/stderr.h"
 
-#include "core/sink.h"
-#include "core/sized.h"
-#include "format/value.h"
+#include "base/sized.h"
+#include "base/value.h"
+#include "routing/sink.h"
 #include "sinks/output.h"
 
 #include <errno.h>

@@ -1,11 +1,11 @@
 /* Speaks to the socket itself: syslog() would share the host's openlog settings, and reaches only
  * /dev/log. The format is RFC 3164, since rsyslog's Unix socket mangles RFC 5424 by default. */
-#include "core/clock.h"
-#include "core/control.h"
-#include "core/process.h"
-#include "core/sink.h"
-#include "core/sized.h"
-#include "format/record.h"
+#include "base/sized.h"
+#include "lifecycle/control.h"
+#include "os/clock.h"
+#include "os/process.h"
+#include "record/format.h"
+#include "routing/sink.h"
 #include "sinks/file_name.h"
 
 #include <cudalog/sinks.h>

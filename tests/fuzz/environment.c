@@ -1,8 +1,8 @@
 /* Environment values: the input is tried as each variable's value. */
 #include "fuzz.h"
 
+#include "base/glob.h"
 #include "incident/assembler.h"
-#include "incident/glob.h"
 #include "lifecycle/settings.h"
 
 #include <fnmatch.h>

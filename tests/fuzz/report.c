@@ -1,7 +1,7 @@
 /* The report reader, from a file's bytes to the printed summary. */
 #include "fuzz.h"
 
-#include "cli/report/report.h"
+#include "report/report.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -5,8 +5,8 @@
  * the signal too. */
 #include "cli/run/child.h"
 
+#include "base/buffer.h"
 #include "cli/cli.h"
-#include "format/buffer.h"
 
 #include <errno.h>
 #include <fcntl.h>

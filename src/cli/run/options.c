@@ -1,9 +1,9 @@
 #include "cli/run/options.h"
 
+#include "base/value.h"
 #include "cli/cli.h"
-#include "cli/inject.h"
-#include "format/path.h"
-#include "format/value.h"
+#include "inject/inject.h"
+#include "os/path_pattern.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,11 +1,11 @@
 /* cudalog run */
+#include "base/buffer.h"
 #include "cli/cli.h"
-#include "cli/inject.h"
-#include "cli/report/report.h"
 #include "cli/run/child.h"
 #include "cli/run/options.h"
-#include "format/buffer.h"
+#include "inject/inject.h"
 #include "lifecycle/injection.h"
+#include "report/report.h"
 
 #include <dirent.h>
 #include <errno.h>
