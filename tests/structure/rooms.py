@@ -1,0 +1,132 @@
+"""Checks the shape of src/: rooms.py BUILD [SOURCE].
+
+A room is a folder of src/, and a module is a .c file with the .h of the same name. A module may
+include and call only its own room and earlier ones, and no modules may do so in a circle. Includes
+are read from the text, and calls from the symbols of the objects in BUILD.
+"""
+
+from __future__ import annotations
+
+import argparse
+import re
+import subprocess
+import sys
+from collections import deque
+from pathlib import Path
+from typing import Dict, Iterator
+
+ROOMS = (
+    "base",
+    "os",
+    "record",
+    "incident",
+    "sources",
+    "routing",
+    "core",
+    "sinks",
+    "lifecycle",
+    "inject",
+    "report",
+    "cli",
+    "python",
+)
+INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
+
+# uses[user][used] says in words how the one module uses the other.
+Uses = Dict[str, Dict[str, str]]
+
+
+def module_of(path: Path, src: Path) -> str:
+    return path.relative_to(src).with_suffix("").as_posix()
+
+
+def add_includes(uses: Uses, src: Path, files: list[Path]) -> None:
+    known = set(files)
+    for file in files:
+        for name in INCLUDE.findall(file.read_text(encoding="utf-8")):
+            places = ((folder / name).resolve() for folder in (file.parent, src))
+            header = next((place for place in places if place in known), None)
+            if header is not None:
+                how = f"{file.relative_to(src)} includes {header.relative_to(src)}"
+                uses[module_of(file, src)].setdefault(module_of(header, src), how)
+
+
+def symbols(build: Path, source: Path) -> Iterator[tuple[str, bool]]:
+    """Each global name in the object of `source`, and whether it is defined there."""
+    objects = sorted(build.glob(f"CMakeFiles/*.dir/src/{source}.o"))
+    if not objects:
+        sys.exit(f"{build} has no object for src/{source}: build everything there first")
+    newest = max(objects, key=lambda path: path.stat().st_mtime)
+    listing = subprocess.check_output(["nm", "--extern-only", "--portability", newest], text=True)
+    for line in listing.splitlines():
+        name, kind = line.split()[:2]
+        yield name, kind not in "Uvw"
+
+
+def add_calls(uses: Uses, src: Path, files: list[Path], build: Path) -> None:
+    sources = [file.relative_to(src) for file in files if file.suffix == ".c"]
+    found = [(source, *symbol) for source in sources for symbol in symbols(build, source)]
+    owners = {name: source for source, name, defined in found if defined}
+    for source, name, defined in found:
+        if not defined and name in owners:
+            how = f"{source} uses {name} of {owners[name]}"
+            uses[module_of(src / source, src)].setdefault(module_of(src / owners[name], src), how)
+
+
+def against_the_order(uses: Uses) -> Iterator[str]:
+    place = {room: number for number, room in enumerate(ROOMS)}
+    for user, used in uses.items():
+        room = user.split("/")[0]
+        if room not in place:
+            yield f"in no room: src/{user}"
+            continue
+        for other, how in used.items():
+            if place.get(other.split("/")[0], 0) > place[room]:
+                yield f"against the rooms' order: {how}"
+
+
+def shortest_circle(uses: Uses, start: str) -> list[str]:
+    """The modules from `start` round to `start` again, or none."""
+    paths = deque([[start]])
+    seen = {start}
+    while paths:
+        path = paths.popleft()
+        for module in uses[path[-1]]:
+            if module == start and len(path) > 1:
+                return [*path, start]
+            if module not in seen:
+                seen.add(module)
+                paths.append([*path, module])
+    return []
+
+
+def circles(uses: Uses) -> Iterator[str]:
+    told: set[str] = set()
+    for circle in sorted((shortest_circle(uses, module) for module in uses), key=len):
+        if circle and circle[0] not in told:
+            told.update(circle)
+            steps = (uses[user][used] for user, used in zip(circle, circle[1:]))
+            yield "a circle:\n    " + "\n    ".join(steps)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("source", type=Path, nargs="?", default=Path(__file__).parents[2])
+    arguments = parser.parse_args()
+
+    src = (arguments.source / "src").resolve()
+    files = sorted(src.rglob("*.[ch]"))
+    if not files:
+        sys.exit(f"{src} has no C files")
+    uses: Uses = {module_of(file, src): {} for file in files}
+    add_includes(uses, src, files)
+    add_calls(uses, src, files, arguments.build)
+
+    faults = [*against_the_order(uses), *circles(uses)]
+    print("\n".join(faults) or f"{len(uses)} modules keep the rooms' order, with no circle")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
