@@ -1,10 +1,13 @@
 function(add_example name)
   add_executable(${name} ${ARGN})
   cudalog_strict(${name})
-  target_link_libraries(${name} PRIVATE cudalog::cudalog ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
+  if(NOT name MATCHES "^unmodified")
+    target_link_libraries(${name} PRIVATE cudalog::cudalog)
+  endif()
 endfunction()
 
-foreach(name minimal custom_sink file_and_counter check_macro test_fixture)
+foreach(name minimal custom_sink file_and_counter check_macro test_fixture unmodified)
   add_example(${name} ${name}.c provoke.c)
 endforeach()
 
@@ -23,10 +26,12 @@ target_link_libraries(recorded_driver PRIVATE pthread ${CMAKE_DL_LIBS})
 set_target_properties(recorded_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY recorded)
 
-add_example(custom_sink_recorded
-  EXCLUDE_FROM_ALL custom_sink.c provoke_recorded.c ${tests}/support/calls.c)
-target_include_directories(custom_sink_recorded PRIVATE ${tests}/support)
-target_link_libraries(custom_sink_recorded PRIVATE pthread)
-target_compile_definitions(custom_sink_recorded PRIVATE
-  RECORDING="${tests}/recordings/13.0/mistake-grid_z.tsv")
-add_dependencies(custom_sink_recorded recorded_driver)
+foreach(name custom_sink unmodified)
+  add_example(${name}_recorded
+    EXCLUDE_FROM_ALL ${name}.c provoke_recorded.c ${tests}/support/calls.c)
+  target_include_directories(${name}_recorded PRIVATE ${tests}/support)
+  target_link_libraries(${name}_recorded PRIVATE pthread)
+  target_compile_definitions(${name}_recorded PRIVATE
+    RECORDING="${tests}/recordings/13.0/mistake-grid_z.tsv")
+  add_dependencies(${name}_recorded recorded_driver)
+endforeach()

@@ -3,6 +3,7 @@
 set(real_driver_versions 12.9 13.1 13.2)
 set(drivers_standin standin)
 set(drivers_real ${real_driver_versions})
+set(drivers_newest 13.2)
 set(drivers_any standin ${real_driver_versions})
 
 # Sets `folder` to the library path that gives this driver, and `missing` if it is not there.

@@ -12,8 +12,8 @@ import re
 import subprocess
 import sys
 from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Dict, Iterator
 
 ROOMS = (
     "base",
@@ -33,7 +33,7 @@ ROOMS = (
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 # uses[user][used] says in words how the one module uses the other.
-Uses = Dict[str, Dict[str, str]]
+Uses = dict[str, dict[str, str]]
 
 
 def module_of(path: Path, src: Path) -> str:

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Gets what the examples, tests and benchmark need, without root. Source it in the checkout's root.
-# Everything goes into one folder, which can simply be deleted.
+# Everything goes into one folder, which can simply be deleted. A conda client also keeps what it
+# downloads in a cache of its own, and lists each folder in ~/.conda/environments.txt.
 
 # shellcheck disable=SC2034 # for the scripts that source this
 build=${CUDALOG_BUILD:-$PWD/build}
@@ -15,24 +16,30 @@ quietly() {
     }
 }
 
+conda_client() {
+    command -v micromamba || command -v mamba || command -v conda
+}
+
 # conda_install NAME PACKAGE...: into $deps/NAME, unless that is there already.
 conda_install() {
     local prefix=$deps/$1 client
     shift
     [ ! -e "$prefix/.complete" ] || return 0
-    client=$(command -v micromamba || command -v mamba || command -v conda) || {
+    client=$(conda_client) || {
         echo "No conda client (micromamba, mamba or conda) is on PATH to get $*."
         return 1
     }
-    echo "Installing $* from conda-forge into $prefix ..."
+    echo "Installing from conda-forge into $prefix: $*"
     rm -rf "$prefix"
     mkdir -p "$deps"
+    used_conda=$client
     quietly "$client" create --yes --quiet --prefix "$prefix" --override-channels \
         --channel conda-forge "$@" && touch "$prefix/.complete"
 }
 
-# debian_unpack NAME PACKAGE...: into $deps/NAME. Nothing is installed, so no service starts. Set
-# $architecture for another machine's packages.
+# debian_unpack NAME PACKAGE...: into $deps/NAME. Nothing is installed, so no service starts. A -dev
+# package brings its library, whose name differs between releases. Set $architecture for another
+# machine's packages.
 debian_unpack() {
     command -v apt-get >/dev/null || return 1
     local prefix=$deps/$1 state=$deps/apt package
@@ -45,7 +52,13 @@ debian_unpack() {
     rm -rf "$state"
     mkdir -p "$state/lists/partial" "$state/cache" "$state/packages"
     quietly "${apt[@]}" update || return 1
-    (cd "$state/packages" && quietly "${apt[@]}" download "$@") || return 1
+    local packages=("$@")
+    for package; do
+        [[ $package != *-dev ]] || mapfile -t -O "${#packages[@]}" packages < <(
+            apt-cache "${apt[@]:1}" --no-all-versions show "$package" |
+                grep '^Depends:' | grep -oP '[^ ]+(?= \(= )')
+    done
+    (cd "$state/packages" && quietly "${apt[@]}" download "${packages[@]}") || return 1
     for package in "$state"/packages/*.deb; do
         dpkg-deb -x "$package" "$prefix" || return 1
     done
@@ -82,11 +95,50 @@ install_stub() {
     ln -sf "$deps"/toolkit-stub/targets/*/lib/stubs/libcuda.so "$deps/stub/libcuda.so.1"
 }
 
+# install_python VERSION: with what it takes to build and test the package.
+install_python() {
+    conda_install "python-$1" "python=$1" pip pytest python-build scikit-build-core
+}
+
+has_headers() {
+    printf '#include <%s>\n' "$@" | "${CC:-cc}" -E -x c - >/dev/null 2>&1
+}
+
 need_cmocka() {
-    "${CC:-cc}" -E -include cmocka.h -x c /dev/null >/dev/null 2>&1 ||
-        [ -e "$deps/debian/usr/include/cmocka.h" ] ||
-        conda_install cmocka cmocka || debian_unpack debian libcmocka0 libcmocka-dev || {
+    has_headers cmocka.h || [ -e "$deps/debian/usr/include/cmocka.h" ] ||
+        conda_install cmocka cmocka || debian_unpack debian libcmocka-dev || {
         echo "cmocka is needed, and could not be fetched: install its development package." >&2
         return 1
     }
+}
+
+# What libdw and libelf link, and no more: the rest of elfutils' dependencies are large, and one has
+# an iconv.h that would hide glibc's.
+conda_command_libraries=(--no-deps jansson elfutils zlib libzlib liblzma zstd bzip2)
+
+# Jansson, elfutils and zlib, for the command. Every later run of CMake finds them.
+need_command_libraries() {
+    ! has_headers jansson.h elfutils/libdwfl.h zlib.h || return 0
+    local prefix=$deps/command-debian/usr
+    if [ -e "$prefix/.complete" ]; then
+        :
+    elif conda_install command-libraries "${conda_command_libraries[@]}"; then
+        prefix=$deps/command-libraries
+    elif debian_unpack command-debian libjansson-dev libdw-dev libelf-dev zlib1g-dev; then
+        touch "$prefix/.complete"
+    else
+        echo "The command needs Jansson, elfutils and zlib, which could not be fetched: install" \
+            "their development packages, or a conda client." >&2
+        return 1
+    fi
+    export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}
+}
+
+say_where_things_are() {
+    echo "The build is in $build."
+    [ ! -d "$deps" ] || echo "What was fetched is in $deps."
+    [ -z "${used_conda:-}" ] ||
+        echo "${used_conda##*/} also keeps the downloads in its cache, which" \
+            "'${used_conda##*/} clean --all' empties, and notes the folders in ~/.conda."
+    [ ! -x "$build/cudalog" ] || echo "The command is $build/cudalog"
 }
