@@ -1,0 +1,110 @@
+"""The archive and the wheel that packaging/run left in the build folder."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from harness import BUILD, FAIL_SENTENCE, SOURCE, missing, read, run, test, tool
+
+TOOLS = Path(os.environ["CUDALOG_TEST_DEPS"]) / "release-tools"
+OLD_GLIBC = TOOLS / f"{platform.machine()}-conda-linux-gnu/sysroot/lib64"
+DUMP = SOURCE / "tests/dumps/gather.core.xz"
+
+
+def released(pattern):
+    return next(BUILD.glob(f"release/{pattern}"), None) or missing("packaging/run has not been run")
+
+
+def unpacked_archive():
+    Path("any where").mkdir()
+    run("tar", "xf", released("*.tar.gz"), "--strip-components=1", "-C", "any where")
+    return Path("any where").resolve()
+
+
+def installed_wheel():
+    wheel = released("*-py3-none-manylinux_2_28_*.whl")
+    run(TOOLS / "bin/python", "-m", "venv", "venv")
+    run("venv/bin/pip", "install", "--no-index", wheel)
+    return Path("venv").resolve()
+
+
+def expect_the_command_to_work_on_glibc_2_28(prefix):
+    """The command and a program are given that glibc's loader and libraries."""
+    command = prefix / "bin/cudalog"
+    sources = (SOURCE / "examples/unmodified.c", SOURCE / "examples/provoke.c")
+    (compiler,) = TOOLS.glob("bin/*-conda-linux-gnu-gcc")
+    run(compiler, "-g", *sources, "-ldl", "-o", "program")
+    (loader,) = OLD_GLIBC.glob("ld-linux*")
+    for program in (command, "program"):
+        run(TOOLS / "bin/patchelf", "--set-interpreter", loader, program)
+    old = {"LD_LIBRARY_PATH": f"{OLD_GLIBC}:{os.environ['LD_LIBRARY_PATH']}"}
+
+    listed = run(command, env={**old, "LD_TRACE_LOADED_OBJECTS": 1}).stdout
+    folders = {Path(path).parent.resolve() for path in re.findall(r"=> (.*) \(0x", listed)}
+    assert folders == {OLD_GLIBC.resolve(), prefix / "lib/cudalog"}
+
+    said = run(command, "run", "--quiet", "./program", env=old).stderr
+    assert FAIL_SENTENCE in said
+    assert "examples/provoke.c:" in said or "examples/unmodified.c:" in said
+    assert "faults.cu:23" in run(command, "report", DUMP, env=old).stdout
+
+
+def expect_a_licence_for_each_library(prefix):
+    (notice,) = prefix.rglob("bundled/NOTICE")
+    rows = dict(re.findall(r"^(lib\S+) +(\S+) \d", read(notice), re.MULTILINE))
+    assert set(rows) == {library.name for library in (prefix / "lib/cudalog").iterdir()}
+    for package in rows.values():
+        assert list((notice.parent / package).glob("[LC][IO]*"))  # LICENSE or COPYING
+    elfutils = notice.parent / rows["libdw.so.1"]
+    assert "GNU LESSER GENERAL PUBLIC LICENSE" in read(elfutils / "COPYING-LGPLV3")
+    assert "GNU GENERAL PUBLIC LICENSE" in read(elfutils / "GPL-3.0.txt")
+    assert any("sha256" in read(recipe) for recipe in elfutils.glob("recipe/*.yaml"))
+
+
+@test("newest")
+def the_archives_command_needs_only_glibc_2_28():
+    prefix = unpacked_archive()
+    expect_a_licence_for_each_library(prefix)
+    expect_the_command_to_work_on_glibc_2_28(prefix)
+
+
+@test("newest")
+def the_wheel_needs_only_glibc_2_28():
+    prefix = installed_wheel()
+    script = (
+        "import ctypes, cudalog; cudalog.register(callback=lambda record: None);"
+        "ctypes.CDLL('libcuda.so.1').cuLogsUnregisterCallback(None); print(cudalog.explain())"
+    )
+    assert run(prefix / "bin/python", "-c", script).stdout == f"{FAIL_SENTENCE}\n"
+    expect_a_licence_for_each_library(prefix)
+    expect_the_command_to_work_on_glibc_2_28(prefix)
+
+
+@test("standin")
+def the_archives_libraries_link_on_this_machine():
+    found = (f"-DCMAKE_PREFIX_PATH={unpacked_archive()}", "-DWAY=find_package")
+    run("cmake", "-S", SOURCE / "tests/packaging/consumer", "-B", "b", *found, "-DALSO=static")
+    run("cmake", "--build", "b")
+    for program in ("b/with_cudalog", "b/with_static"):
+        assert run(program).stdout == "Success.\n"
+
+
+@test("none")
+def no_binary_looks_for_libraries_where_it_was_built():
+    prefix = unpacked_archive()
+    for binary in (prefix / "bin/cudalog", *prefix.rglob("*.so*")):
+        dynamic = run(tool("readelf"), "--dynamic", binary).stdout
+        for paths in re.findall(r"PATH\).*\[(.*)\]", dynamic):
+            assert all(path.startswith("$ORIGIN") for path in paths.split(":")), binary
+
+
+@test("none")
+def a_file_that_needs_a_newer_glibc_fails_the_build():
+    Path("tree").mkdir()
+    shutil.copy(shutil.which("sh"), "tree/cudalog")
+    # Every program for a glibc of this century asks for something newer than 2.1.
+    script = (sys.executable, SOURCE / "packaging/bundle.py", "--glibc=2.1", "--prefix=.")
+    assert "which glibc 2.1 lacks" in run(*script, "tree", "a", "b", status=1).stderr
