@@ -2,12 +2,12 @@ function(add_example name)
   add_executable(${name} ${ARGN})
   cudalog_strict(${name})
   target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS})
-  if(NOT name MATCHES "^unmodified")
+  if(NOT name MATCHES "^plain_program")
     target_link_libraries(${name} PRIVATE cudalog::cudalog)
   endif()
 endfunction()
 
-foreach(name minimal custom_sink file_and_counter check_macro test_fixture unmodified)
+foreach(name minimal custom_sink file_and_counter check_macro test_fixture plain_program)
   add_example(${name} ${name}.c provoke.c)
 endforeach()
 
@@ -26,7 +26,7 @@ target_link_libraries(recorded_driver PRIVATE pthread ${CMAKE_DL_LIBS})
 set_target_properties(recorded_driver PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY recorded)
 
-foreach(name custom_sink unmodified)
+foreach(name custom_sink plain_program)
   add_example(${name}_recorded
     EXCLUDE_FROM_ALL ${name}.c provoke_recorded.c ${tests}/support/calls.c)
   target_include_directories(${name}_recorded PRIVATE ${tests}/support)

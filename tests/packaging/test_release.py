@@ -34,7 +34,7 @@ def installed_wheel():
 def expect_the_command_to_work_on_glibc_2_28(prefix):
     """The command and a program are given that glibc's loader and libraries."""
     command = prefix / "bin/cudalog"
-    sources = (SOURCE / "examples/unmodified.c", SOURCE / "examples/provoke.c")
+    sources = (SOURCE / "examples/plain_program.c", SOURCE / "examples/provoke.c")
     (compiler,) = TOOLS.glob("bin/*-conda-linux-gnu-gcc")
     run(compiler, "-g", *sources, "-ldl", "-o", "program")
     (loader,) = OLD_GLIBC.glob("ld-linux*")
@@ -48,7 +48,7 @@ def expect_the_command_to_work_on_glibc_2_28(prefix):
 
     said = run(command, "run", "--quiet", "./program", env=old).stderr
     assert FAIL_SENTENCE in said
-    assert "examples/provoke.c:" in said or "examples/unmodified.c:" in said
+    assert "examples/provoke.c:" in said or "examples/plain_program.c:" in said
     assert "faults.cu:23" in run(command, "report", DUMP, env=old).stdout
 
 

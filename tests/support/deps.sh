@@ -22,14 +22,14 @@ conda_client() {
 
 # conda_install NAME PACKAGE...: into $deps/NAME, unless that is there already.
 conda_install() {
-    local prefix=$deps/$1 client
+    local prefix=$deps/$1 names=${*:2} client
     shift
     [ ! -e "$prefix/.complete" ] || return 0
     client=$(conda_client) || {
-        echo "No conda client (micromamba, mamba or conda) is on PATH to get $*."
+        echo "No conda client (micromamba, mamba or conda) is on PATH to get ${names#--no-deps }."
         return 1
     }
-    echo "Installing from conda-forge into $prefix: $*"
+    echo "Installing ${names#--no-deps } from conda-forge into $prefix ..."
     rm -rf "$prefix"
     mkdir -p "$deps"
     used_conda=$client
