@@ -27,14 +27,14 @@ extern "C" {
 #endif
 
 #define CUDALOG_VERSION_MAJOR 1
-#define CUDALOG_VERSION_MINOR 0
+#define CUDALOG_VERSION_MINOR 1
 #define CUDALOG_VERSION_PATCH 0
 
 /* The longest that one call, or exit, waits for sinks. */
 #define CUDALOG_TIME_LIMIT_MS 2000
-/* Live threads that can have scopes, explanations and multi-line incidents. On any further thread
- * each driver line is an incident of its own. */
-#define CUDALOG_MAX_THREADS 1024
+/* Live threads that can have scopes, explanations and incidents. Any further thread's lines are
+ * messages only, and a notice counts them. */
+#define CUDALOG_MAX_THREADS 16384
 /* Nested scopes on one thread, and the bytes of all their labels and separators together. */
 #define CUDALOG_MAX_SCOPE_DEPTH 16
 #define CUDALOG_MAX_SCOPE_LENGTH 255
@@ -55,7 +55,7 @@ typedef enum cudalog_status {
 /* A static sentence that says what happened and what to do. Never NULL. */
 const char *cudalog_status_string(cudalog_status status);
 
-/* The running library's version, such as "1.0.0". */
+/* The running library's version, such as "1.1.0". */
 const char *cudalog_version(void);
 
 /* ---- Lifecycle: the driver is hooked while a register or an acquire stands ---- */
@@ -105,12 +105,35 @@ typedef enum cudalog_role {
     CUDALOG_ROLE_FOLLOW_ON = 3 /* fails only because of the incident that `root` names */
 } cudalog_role;
 
+/* Who can fix it. */
+typedef enum cudalog_blame {
+    CUDALOG_BLAME_UNKNOWN = 0, /* the failure does not tell */
+    CUDALOG_BLAME_PROGRAM = 1,
+    CUDALOG_BLAME_SETUP = 2, /* the driver, the build, the container or a daemon */
+    CUDALOG_BLAME_HARDWARE = 3
+} cudalog_blame;
+
+/* Who logged it. The libraries' values are also the bits of a mask. */
+typedef enum cudalog_source {
+    CUDALOG_SOURCE_DRIVER = 0, /* or the CUDA runtime, which logs through it */
+    CUDALOG_SOURCE_CUBLAS = 1,
+    CUDALOG_SOURCE_CUDNN = 2,
+    CUDALOG_SOURCE_NCCL = 4
+} cudalog_source;
+
 /* One frame of a call site, as `addr2line -e module offset` takes it. It has no `size`, because it
  * is an array element and so can never grow. */
 typedef struct cudalog_frame {
     const char *module;
     uint64_t offset;
 } cudalog_frame;
+
+/* One frame of the failing thread's Python stack. Likewise, it can never grow. */
+typedef struct cudalog_python_frame {
+    const char *file;
+    const char *function;
+    int32_t line;
+} cudalog_python_frame;
 
 /* Valid only during the call that receives it. Strings are NUL-terminated and never NULL; a field
  * that does not apply is zero or "". Text is raw: it may hold newlines, escape codes and invalid
@@ -139,13 +162,23 @@ typedef struct cudalog_record {
     size_t call_site_depth;
 
     uint64_t count; /* notice */
+
+    /* Since 1.1. */
+    cudalog_blame blame; /* incident */
+    /* A library's incident has no `code`. Its function is in `api`, and its status in `code_name`.
+     */
+    cudalog_source source;
+    const cudalog_python_frame *python_frames; /* with `call_site`: innermost frame first */
+    size_t python_depth;
 } cudalog_record;
 
-/* These three write as snprintf does: they return the length that the whole result needs, and
+/* These four write as snprintf does: they return the length that the whole result needs, and
  * terminate the buffer unless `size` is 0. The result is one line of valid UTF-8, with no newline
  * and no control code. They take no lock and allocate nothing, so a sink may call them. */
 size_t cudalog_record_to_text(const cudalog_record *record, char *buffer, size_t size);
 size_t cudalog_record_to_json(const cudalog_record *record, char *buffer, size_t size);
+/* The text and the hint alone, for a sink that forwards into a logger with headings of its own. */
+size_t cudalog_record_describe(const cudalog_record *record, char *buffer, size_t size);
 size_t cudalog_escape(const char *text, size_t length, char *buffer, size_t size);
 
 /* ---- Sinks and routes (the built-in sinks are in <cudalog/sinks.h>) ---- */
@@ -223,6 +256,10 @@ cudalog_status cudalog_get_sink_stats(const cudalog_sink *sink, cudalog_stats *o
  * The match is by code alone, and some failures log nothing. So the text may describe an earlier
  * call that failed with the same code, which is why it always names the API. */
 size_t cudalog_explain(int result, char *buffer, size_t size);
+
+/* The same for this thread's latest incident that is an error and not routine, whatever its code or
+ * source. Use it after a call to cuBLAS or cuDNN, whose statuses are no driver codes. */
+size_t cudalog_explain_last(char *buffer, size_t size);
 
 /* Forgets this thread's incidents. Call it after a failure that the program handled. */
 void cudalog_explain_clear(void);

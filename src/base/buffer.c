@@ -36,6 +36,11 @@ void cudalog_put_signed(cudalog_buffer *out, int64_t value) {
     cudalog_put_unsigned(out, value < 0 ? 0 - (uint64_t)value : (uint64_t)value);
 }
 
+static void set_two_digits(char *at, uint32_t value) {
+    at[0] = (char)('0' + value / 10);
+    at[1] = (char)('0' + value % 10);
+}
+
 /* gmtime_r takes the time zone lock, so the date is worked out here. Years are counted from March
  * 1600: each leap day then ends its year, its four years and, when it has one, its century. */
 void cudalog_put_time(cudalog_buffer *out, uint64_t time_ns, size_t decimals) {
@@ -55,17 +60,17 @@ void cudalog_put_time(cudalog_buffer *out, uint64_t time_ns, size_t decimals) {
     const uint32_t fraction = (uint32_t)(time_ns % 1000000000);
 
     char text[] = "YYYY-MM-DDThh:mm:ss.nnnnnnnnn";
-    cudalog_set_two_digits(text, year / 100);
-    cudalog_set_two_digits(text + 2, year % 100);
-    cudalog_set_two_digits(text + 5, (from_march + 2) % 12 + 1);
-    cudalog_set_two_digits(text + 8, of_year - (153 * from_march + 2) / 5 + 1);
-    cudalog_set_two_digits(text + 11, of_day / 3600);
-    cudalog_set_two_digits(text + 14, of_day / 60 % 60);
-    cudalog_set_two_digits(text + 17, of_day % 60);
-    cudalog_set_two_digits(text + 20, fraction / 10000000);
-    cudalog_set_two_digits(text + 22, fraction / 100000 % 100);
-    cudalog_set_two_digits(text + 24, fraction / 1000 % 100);
-    cudalog_set_two_digits(text + 26, fraction / 10 % 100);
+    set_two_digits(text, year / 100);
+    set_two_digits(text + 2, year % 100);
+    set_two_digits(text + 5, (from_march + 2) % 12 + 1);
+    set_two_digits(text + 8, of_year - (153 * from_march + 2) / 5 + 1);
+    set_two_digits(text + 11, of_day / 3600);
+    set_two_digits(text + 14, of_day / 60 % 60);
+    set_two_digits(text + 17, of_day % 60);
+    set_two_digits(text + 20, fraction / 10000000);
+    set_two_digits(text + 22, fraction / 100000 % 100);
+    set_two_digits(text + 24, fraction / 1000 % 100);
+    set_two_digits(text + 26, fraction / 10 % 100);
     text[28] = (char)('0' + fraction % 10);
     cudalog_put_bytes(out, text, 20 + decimals);
     cudalog_put_char(out, 'Z');

@@ -38,9 +38,6 @@ static inline void cudalog_put_bytes(cudalog_buffer *out, const char *bytes, siz
 
 void cudalog_put(cudalog_buffer *out, const char *text);
 
-/* Quicker than cudalog_put, and larger: for the paths that run under the driver's lock. */
-#define CUDALOG_PUT_LITERAL(out, literal) cudalog_put_bytes((out), "" literal, sizeof(literal) - 1)
-
 static inline void cudalog_put_char(cudalog_buffer *out, char byte) {
     cudalog_put_bytes(out, &byte, 1);
 }
@@ -52,11 +49,6 @@ void cudalog_put_signed(cudalog_buffer *out, int64_t value);
 
 static inline void cudalog_put_unsigned(cudalog_buffer *out, uint64_t value) {
     cudalog_put_padded(out, value, 1);
-}
-
-static inline void cudalog_set_two_digits(char *at, uint32_t value) {
-    at[0] = (char)('0' + value / 10);
-    at[1] = (char)('0' + value % 10);
 }
 
 /* RFC 3339 in UTC, with one to nine decimals. */

@@ -41,29 +41,15 @@ static bool is_unsafe(uint32_t value) {
            value == '\\' || value == INVALID;
 }
 
-/* Whether eight bytes are all printable ASCII, other than the backslash and the delimiter. Each
- * term sets the top bit of some byte only if one is: too low, too high, or equal. */
-static bool are_eight_plain(const char *bytes, unsigned char delimiter) {
-    const uint64_t ones = 0x0101010101010101;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    const uint64_t flags = (word - ones * 0x20) | word | (word + ones) |
-                           ((word ^ (ones * '\\')) - ones) | ((word ^ (ones * delimiter)) - ones);
-    return (flags & (ones * 0x80)) == 0;
-}
-
 static void put_with(escaper escape, cudalog_buffer *out, const char *text, size_t length,
                      unsigned char delimiter) {
     size_t copied = 0;
     size_t at = 0;
     while (at < length) {
-        while (at + 8 <= length && are_eight_plain(text + at, delimiter)) {
-            at += 8;
-        }
-        /* A short rest is looked at together with bytes that have been passed already. */
-        if (at == length ||
-            (at + 8 > length && length >= 8 && are_eight_plain(text + length - 8, delimiter))) {
-            break;
+        const unsigned char byte = (unsigned char)text[at];
+        if (byte >= ' ' && byte <= '~' && byte != '\\' && byte != delimiter) {
+            at++;
+            continue;
         }
         const character next = decode((const unsigned char *)text + at, length - at);
         if (is_unsafe(next.value) || next.value == delimiter) {

@@ -1,8 +1,7 @@
 #include "base/value.h"
 
 #include "base/buffer.h"
-
-#include <stdlib.h>
+#include "base/scan.h"
 
 static bool is_space(char byte) {
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
@@ -21,10 +20,6 @@ cudalog_value cudalog_value_trim(const char *text, size_t length) {
 
 cudalog_value cudalog_value_of(const char *text) {
     return text == NULL ? (cudalog_value){"", 0} : cudalog_value_trim(text, strlen(text));
-}
-
-cudalog_value cudalog_value_from_environment(const char *name) {
-    return cudalog_value_of(secure_getenv(name));
 }
 
 bool cudalog_value_is(cudalog_value value, const char *lower_case_word) {
@@ -51,20 +46,13 @@ bool cudalog_value_to_bool(cudalog_value value, bool *out) {
 }
 
 bool cudalog_value_to_number(cudalog_value value, uint32_t most, uint32_t *out) {
-    uint64_t number = 0;
-    for (size_t i = 0; i < value.length; i++) {
-        if (value.text[i] < '0' || value.text[i] > '9') {
-            return false;
-        }
-        number = number * 10 + (uint64_t)(value.text[i] - '0');
-        if (number > most) {
-            return false;
-        }
+    const char *at = value.text;
+    uint64_t number;
+    if (!cudalog_scan_number(&at, &number) || at != value.text + value.length || number > most) {
+        return false;
     }
-    if (value.length != 0) {
-        *out = (uint32_t)number;
-    }
-    return value.length != 0;
+    *out = (uint32_t)number;
+    return true;
 }
 
 bool cudalog_value_to_severity(cudalog_value value, cudalog_severity *out) {

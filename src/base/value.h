@@ -4,7 +4,7 @@
 
 #include <cudalog/cudalog.h>
 
-/* A piece of a string, not terminated. */
+/* A piece of a terminated string, which may go on after it. */
 typedef struct cudalog_value {
     const char *text;
     size_t length; /* 0: unset */
@@ -14,9 +14,6 @@ cudalog_value cudalog_value_trim(const char *text, size_t length);
 
 /* `text` may be NULL. */
 cudalog_value cudalog_value_of(const char *text);
-
-/* With secure_getenv: a set-user-ID program takes no paths from its caller. */
-cudalog_value cudalog_value_from_environment(const char *name);
 
 bool cudalog_value_is(cudalog_value value, const char *lower_case_word);
 

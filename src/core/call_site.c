@@ -1,140 +1,146 @@
 #include "core/call_site.h"
 
-#include "base/buffer.h"
-#include "incident/line.h"
+#include "base/scan.h"
+#include "core/names.h"
+#include "os/loader.h"
+#include "os/proc.h"
+#include "os/thread.h"
 #include "sources/driver.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <limits.h>
-#include <link.h>
-#include <stdatomic.h>
-#include <unistd.h>
 
 enum {
-    MAX_UNWOUND = 160,
-    MAX_MODULES = 256
+    MOST_UNWOUND = 160,
+    MOST_MODULES_CACHED = 256
 };
 
+/* A module that the loader knows by no absolute path. */
 typedef struct {
-    uintptr_t address;
-    uintptr_t bias;   /* how far the module lies from the addresses in its file */
-    const char *name; /* as the loader has it, "" for the program; NULL if no module holds it */
-} place;
-
-typedef struct {
+    uintptr_t bias;
     const char *loader_name;
     const char *path;
-    bool is_python;
-} module;
+} mapped_module;
 
-/* All guarded by the dispatch lock. Names are copied, and never dropped, because a queued record
- * can outlive the module that it names. */
-static module modules[MAX_MODULES];
-static size_t module_count;
-static char names[64 * 1024];
-static size_t names_used;
-static cudalog_frame frames[CUDALOG_MAX_FRAMES];
-
-static atomic_bool prepared;
-
-/* dladdr takes the loader's main lock, and so deadlocks in the callback against a dlopen whose
- * constructor fails a CUDA call. Neither way below takes that lock. The first takes none at all, so
- * it cannot leave one held in a forked child. */
-#ifdef CUDALOG_HAVE_DL_FIND_OBJECT
-static place locate(void *address) {
-    struct dl_find_object found;
-    if (_dl_find_object(address, &found) != 0) {
-        return (place){(uintptr_t)address, 0, NULL};
-    }
-    return (place){(uintptr_t)address, found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name};
-}
-#else
-static int try_module(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    place *const found = context;
-    for (size_t i = 0; i < info->dlpi_phnum; i++) {
-        const ElfW(Phdr) *const segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            found->address - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
-            found->bias = info->dlpi_addr;
-            found->name = info->dlpi_name;
-            return 1;
-        }
-    }
-    return 0;
-}
-
-static place locate(void *address) {
-    place found = {(uintptr_t)address, 0, NULL};
-    dl_iterate_phdr(try_module, &found);
-    return found;
-}
-#endif
-
-static void put_path(cudalog_buffer *out, const char *loader_name) {
-    static char path[PATH_MAX];
-    if (loader_name[0] == '\0') {
-        const ssize_t length = readlink("/proc/self/exe", path, sizeof path);
-        cudalog_put_bytes(out, path, length > 0 ? (size_t)length : 0);
-    } else if (loader_name[0] != '/' && getcwd(path, sizeof path) != NULL) {
-        cudalog_put(out, path);
-        cudalog_put_char(out, '/');
-    }
-    cudalog_put(out, loader_name);
-}
-
-/* NULL if the table is full. */
-static const module *module_named(const char *loader_name) {
-    for (size_t i = 0; i < module_count; i++) {
-        if (strcmp(modules[i].loader_name, loader_name) == 0) {
-            return &modules[i];
-        }
-    }
-    cudalog_buffer out = cudalog_buffer_over(names + names_used, sizeof names - names_used);
-    put_path(&out, loader_name);
-    if (module_count == MAX_MODULES || !cudalog_buffer_fits(&out)) {
-        return NULL;
-    }
-    names_used += cudalog_buffer_end(&out) + 1;
-    const char *const file = basename(out.data);
-    modules[module_count] = (module){
-        .loader_name = out.data + out.length - strlen(loader_name), /* the path ends with it */
-        .path = out.data,
-        .is_python = cudalog_starts_with(file, "python") || cudalog_starts_with(file, "libpython")};
-    atomic_signal_fence(memory_order_release); /* for a fork on another thread */
-    return &modules[module_count++];
-}
+/* All guarded by the dispatch lock. */
+static struct {
+    void *addresses[MOST_UNWOUND];
+    cudalog_frame unwound[MOST_UNWOUND];
+    mapped_module modules[MOST_MODULES_CACHED];
+    char path[PATH_MAX];
+} scratch;
 
 void cudalog_call_sites_prepare(void) {
-    void *address;
-    if (!prepared && backtrace(&address, 1) > 0) {
-        prepared = true;
-    }
+    cudalog_unwind_prepare();
 }
 
-void cudalog_call_site_capture(cudalog_record *incident) {
-    static void *addresses[MAX_UNWOUND];
-    const int unwound = prepared ? backtrace(addresses, MAX_UNWOUND) : 0;
-    const char *const driver = locate(cudalog_driver_address()).name;
-    bool past_our_frames = false; /* told by the driver's, since we may be part of the program */
+/* One byte before a return address is inside the call, and so on the call's line. */
+static cudalog_place place_of(int index) {
+    return cudalog_locate((const char *)scratch.addresses[index] - 1);
+}
+
+/* Our own frames are told by coming before the source's, since we may be part of the program. */
+static int skip_to(const char *module, int index, int count) {
+    while (index < count && place_of(index).name != module) {
+        index++;
+    }
+    return index;
+}
+
+/* The runtime enters the driver's log directly: one frame of libcuda lies under the callback. For
+ * a line of the driver's own there are three or more. */
+bool cudalog_runtime_is_logging(void) {
+    enum {
+        ENOUGH = 24
+    };
+    const int count = cudalog_unwind(scratch.addresses, ENOUGH);
+    const char *const driver = cudalog_locate(cudalog_driver_address()).name;
+    const int first = skip_to(driver, 0, count);
+    return first + 1 < count && place_of(first + 1).name != driver;
+}
+
+/* The program has no name in the loader, and a relative one is from a working directory that may
+ * have changed since. The kernel knows both files, but is slow to ask. */
+static const char *path_of(cudalog_place place) {
+    const char *const name = place.name != NULL ? cudalog_keep_name(place.name, PATH_MAX) : "?";
+    if (name[0] == '/' || place.name == NULL) {
+        return name;
+    }
+    mapped_module *const known =
+        &scratch.modules[(place.bias >> 12) * 2654435761U / 65536 % MOST_MODULES_CACHED];
+    if (known->loader_name != name || known->bias != place.bias) {
+        cudalog_buffer out = cudalog_buffer_over(scratch.path, sizeof scratch.path);
+        const int cancel_state = cudalog_hold_cancel();
+        const bool found = cudalog_put_mapped_path(&out, place.address);
+        cudalog_restore_cancel(cancel_state);
+        if (!found) {
+            return "?";
+        }
+        *known = (mapped_module){place.bias, name,
+                                 cudalog_keep_name(out.data, cudalog_buffer_end(&out))};
+    }
+    return known->path;
+}
+
+static bool is_python(const char *path) {
+    return cudalog_starts_with(basename(path), "python") ||
+           cudalog_starts_with(basename(path), "libpython");
+}
+
+/* Gives every frame past the source's, with each run of the interpreter's folded into one. */
+static size_t unwind_from(const void *source_address) {
+    const int count = cudalog_unwind(scratch.addresses, MOST_UNWOUND);
+    const char *const source = cudalog_locate(source_address).name;
+    const char *name = NULL;
+    const char *path = "?";
     bool in_python = false;
     size_t depth = 0;
-    for (int i = 0; i < unwound && depth < CUDALOG_MAX_FRAMES; i++) {
-        /* One byte before the return address is inside the call, and so on the call's line. */
-        const place frame = locate((char *)addresses[i] - 1);
-        if (frame.name == driver || !past_our_frames) {
-            past_our_frames = past_our_frames || frame.name == driver;
+    for (int i = skip_to(source, 0, count); i < count; i++) {
+        const cudalog_place place = place_of(i);
+        const bool was_in_python = in_python;
+        if (place.name == source) {
             continue;
         }
-        const module *const holder = frame.name != NULL ? module_named(frame.name) : NULL;
-        const bool is_python = holder != NULL && holder->is_python;
-        if (!(is_python && in_python)) {
-            frames[depth++] =
-                (cudalog_frame){holder != NULL ? holder->path : "?", frame.address - frame.bias};
+        if (place.name != name) {
+            name = place.name;
+            path = path_of(place);
+            in_python = is_python(path);
         }
-        in_python = is_python;
+        if (!(in_python && was_in_python)) {
+            scratch.unwound[depth++] = (cudalog_frame){path, place.address - place.bias};
+        }
     }
-    incident->call_site = frames;
-    incident->call_site_depth = depth;
+    return depth;
+}
+
+/* Frameworks make stacks so deep that the caller would fall off the end. So a stack that does not
+ * fit loses frames from the middle of its longest run within one shared library, one at a time. */
+static size_t shorten(cudalog_frame *frames, size_t depth) {
+    enum {
+        SHORTEST_RUN = 3
+    };
+    while (depth > CUDALOG_MAX_FRAMES) {
+        size_t longest = SHORTEST_RUN;
+        size_t longest_end = 0;
+        for (size_t start = 0, end = 0; start < depth; start = end) {
+            while (end < depth && frames[end].module == frames[start].module) {
+                end++;
+            }
+            if (end - start > longest && strstr(frames[start].module, ".so") != NULL) {
+                longest = end - start;
+                longest_end = end;
+            }
+        }
+        if (longest_end == 0) {
+            return CUDALOG_MAX_FRAMES;
+        }
+        depth--;
+        memmove(frames + longest_end - 2, frames + longest_end - 1,
+                (depth + 2 - longest_end) * sizeof *frames);
+    }
+    return depth;
+}
+
+void cudalog_call_site_capture(cudalog_record *incident, const void *source_address) {
+    incident->call_site = scratch.unwound;
+    incident->call_site_depth = shorten(scratch.unwound, unwind_from(source_address));
 }

@@ -2,17 +2,18 @@
 #ifndef CUDALOG_CORE_CALL_SITE_H
 #define CUDALOG_CORE_CALL_SITE_H
 
-#include <cudalog/cudalog.h>
+#include "record/record.h"
 
-enum {
-    CUDALOG_MAX_FRAMES = 32
-};
-
-/* The first backtrace loads the unwinder, so call this with no lock held, before any capture. */
+/* Enters the loader, so call this with no lock held, before any capture. */
 void cudalog_call_sites_prepare(void);
 
-/* Sets the incident's call site, which lasts until the next capture; the module names last for
- * ever. Needs the dispatch lock, inside the driver's callback. */
-void cudalog_call_site_capture(cudalog_record *incident);
+/* The rest need the dispatch lock, inside a source's callback. */
+
+/* Sets the incident's frames, which last until the next capture; the names in them last for ever.
+ * They begin with the caller of the module that holds `source_address`. */
+void cudalog_call_site_capture(cudalog_record *incident, const void *source_address);
+
+/* Whether the line that the driver is passing on comes from the CUDA runtime library. */
+bool cudalog_runtime_is_logging(void);
 
 #endif

@@ -1,144 +1,194 @@
 #include "core/dispatch.h"
 
-#include "os/lock.h"
+#include "core/call_site.h"
+#include "core/gate.h"
+#include "core/state.h"
 #include "os/process.h"
-#include "routing/routes.h"
-#include "routing/stats.h"
+#include "routing/inside.h"
 
 #include <errno.h>
 
-static void on_incident(void *context, const cudalog_emitted *emitted);
+/* What the assembler's callback needs to know about the call that it runs in. */
+typedef struct {
+    const void *source_address; /* NULL: the stack is not that of the failing call */
+    int explained_result;       /* what this thread's left-over lines explain, or 0 */
+} occasion;
 
-static atomic_bool gate_open;
-static _Atomic uint64_t opened_after;
-
-/* All guarded by the dispatch lock. */
-cudalog_rules cudalog_active_rules;
-static cudalog_assembler assembler = {.rules = &cudalog_active_rules, .emit = on_incident};
-static cudalog_root_note root_notes[CUDALOG_MAX_ROOTS];
+static void remember(const cudalog_emitted *emitted, const occasion *now) {
+    cudalog_record incident;
+    const cudalog_record *remembered = emitted->incident;
+    if (now->explained_result != 0) {
+        incident = *remembered;
+        incident.code = now->explained_result;
+        remembered = &incident;
+    }
+    if (cudalog_self.slot != NULL && remembered->tid == cudalog_tid()) {
+        cudalog_history_add(&cudalog_self.slot->history, remembered, emitted->root);
+    }
+}
 
 static void on_incident(void *context, const cudalog_emitted *emitted) {
-    (void)context;
-    const cudalog_record *const incident = emitted->incident;
-    cudalog_root_note *const root =
-        emitted->root_slot != CUDALOG_NO_ROOT ? &root_notes[emitted->root_slot] : NULL;
-    if (root != NULL && incident->role == CUDALOG_ROLE_PRIMARY) {
-        root->hint = incident->hint;
-        root->tid = incident->tid;
-        cudalog_copy_string(root->sentence, sizeof root->sentence, incident->text);
+    const occasion *const now = context;
+    cudalog_record *const incident = emitted->incident;
+    /* Lines that were left over come from a call that has returned. They explain no later one. */
+    if (!emitted->late || (now != NULL && now->explained_result != 0)) {
+        remember(emitted, now);
     }
-    if (!emitted->late && cudalog_self.slot != NULL) {
-        cudalog_history_add(&cudalog_self.slot->history, incident, root);
+    if (!emitted->late && now->source_address != NULL &&
+        cudalog_routes_want_call_site(&cudalog_dispatch.routes, incident)) {
+        cudalog_call_site_capture(incident, now->source_address);
     }
-    cudalog_routes_offer(incident, !emitted->late);
+    cudalog_routes_offer(&cudalog_dispatch.routes, incident);
+}
+
+static void tell_of_lost_lines(void) {
+    const uint64_t untold = cudalog_dispatch.lines_lost - cudalog_dispatch.lines_lost_told;
+    if (untold != 0) {
+        char text[CUDALOG_DROPPED_NOTICE_SIZE];
+        const cudalog_record notice =
+            cudalog_dropped_notice(text, untold, "too many threads are alive");
+        cudalog_dispatch.lines_lost_told += untold;
+        cudalog_routes_offer(&cudalog_dispatch.routes, &notice);
+    }
+}
+
+/* With nowhere to keep a cause, a probe would fall apart into errors. So no incident is made. */
+static void lose_line(void) {
+    const uint64_t lost = ++cudalog_dispatch.lines_lost;
+    cudalog_count_unrouted();
+    if ((lost & (lost - 1)) == 0) { /* the first, second, fourth, eighth and so on */
+        tell_of_lost_lines();
+    }
 }
 
 static cudalog_thread *own_slot(void) {
-    if (cudalog_self.slot == NULL) {
-        cudalog_thread_claim();
-    }
     if (cudalog_threads_crowded()) {
-        cudalog_threads_finish(&assembler, CUDALOG_OF_ENDED_THREADS);
-        return cudalog_self.slot != NULL ? cudalog_self.slot : cudalog_thread_claim();
+        cudalog_threads_finish(&cudalog_dispatch.assembler, CUDALOG_OF_ENDED_THREADS);
     }
-    return cudalog_self.slot;
+    return cudalog_self.slot != NULL ? cudalog_self.slot : cudalog_thread_claim();
 }
 
-static void dispatch(cudalog_severity severity, int32_t level, const char *text, size_t length) {
-    char copy[CUDALOG_LINE_SIZE];
+static void offer_message(cudalog_record *message) {
+    cudalog_assembler_number(&cudalog_dispatch.assembler, message);
+    cudalog_routes_offer(&cudalog_dispatch.routes, message);
+}
+
+static void assemble(cudalog_pending *pending, const cudalog_record *message,
+                     const cudalog_line_facts *facts, occasion now) {
+    cudalog_dispatch.assembler.context = &now;
+    cudalog_assemble(&cudalog_dispatch.assembler, pending, message, facts);
+    cudalog_dispatch.assembler.context = NULL;
+}
+
+static void dispatch(const cudalog_source_line *line) {
+    char text[CUDALOG_LINE_SIZE];
     cudalog_thread *const thread = own_slot();
-    cudalog_buffer out = cudalog_buffer_over(copy, sizeof copy);
-    cudalog_put_bytes(&out, text, length);
+    cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
+    cudalog_put_bytes(&out, line->text, line->length);
 
     cudalog_record message = cudalog_blank_record(CUDALOG_KIND_MESSAGE);
-    message.severity = severity;
-    message.driver_level = level;
+    message.source = line->source;
+    message.severity = line->severity;
+    message.driver_level = line->level;
     message.pid = cudalog_pid();
     message.tid = cudalog_tid();
-    message.text = copy;
+    message.text = text;
     message.length = cudalog_buffer_end(&out);
-    message.sequence = ++assembler.sequence;
     message.time_ns = cudalog_clock(CLOCK_REALTIME);
-    if (thread != NULL && cudalog_self.scope_length != 0) {
-        thread->scope[cudalog_self.scope_length] = '\0';
-        message.scope = thread->scope;
-    }
-
-    cudalog_count(&cudalog_lines_dispatched);
-    cudalog_routes_offer(&message, false);
-    cudalog_assemble(&assembler, thread != NULL ? &thread->pending : NULL, &message);
-    if (thread != NULL) {
-        atomic_store_explicit(&thread->unfinished, thread->pending.lines != 0,
-                              memory_order_release);
-    }
-}
-
-/* Runs on the failing thread, under the driver's lock. Nothing that it calls may be a cancellation
- * point, except a sink, around which cudalog_sink_write holds cancellation off. */
-void cudalog_trampoline(cudalog_severity severity, int32_t level, const char *text, size_t length) {
-    if (!gate_open) {
+    message.scope = cudalog_self.scope_length != 0 ? thread->scope : "";
+    offer_message(&message);
+    if (thread == NULL) {
+        lose_line();
         return;
     }
-    if (cudalog_self.in_sink) { /* a CUDA call that fails in a sink re-enters the callback */
-        cudalog_lines_dropped++;
+    const cudalog_line_facts facts = {cudalog_time_outside_sinks(), cudalog_runtime_is_logging,
+                                      line->api, line->status};
+    assemble(&thread->pending, &message, &facts, (occasion){.source_address = line->address});
+    /* Pairs with the loads of threads that look for unfinished lines without the lock. */
+    atomic_store_explicit(&thread->unfinished, thread->pending.lines != 0, memory_order_release);
+}
+
+/* Runs on the failing thread, and for the driver under its lock. Nothing that it calls may be a
+ * cancellation point, unless it holds cancellation off, as the calls into sinks do. */
+void cudalog_trampoline(const cudalog_source_line *line) {
+    if (!cudalog_gate_is_open()) {
         return;
     }
     const int saved_errno = errno; /* the driver does not restore it */
-    cudalog_self.in_sink = true;
-    /* The time limit ends the deadlock with a flushing sink that breaks the rules and calls CUDA.
-     */
-    if (cudalog_try_lock(&cudalog_dispatch_lock) ||
-        cudalog_lock_until(&cudalog_dispatch_lock, cudalog_deadline_in(CUDALOG_TIME_LIMIT))) {
-        if (gate_open) {
-            dispatch(severity, level, text, length);
-        }
-        cudalog_unlock(&cudalog_dispatch_lock);
+    /* A CUDA call that fails in a sink re-enters the callback. */
+    if (cudalog_is_inside_sink() || !cudalog_dispatch_lock()) {
+        cudalog_count_received();
+        cudalog_count_unrouted();
     } else {
-        cudalog_lines_dropped++;
+        if (cudalog_gate_is_open()) {
+            if (!cudalog_process_uses_cuda()) {
+                cudalog_process_note_cuda();
+                cudalog_routes_begin_flush(&cudalog_dispatch.routes, CUDALOG_TELLS_OF_PROCESS);
+            }
+            cudalog_count_received();
+            dispatch(line);
+        }
+        cudalog_dispatch_unlock();
     }
-    cudalog_self.in_sink = false;
     errno = saved_errno;
 }
 
-bool cudalog_gate_is_open(void) {
-    return gate_open;
+void cudalog_dispatch_earlier(cudalog_record *message, cudalog_pending *pending) {
+    cudalog_count_received();
+    own_slot();
+    offer_message(message);
+    assemble(pending, message, &(const cudalog_line_facts){.clock_ns = message->time_ns},
+             (occasion){0});
 }
 
-void cudalog_gate_close(void) {
-    gate_open = false;
+void cudalog_dispatch_finish_own(int result) {
+    cudalog_thread *const thread = cudalog_self.slot;
+    if (!thread->unfinished || cudalog_is_inside_sink() || !cudalog_dispatch_lock()) {
+        return;
+    }
+    if (cudalog_gate_is_open()) {
+        const bool fresh = cudalog_time_outside_sinks() <= thread->pending.expiry;
+        cudalog_dispatch.assembler.context = &(occasion){.explained_result = fresh ? result : 0};
+        cudalog_assemble_rest(&cudalog_dispatch.assembler, &thread->pending);
+        cudalog_dispatch.assembler.context = NULL;
+        thread->unfinished = false;
+    }
+    cudalog_dispatch_unlock();
 }
 
-cudalog_status cudalog_gate_open(const cudalog_rule_set *rules, cudalog_deadline deadline) {
-    if (!cudalog_lock_until(&cudalog_dispatch_lock, deadline)) {
+cudalog_status cudalog_dispatch_begin(const cudalog_rule_set *rules, cudalog_deadline deadline) {
+    if (!cudalog_dispatch_lock_until(deadline)) {
         return CUDALOG_ERR_TIMEOUT;
     }
-    cudalog_rule_set_copy(&cudalog_active_rules.environment, rules);
-    /* What happened while it was closed is unknown, so nothing from before is relied on. */
-    assembler.roots = (cudalog_roots){0};
-    opened_after = assembler.sequence;
-    gate_open = true;
-    cudalog_unlock(&cudalog_dispatch_lock);
+    cudalog_assembler *const assembler = &cudalog_dispatch.assembler;
+    cudalog_rule_set_copy(&cudalog_dispatch.rules.environment, rules);
+    /* What happened while the gate was closed is unknown, so nothing from before is relied on. */
+    *assembler = (cudalog_assembler){.rules = &cudalog_dispatch.rules,
+                                     .emit = on_incident,
+                                     .sequence = assembler->sequence,
+                                     .roots.notes = cudalog_dispatch.root_notes};
+    cudalog_gate_open(assembler->sequence);
+    cudalog_dispatch_unlock();
     return CUDALOG_OK;
 }
 
-uint64_t cudalog_gate_opened_after(void) {
-    return opened_after;
-}
-
 cudalog_status cudalog_dispatch_flush(cudalog_whose whose, cudalog_deadline deadline) {
-    if (!cudalog_lock_until(&cudalog_dispatch_lock, deadline)) {
+    if (!cudalog_dispatch_lock_until(deadline)) {
         return CUDALOG_ERR_TIMEOUT;
     }
-    cudalog_self.in_sink = true;
-    cudalog_threads_finish(&assembler, whose);
-    cudalog_routes_begin_flush();
-    cudalog_self.in_sink = false;
-    cudalog_unlock(&cudalog_dispatch_lock);
-    return cudalog_routes_await_flush(deadline) ? CUDALOG_OK : CUDALOG_ERR_TIMEOUT;
+    cudalog_threads_finish(&cudalog_dispatch.assembler, whose);
+    tell_of_lost_lines();
+    cudalog_routes_begin_flush(&cudalog_dispatch.routes, 0);
+    cudalog_dispatch_unlock();
+    return cudalog_routes_await_flush(&cudalog_dispatch.routes, deadline) ? CUDALOG_OK
+                                                                          : CUDALOG_ERR_TIMEOUT;
 }
 
 void cudalog_dispatch_after_fork(void) {
-    assembler.roots = (cudalog_roots){0};
-    assembler.sequence = 0;
-    opened_after = 0;
+    cudalog_lock_after_fork(&cudalog_dispatch.lock);
+    cudalog_assembler_restart(&cudalog_dispatch.assembler);
+    cudalog_dispatch.assembler.context = NULL;
+    cudalog_dispatch.lines_lost = cudalog_dispatch.lines_lost_told = 0;
+    cudalog_gate_after_fork();
+    cudalog_routes_after_fork(&cudalog_dispatch.routes);
 }

@@ -1,27 +1,27 @@
-/* The trampoline and its gate: from a driver line to a message, and to incidents. */
+/* The trampoline: from a source's line to a message, and to incidents. */
 #ifndef CUDALOG_CORE_DISPATCH_H
 #define CUDALOG_CORE_DISPATCH_H
 
 #include "core/thread.h"
 #include "os/clock.h"
+#include "sources/line.h"
 
-extern cudalog_rules cudalog_active_rules; /* guarded by the dispatch lock */
+/* The cudalog_listener of every source. */
+void cudalog_trampoline(const cudalog_source_line *line);
 
-void cudalog_trampoline(cudalog_severity severity, int32_t level, const char *text, size_t length);
-
-bool cudalog_gate_is_open(void);
-
-/* Lets no new line in. It takes no lock, so one may still be on its way: flush to be sure. */
-void cudalog_gate_close(void);
-
-/* Opens the closed gate with these rules from the environment. Needs the control lock. */
-cudalog_status cudalog_gate_open(const cudalog_rule_set *rules, cudalog_deadline deadline);
+/* Readies the closed gate to open, with these rules from the environment. Needs the control lock.
+ */
+cudalog_status cudalog_dispatch_begin(const cudalog_rule_set *rules, cudalog_deadline deadline);
 
 /* Emits unfinished lines, then flushes every route and waits for it. Needs the control lock. */
 cudalog_status cudalog_dispatch_flush(cudalog_whose whose, cudalog_deadline deadline);
 
-/* The last sequence number from before the gate opened. */
-uint64_t cudalog_gate_opened_after(void);
+/* Emits this thread's waiting lines, outside a sink. If they are fresh, they explain `result`. */
+void cudalog_dispatch_finish_own(int result);
+
+/* Offers and assembles a message that was logged before the hook, with the waiting lines of the
+ * thread that logged it. Needs the dispatch lock. */
+void cudalog_dispatch_earlier(cudalog_record *message, cudalog_pending *pending);
 
 void cudalog_dispatch_after_fork(void);
 

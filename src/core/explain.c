@@ -1,18 +1,34 @@
 /* Explanations come from the calling thread's own history, so they need no lock. */
 #include "core/dispatch.h"
+#include "core/gate.h"
 
-size_t cudalog_explain(int result, char *buffer, size_t size) {
+/* No call returns this, so a line that is kept under it answers only cudalog_explain_last. */
+enum {
+    ANY_RESULT = -1
+};
+
+static size_t explain(int result, char *buffer, size_t size) {
     cudalog_buffer out = cudalog_buffer_over(buffer, size);
     if (result != 0 && cudalog_self.slot != NULL && cudalog_gate_is_open()) {
-        cudalog_history_explain(&cudalog_self.slot->history, result, cudalog_gate_opened_after(),
-                                cudalog_tid(), &out);
+        cudalog_dispatch_finish_own(result);
+        cudalog_history_explain(&cudalog_self.slot->history, result != ANY_RESULT ? result : 0,
+                                cudalog_gate_opened_after(), cudalog_tid(), &out);
     }
     cudalog_buffer_end(&out);
     return out.length;
 }
 
+size_t cudalog_explain(int result, char *buffer, size_t size) {
+    return explain(result != ANY_RESULT ? result : 0, buffer, size);
+}
+
+size_t cudalog_explain_last(char *buffer, size_t size) {
+    return explain(ANY_RESULT, buffer, size);
+}
+
 void cudalog_explain_clear(void) {
     if (cudalog_self.slot != NULL) {
+        cudalog_dispatch_finish_own(0);
         cudalog_history_clear(&cudalog_self.slot->history);
     }
 }

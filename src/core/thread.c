@@ -1,41 +1,55 @@
 #include "core/thread.h"
 
+#include "os/clock.h"
 #include "os/process.h"
 
-#include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/mman.h>
 
 enum {
     FREE = 0,
     ENDED = -1,               /* its thread is gone, and its unfinished lines are not yet out */
     KEYS_WITHOUT_MALLOC = 32, /* for later keys, glibc's pthread_setspecific allocates */
-    PROBES_PER_CLAIM = 8,
-    MOST_ENDED_SLOTS = 64
+    CHECKS_PER_CLAIM = 8,
+    MOST_ENDED_SLOTS = 64,
+    BLOCK_LENGTH = 1024
 };
 
-_Thread_local cudalog_thread_words cudalog_self __attribute__((tls_model("initial-exec")));
+CUDALOG_THREAD_LOCAL cudalog_thread_words cudalog_self;
 
 /* Kept apart from the slots, so that a search touches none of their pages. */
 static _Atomic int32_t owners[CUDALOG_MAX_THREADS]; /* a thread id, FREE or ENDED */
-static cudalog_thread slots[CUDALOG_MAX_THREADS];
+static atomic_size_t slots_ever_used;
 static atomic_int ended_slots;
+
+/* Few programs need more than the first block. The others are mapped when first used, and stay. */
+static cudalog_thread first_block[BLOCK_LENGTH];
+static _Atomic(cudalog_thread *) blocks[CUDALOG_MAX_THREADS / BLOCK_LENGTH] = {first_block};
 
 /* A key's destructor tells of a thread's end. Where there is no usable key, and for a thread that
  * takes a slot after its destructors ran, we ask the kernel instead. */
 static pthread_key_t key;
 static atomic_bool have_key;
 
-int32_t cudalog_tid(void) {
-    if (cudalog_self.tid == 0) {
-        cudalog_self.tid = (int32_t)syscall(SYS_gettid);
+static cudalog_thread *slot_at(size_t index) {
+    cudalog_thread *const block = blocks[index / BLOCK_LENGTH];
+    return &block[index % BLOCK_LENGTH];
+}
+
+static bool map_block(size_t number) {
+    if (blocks[number] == NULL) {
+        cudalog_thread *none = NULL;
+        void *const block = mmap(NULL, sizeof first_block, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        if (block != MAP_FAILED && !atomic_compare_exchange_strong(&blocks[number], &none, block)) {
+            munmap(block, sizeof first_block);
+        }
     }
-    return cudalog_self.tid;
+    return blocks[number] != NULL;
 }
 
 static void vacate(size_t index, int32_t owner) {
-    const int32_t state = slots[index].unfinished ? ENDED : FREE;
+    const int32_t state = slot_at(index)->unfinished ? ENDED : FREE;
     if (atomic_compare_exchange_strong(&owners[index], &owner, state) && state == ENDED) {
         ended_slots++;
     }
@@ -44,36 +58,61 @@ static void vacate(size_t index, int32_t owner) {
 static void on_thread_end(void *slot) {
     cudalog_self.slot = NULL;
     cudalog_self.scope_depth = cudalog_self.scope_length = 0;
-    vacate((size_t)((cudalog_thread *)slot - slots), cudalog_tid());
+    vacate(((const cudalog_thread *)slot)->index, cudalog_tid());
 }
 
 static void vacate_if_gone(size_t index) {
-    const int saved_errno = errno;
     const int32_t owner = owners[index];
-    if (owner > 0 && syscall(SYS_tgkill, cudalog_pid(), owner, 0) != 0 && errno == ESRCH) {
+    if (owner > 0 && cudalog_thread_is_gone(owner)) {
         vacate(index, owner);
     }
-    errno = saved_errno;
+}
+
+/* Each call goes on where the last one stopped. */
+static void check_owners(size_t count) {
+    static atomic_size_t next;
+    const size_t used = slots_ever_used;
+    for (size_t i = 0; i < count && i < used; i++) {
+        vacate_if_gone(next++ % used);
+    }
 }
 
 static cudalog_thread *take_free_slot(void) {
     for (size_t i = 0; i < CUDALOG_MAX_THREADS; i++) {
         int32_t expected = FREE;
-        if (owners[i] == FREE &&
-            atomic_compare_exchange_strong(&owners[i], &expected, cudalog_tid())) {
-            return &slots[i];
+        if (owners[i] != FREE) {
+            continue;
+        }
+        if (!map_block(i / BLOCK_LENGTH)) {
+            break;
+        }
+        if (atomic_compare_exchange_strong(&owners[i], &expected, cudalog_tid())) {
+            for (size_t used = slots_ever_used;
+                 used <= i && !atomic_compare_exchange_weak(&slots_ever_used, &used, i + 1);) {
+            }
+            slot_at(i)->index = i;
+            return slot_at(i);
         }
     }
     return NULL;
 }
 
+/* Asking about every owner takes milliseconds, so a full table is swept once a second at most. */
+static bool sweep_is_due(void) {
+    static _Atomic uint64_t next_sweep;
+    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    if (now < next_sweep) {
+        return false;
+    }
+    next_sweep = now + CUDALOG_SECOND;
+    return true;
+}
+
 cudalog_thread *cudalog_thread_claim(void) {
-    static atomic_size_t next_probe;
+    check_owners(have_key ? 0 : CHECKS_PER_CLAIM);
     cudalog_thread *slot = take_free_slot();
-    if (slot == NULL) {
-        for (int i = 0; i < PROBES_PER_CLAIM; i++) {
-            vacate_if_gone(next_probe++ % CUDALOG_MAX_THREADS);
-        }
+    if (slot == NULL && sweep_is_due()) {
+        check_owners(CUDALOG_MAX_THREADS);
         slot = take_free_slot();
     }
     if (slot != NULL) {
@@ -88,15 +127,15 @@ cudalog_thread *cudalog_thread_claim(void) {
 }
 
 bool cudalog_threads_crowded(void) {
-    return ended_slots >= (cudalog_self.slot != NULL ? MOST_ENDED_SLOTS : 1);
+    return ended_slots >= MOST_ENDED_SLOTS;
 }
 
 void cudalog_threads_finish(cudalog_assembler *assembler, cudalog_whose whose) {
-    for (size_t i = 0; i < CUDALOG_MAX_THREADS; i++) {
-        cudalog_thread *const slot = &slots[i];
+    for (size_t i = 0; i < slots_ever_used; i++) {
         if (owners[i] == FREE) {
             continue;
         }
+        cudalog_thread *const slot = slot_at(i);
         if (whose == CUDALOG_OF_ENDED_THREADS_AND_CALLER && slot->unfinished) {
             vacate_if_gone(i);
         }
@@ -114,7 +153,28 @@ void cudalog_threads_finish(cudalog_assembler *assembler, cudalog_whose whose) {
     }
 }
 
-void cudalog_threads_start(void) {
+/* The child keeps the forking thread's scopes. Lines and incidents stay with the parent. */
+static void in_forked_child(void) {
+    cudalog_thread *const own = cudalog_self.slot;
+    ended_slots = 0;
+    for (size_t i = 0; i < slots_ever_used; i++) {
+        if (owners[i] != FREE) {
+            owners[i] = slot_at(i) == own ? cudalog_tid() : FREE;
+            if (slot_at(i)->unfinished) { /* a store would copy the page */
+                slot_at(i)->unfinished = false;
+            }
+        }
+    }
+    if (own != NULL) {
+        own->pending.lines = 0;
+        cudalog_history_clear(&own->history);
+    }
+}
+
+static void start(void) {
+    cudalog_process_start(); /* first, so that its fork handler renews the thread's id before ours
+                                runs */
+    pthread_atfork(NULL, NULL, in_forked_child);
     if (pthread_key_create(&key, on_thread_end) == 0) {
         have_key = key < KEYS_WITHOUT_MALLOC;
         if (!have_key) {
@@ -123,28 +183,14 @@ void cudalog_threads_start(void) {
     }
 }
 
-/* The destructor must not outlive its code. */
-void cudalog_threads_stop(void) {
-    if (atomic_exchange(&have_key, false)) {
-        pthread_key_delete(key);
-    }
+void cudalog_threads_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
 }
 
-/* The child keeps the forking thread's scopes. Lines and incidents stay with the parent. */
-void cudalog_threads_after_fork(void) {
-    cudalog_thread *const own = cudalog_self.slot;
-    cudalog_self.tid = 0;
-    ended_slots = 0;
-    for (size_t i = 0; i < CUDALOG_MAX_THREADS; i++) {
-        if (owners[i] != FREE) {
-            owners[i] = &slots[i] == own ? cudalog_tid() : FREE;
-            if (slots[i].unfinished) {
-                slots[i].unfinished = false;
-            }
-        }
-    }
-    if (own != NULL) {
-        own->pending.lines = 0;
-        cudalog_history_clear(&own->history);
+/* The key's destructor must not outlive its code. */
+__attribute__((destructor(101))) static void stop(void) {
+    if (atomic_exchange(&have_key, false)) {
+        pthread_key_delete(key);
     }
 }

@@ -1,64 +1,51 @@
 #include "incident/assembler.h"
 
-#include "incident/hints.h"
-#include "incident/line.h"
+#include "incident/advice.h"
+#include "record/sentence.h"
+
+/* One call's lines have come 1.7 milliseconds apart, and the next call's 10 microseconds after a
+ * line that stood alone. So time cannot separate calls, and only rules out what is far too old. */
+#define LONGEST_WAIT_NS UINT64_C(1000000000)
 
 _Static_assert((int)CUDALOG_LINE_SIZE <= (int)CUDALOG_CAUSE_SIZE, "one line always fits");
 
-const cudalog_record cudalog_blank = {.size = sizeof(cudalog_record),
-                                      .text = "",
-                                      .scope = "",
-                                      .code_name = "",
-                                      .api = "",
-                                      .cause = "",
-                                      .hint = ""};
-
-void cudalog_put_sentence_opening(cudalog_buffer *out, const cudalog_record *incident) {
-    if (incident->code == 0 && incident->api[0] == '\0') {
-        return;
-    }
-    cudalog_put(out, incident->api[0] != '\0' ? incident->api : CUDALOG_SENTENCE_NO_API);
-    CUDALOG_PUT_LITERAL(out, CUDALOG_SENTENCE_VERB);
-    cudalog_put(out, incident->code_name);
-    CUDALOG_PUT_LITERAL(out, " (");
-    cudalog_put_signed(out, incident->code);
-    cudalog_put_char(out, ')');
-    if (incident->cause[0] != '\0') {
-        CUDALOG_PUT_LITERAL(out, ": ");
-    }
+void cudalog_assembler_restart(cudalog_assembler *assembler) {
+    assembler->sequence = 0;
+    cudalog_roots_forget(&assembler->roots);
 }
 
-/* Completes and emits an incident whose cause has `lines` lines that end at `ends`. */
-static void emit(cudalog_assembler *assembler, cudalog_record *incident, const uint16_t *ends,
-                 size_t lines, bool late) {
+/* Completes and emits an incident. `line_ends` is as cudalog_put_sentence takes it. */
+static void emit(cudalog_assembler *assembler, cudalog_record *incident, const uint16_t *line_ends,
+                 bool late) {
     char sentence[CUDALOG_SENTENCE_SIZE];
     cudalog_buffer out = cudalog_buffer_over(sentence, sizeof sentence);
-    cudalog_put_sentence_opening(&out, incident);
-    for (size_t i = 0, start = 0; i < lines; start = ends[i++] + (size_t)1) {
-        if (i != 0) {
-            cudalog_put(&out, "; ");
-        }
-        cudalog_put_bytes(&out, incident->cause + start, ends[i] - start);
-    }
+    cudalog_put_sentence(&out, incident, line_ends);
     incident->length = cudalog_buffer_end(&out);
     incident->text = sentence;
     incident->kind = CUDALOG_KIND_INCIDENT;
-    incident->sequence = ++assembler->sequence;
+    cudalog_assembler_number(assembler, incident);
 
-    cudalog_emitted emitted = {incident, CUDALOG_NO_ROOT, late};
-    if (cudalog_is_routine(assembler->rules, incident)) {
-        incident->role = CUDALOG_ROLE_ROUTINE;
-    } else {
-        incident->role = CUDALOG_ROLE_PRIMARY;
-        emitted.root_slot = cudalog_roots_link(&assembler->roots, incident);
+    cudalog_emitted emitted = {incident, NULL, late};
+    incident->role = cudalog_is_routine(assembler->rules, incident) ? CUDALOG_ROLE_ROUTINE
+                                                                    : CUDALOG_ROLE_PRIMARY;
+    cudalog_advise(incident);
+    if (incident->role == CUDALOG_ROLE_PRIMARY) {
+        emitted.root = cudalog_roots_link(&assembler->roots, incident);
     }
-    incident->hint = cudalog_hint_for(incident);
+    if (incident->role == CUDALOG_ROLE_FOLLOW_ON) {
+        cudalog_advise(incident);
+    }
     assembler->emit(assembler->context, &emitted);
     incident->text = "";
 }
 
+static void emit_alone(cudalog_assembler *assembler, cudalog_record *incident) {
+    incident->cause = incident->text;
+    emit(assembler, incident, &(const uint16_t){(uint16_t)incident->length}, false);
+}
+
 void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pending) {
-    if (pending == NULL || pending->lines == 0) {
+    if (pending->lines == 0) {
         return;
     }
     cudalog_record incident = cudalog_blank_record(CUDALOG_KIND_INCIDENT);
@@ -69,12 +56,12 @@ void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pendin
     incident.tid = pending->tid;
     incident.scope = pending->scope;
     incident.cause = pending->cause;
-    emit(assembler, &incident, pending->ends, pending->lines, true);
+    emit(assembler, &incident, pending->ends, true);
     pending->lines = 0;
 }
 
-static void hold(cudalog_assembler *assembler, cudalog_pending *pending,
-                 const cudalog_record *message) {
+static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
+                         const cudalog_record *message, uint64_t expiry) {
     size_t start = pending->lines != 0 ? pending->ends[pending->lines - 1] + (size_t)1 : 0;
     if (pending->lines == CUDALOG_MAX_CAUSE_LINES ||
         start + message->length >= CUDALOG_CAUSE_SIZE) {
@@ -83,45 +70,67 @@ static void hold(cudalog_assembler *assembler, cudalog_pending *pending,
     }
     if (start == 0) {
         pending->time_ns = message->time_ns;
+        pending->expiry = expiry;
         pending->pid = message->pid;
         pending->tid = message->tid;
         pending->driver_level = message->driver_level;
-        pending->scope[0] = '\0';
-        if (message->scope[0] != '\0') {
-            cudalog_copy_string(pending->scope, sizeof pending->scope, message->scope);
-        }
+        cudalog_copy_string(pending->scope, sizeof pending->scope, message->scope);
     } else {
         pending->cause[start - 1] = '\n';
     }
-    memcpy(pending->cause + start, message->text, message->length);
-    pending->cause[start + message->length] = '\0';
+    memcpy(pending->cause + start, message->text, message->length + 1);
     pending->ends[pending->lines++] = (uint16_t)(start + message->length);
 }
 
-void cudalog_assemble(cudalog_assembler *assembler, cudalog_pending *pending,
-                      const cudalog_record *message) {
+static void assemble_driver_line(cudalog_assembler *assembler, cudalog_pending *pending,
+                                 const cudalog_record *message, const cudalog_line_facts *facts) {
     cudalog_line line;
     cudalog_line_parse(message->text, message->length, message->severity, &line);
-    if (line.shape == CUDALOG_SHAPE_CAUSE && pending != NULL) {
-        hold(assembler, pending, message);
-        return;
+    if (line.shape == CUDALOG_SHAPE_AMBIGUOUS) {
+        const bool refused = facts->is_from_runtime != NULL && facts->is_from_runtime();
+        line.shape = refused ? CUDALOG_SHAPE_REFUSAL : CUDALOG_SHAPE_UNKNOWN;
     }
-    if (line.shape == CUDALOG_SHAPE_RUNTIME) {
+    if (line.shape == CUDALOG_SHAPE_REFUSAL || facts->clock_ns > pending->expiry) {
         cudalog_assemble_rest(assembler, pending); /* what waits is from an earlier call */
     }
+    if (line.shape == CUDALOG_SHAPE_CAUSE || line.shape == CUDALOG_SHAPE_UNKNOWN) {
+        keep_waiting(assembler, pending, message,
+                     line.shape == CUDALOG_SHAPE_CAUSE ? UINT64_MAX
+                                                       : facts->clock_ns + LONGEST_WAIT_NS);
+        return;
+    }
     cudalog_record incident = *message;
+    incident.severity = line.severity;
     incident.code = line.code;
     incident.code_name = line.code_name;
     incident.api = line.api;
     if (line.shape != CUDALOG_SHAPE_RESULT) {
-        const uint16_t end = (uint16_t)message->length;
-        incident.cause = message->text;
-        emit(assembler, &incident, &end, 1, false);
-    } else if (pending != NULL && pending->lines != 0) {
-        incident.cause = pending->cause;
-        emit(assembler, &incident, pending->ends, pending->lines, false);
-        pending->lines = 0;
+        emit_alone(assembler, &incident);
+        return;
+    }
+    incident.cause = pending->lines != 0 ? pending->cause : "";
+    emit(assembler, &incident, pending->lines != 0 ? pending->ends : NULL, false);
+    pending->lines = 0;
+}
+
+static void assemble_library_line(cudalog_assembler *assembler, const cudalog_record *message,
+                                  const cudalog_line_facts *facts) {
+    char api[CUDALOG_NAME_SIZE];
+    char status[CUDALOG_NAME_SIZE];
+    cudalog_copy_string(api, sizeof api, facts->api != NULL ? facts->api : "");
+    cudalog_copy_string(status, sizeof status, facts->status != NULL ? facts->status : "");
+    cudalog_record incident = *message;
+    incident.api = api;
+    incident.code_name = status;
+    incident.cause = message->text;
+    emit(assembler, &incident, NULL, false);
+}
+
+void cudalog_assemble(cudalog_assembler *assembler, cudalog_pending *pending,
+                      const cudalog_record *message, const cudalog_line_facts *facts) {
+    if (message->source == CUDALOG_SOURCE_DRIVER) {
+        assemble_driver_line(assembler, pending, message, facts);
     } else {
-        emit(assembler, &incident, NULL, 0, false);
+        assemble_library_line(assembler, message, facts);
     }
 }

@@ -2,23 +2,23 @@
 #ifndef CUDALOG_INCIDENT_ASSEMBLER_H
 #define CUDALOG_INCIDENT_ASSEMBLER_H
 
-#include "base/buffer.h"
+#include "incident/line.h"
 #include "incident/roots.h"
 #include "incident/rules.h"
 
-/* Known drivers give at most four lines of 255 bytes. Lines that would pass these limits are not
- * lost: the ones before them become an incident of their own. */
+/* Known drivers give at most four lines of 255 bytes. Lines that would pass this limit, or the size
+ * of a cause, are not lost: the ones before them become an incident of their own. */
 enum {
-    CUDALOG_MAX_CAUSE_LINES = 8,
-    CUDALOG_CAUSE_SIZE = 1536,
-    CUDALOG_SENTENCE_SIZE = CUDALOG_CAUSE_SIZE + 256,
+    CUDALOG_MAX_CAUSE_LINES = 8
 };
 
-/* One thread's lines that wait for their result line. `lines` == 0 is empty. */
+/* One thread's lines that wait for their result line. `lines` == 0 is empty. They are the driver's
+ * alone: a library's line is a whole failure, and neither joins them nor ends them. */
 typedef struct cudalog_pending {
     size_t lines;
     uint16_t ends[CUDALOG_MAX_CAUSE_LINES]; /* a line may hold newlines of its own */
     uint64_t time_ns;                       /* this and what follows: of the first line */
+    uint64_t expiry;                        /* on the clock of cudalog_line_facts */
     int32_t pid;
     int32_t tid;
     int32_t driver_level;
@@ -26,10 +26,20 @@ typedef struct cudalog_pending {
     char cause[CUDALOG_CAUSE_SIZE];
 } cudalog_pending;
 
+/* What is known of a message beyond its record. All may be zero. */
+typedef struct cudalog_line_facts {
+    /* Any clock in nanoseconds, by which a line that we do not know waits for a second at most. */
+    uint64_t clock_ns;
+    /* Asked only about CUDALOG_SHAPE_AMBIGUOUS: whether the runtime library logged this line. */
+    bool (*is_from_runtime)(void);
+    const char *api; /* of a library's line, as is `status` */
+    const char *status;
+} cudalog_line_facts;
+
 typedef struct cudalog_emitted {
     cudalog_record *incident;
-    int root_slot; /* as cudalog_roots_link returns it */
-    bool late;     /* its lines were left over, so its call has returned */
+    const cudalog_root_note *root; /* as cudalog_roots_link returns it */
+    bool late;                     /* its lines were left over, so its call has returned */
 } cudalog_emitted;
 
 typedef struct cudalog_assembler {
@@ -40,26 +50,19 @@ typedef struct cudalog_assembler {
     cudalog_roots roots;
 } cudalog_assembler;
 
-/* Takes a message shorter than CUDALOG_LINE_SIZE, and emits up to two incidents. With no `pending`,
- * each line is an incident. */
-void cudalog_assemble(cudalog_assembler *assembler, cudalog_pending *pending,
-                      const cudalog_record *message);
-
-/* Emits any waiting lines as an incident with no code. */
-void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pending);
-
-/* A sentence reads "API failed with NAME (CODE): CAUSE". This writes what comes before CAUSE. */
-#define CUDALOG_SENTENCE_VERB " failed with "
-#define CUDALOG_SENTENCE_NO_API "A CUDA runtime call"
-void cudalog_put_sentence_opening(cudalog_buffer *out, const cudalog_record *incident);
-
-extern const cudalog_record cudalog_blank; /* copying it is quicker than clearing and filling */
-
-/* A record of the given kind whose other fields do not apply. */
-static inline cudalog_record cudalog_blank_record(cudalog_kind kind) {
-    cudalog_record record = cudalog_blank;
-    record.kind = kind;
-    return record;
+/* Messages and incidents are numbered together. */
+static inline void cudalog_assembler_number(cudalog_assembler *assembler, cudalog_record *record) {
+    record->sequence = ++assembler->sequence;
 }
+
+/* For a new process: numbers start again, and nothing follows from what came before. */
+void cudalog_assembler_restart(cudalog_assembler *assembler);
+
+/* Takes a terminated message shorter than CUDALOG_LINE_SIZE, and emits up to two incidents. */
+void cudalog_assemble(cudalog_assembler *assembler, cudalog_pending *pending,
+                      const cudalog_record *message, const cudalog_line_facts *facts);
+
+/* Emits any waiting lines as an incident with no API. */
+void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pending);
 
 #endif

@@ -1,6 +1,15 @@
 #include "incident/history.h"
 
 #include "base/escape.h"
+#include "base/scan.h"
+#include "incident/codes.h"
+#include "record/sentence.h"
+
+/* The runtime's codes that the driver's table lacks. */
+enum {
+    RUNTIME_INVALID_SYMBOL = 13,
+    RUNTIME_INVALID_DEVICE_FUNCTION = 98
+};
 
 /* Results that the runtime gives for a driver call that failed with another code. All other codes
  * that the two share have the same number. */
@@ -9,19 +18,21 @@ static const struct {
     int32_t driver;
     bool of_launch;
 } RENUMBERED[] = {
-    {9, 1, true},     /* cudaErrorInvalidConfiguration: the launch had an INVALID_VALUE */
-    {13, 500, false}, /* cudaErrorInvalidSymbol: NOT_FOUND */
-    {98, 500, false}, /* cudaErrorInvalidDeviceFunction: NOT_FOUND, */
-    {98, 400, true},  /* or the launch had an INVALID_HANDLE */
+    {CUDALOG_cudaErrorInvalidConfiguration, CUDALOG_CUDA_ERROR_INVALID_VALUE, true},
+    {RUNTIME_INVALID_SYMBOL, CUDALOG_CUDA_ERROR_NOT_FOUND, false},
+    {RUNTIME_INVALID_DEVICE_FUNCTION, CUDALOG_CUDA_ERROR_NOT_FOUND, false},
+    {RUNTIME_INVALID_DEVICE_FUNCTION, CUDALOG_CUDA_ERROR_INVALID_HANDLE, true},
 };
 
 void cudalog_history_add(cudalog_history *history, const cudalog_record *incident,
                          const cudalog_root_note *root) {
-    if (incident->code == 0) {
+    const bool routine = incident->role == CUDALOG_ROLE_ROUTINE;
+    if (incident->code == 0 && (routine || incident->severity < CUDALOG_SEVERITY_ERROR)) {
         return;
     }
     cudalog_memo *memo = &history->memos[CUDALOG_HISTORY_CODES];
-    if (incident->role != CUDALOG_ROLE_ROUTINE) {
+    if (!routine) {
+        history->latest_failure = incident->sequence;
         memo = &history->memos[0];
         for (size_t i = 1; i < CUDALOG_HISTORY_CODES && memo->code != incident->code; i++) {
             cudalog_memo *const other = &history->memos[i];
@@ -42,16 +53,20 @@ void cudalog_history_add(cudalog_history *history, const cudalog_record *inciden
     }
 }
 
-static bool answers(const cudalog_memo *memo, int result) {
+static bool answers(const cudalog_history *history, const cudalog_memo *memo, int result) {
+    if (result == 0) {
+        return memo->sequence == history->latest_failure;
+    }
     for (size_t i = 0; i < CUDALOG_COUNT_OF(RENUMBERED); i++) {
         if (RENUMBERED[i].runtime == result && RENUMBERED[i].driver == memo->code &&
             (memo->of_launch || !RENUMBERED[i].of_launch)) {
             return true;
         }
     }
-    /* cudaErrorDevicesUnavailable: no new context can be made after a sticky fault. */
-    const cudalog_record fault = {.code = memo->code, .cause = ""};
-    return memo->code == result || (result == 46 && cudalog_is_sticky(&fault));
+    /* No new context can be made after a sticky fault. */
+    return memo->code == result ||
+           (result == CUDALOG_CUDA_ERROR_DEVICE_UNAVAILABLE &&
+            cudalog_code_row(memo->code)->aftermath == CUDALOG_LEAVES_LOST_CONTEXT);
 }
 
 static void put_memo(cudalog_buffer *out, const cudalog_memo *memo, int32_t tid) {
@@ -67,10 +82,7 @@ static void put_memo(cudalog_buffer *out, const cudalog_memo *memo, int32_t tid)
         cudalog_put_text(out, memo->root.sentence);
         hint = memo->root.hint;
     }
-    if (hint[0] != '\0') {
-        cudalog_put(out, ". Hint: ");
-        cudalog_put(out, hint);
-    }
+    cudalog_put_hint(out, hint);
 }
 
 void cudalog_history_explain(cudalog_history *history, int result, uint64_t after, int32_t tid,
@@ -78,7 +90,7 @@ void cudalog_history_explain(cudalog_history *history, int result, uint64_t afte
     const cudalog_memo *best = NULL;
     for (size_t i = 0; i < CUDALOG_COUNT_OF(history->memos); i++) {
         const cudalog_memo *const memo = &history->memos[i];
-        if (memo->sequence > after && answers(memo, result) &&
+        if (memo->sequence > after && answers(history, memo, result) &&
             (best == NULL ||
              (memo->role != CUDALOG_ROLE_ROUTINE && memo->sequence > best->sequence))) {
             best = memo;
@@ -89,7 +101,7 @@ void cudalog_history_explain(cudalog_history *history, int result, uint64_t afte
     }
     put_memo(out, best, tid);
     for (size_t i = 0; cudalog_buffer_fits(out) && i < CUDALOG_COUNT_OF(history->memos); i++) {
-        if (answers(&history->memos[i], result)) {
+        if (answers(history, &history->memos[i], result)) {
             history->memos[i].sequence = 0;
         }
     }

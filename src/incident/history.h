@@ -2,19 +2,13 @@
 #ifndef CUDALOG_INCIDENT_HISTORY_H
 #define CUDALOG_INCIDENT_HISTORY_H
 
-#include "incident/assembler.h"
-#include "incident/line.h"
+#include "base/buffer.h"
+#include "incident/roots.h"
+#include "record/record.h"
 
 enum {
     CUDALOG_HISTORY_CODES = 4
 };
-
-/* What a follow-on's explanation says of its root. */
-typedef struct cudalog_root_note {
-    const char *hint;
-    int32_t tid;
-    char sentence[512];
-} cudalog_root_note;
 
 typedef struct cudalog_memo {
     uint64_t sequence; /* 0: unused */
@@ -30,6 +24,7 @@ typedef struct cudalog_memo {
 /* The latest incident of each of the last few codes. The latest routine one has the last place to
  * itself, so that probes never push out a real failure. */
 typedef struct cudalog_history {
+    uint64_t latest_failure; /* the sequence of the last error that was not routine */
     cudalog_memo memos[CUDALOG_HISTORY_CODES + 1];
 } cudalog_history;
 
@@ -37,7 +32,8 @@ typedef struct cudalog_history {
 void cudalog_history_add(cudalog_history *history, const cudalog_record *incident,
                          const cudalog_root_note *root);
 
-/* Writes the explanation, if there is one newer than `after`, and forgets it if it fitted. */
+/* Writes the explanation, if there is one newer than `after`, and forgets it if it fitted. A
+ * `result` of 0 asks for the latest failure, whatever its code. */
 void cudalog_history_explain(cudalog_history *history, int result, uint64_t after, int32_t tid,
                              cudalog_buffer *out);
 

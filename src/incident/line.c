@@ -2,83 +2,127 @@
 
 #include "base/buffer.h"
 #include "base/glob.h"
+#include "base/scan.h"
+#include "incident/codes.h"
 
-#define BAD_LAUNCH 9, "cudaErrorInvalidConfiguration"
+#define REFUSAL(name) CUDALOG_SHAPE_REFUSAL, CUDALOG_##name
+#define REMARK CUDALOG_SHAPE_REMARK, 0
+#define CAUSE CUDALOG_SHAPE_CAUSE, 0
 
-/* Lines that no result line follows. Time cannot tell them from causes: the next call's line has
- * come 10 microseconds after one, and one call's own lines have come 1.7 milliseconds apart. */
+/* The lines that we know, as globs. None starts with a wildcard, and the first match is taken. */
 static const struct {
     const char *glob;
     cudalog_shape shape;
     int32_t code;
-    const char *code_name;
-} ALONE[] = {
-    {"Kernel ($__internal_*) cannot be found in library", CUDALOG_SHAPE_ASIDE, 0, ""},
-    {"Duplicate entry kernels named *", CUDALOG_SHAPE_ASIDE, 0, ""},
-    {"Invalid device number * provided*", CUDALOG_SHAPE_RUNTIME, 101, "CUDA_ERROR_INVALID_DEVICE"},
-    {"Insufficient driver: *", CUDALOG_SHAPE_RUNTIME, 35, "cudaErrorInsufficientDriver"},
-    /* The 12.9 runtime checks a launch itself. Later ones leave it to the driver, in other words.
-     */
-    {"Grid Dimensions (*) include one or more *", CUDALOG_SHAPE_RUNTIME, BAD_LAUNCH},
-    {"Block Dimensions (*) include one or more *", CUDALOG_SHAPE_RUNTIME, BAD_LAUNCH},
-    {"Total threads per block * exceeds * limit of *", CUDALOG_SHAPE_RUNTIME, BAD_LAUNCH},
+} KNOWN[] = {
+    /* All that the 12.9, 13.0 and 13.2 runtimes log, apart from "NAME cannot be NULL". */
+    {"Invalid device number * provided*", REFUSAL(CUDA_ERROR_INVALID_DEVICE)},
+    {"Insufficient driver: *", REFUSAL(cudaErrorInsufficientDriver)},
+    {"Failed to load CUDA driver!", REFUSAL(cudaErrorInsufficientDriver)},
+    {"Value of flags is not valid", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"Value of flags is invalid", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"Value of deviceFlags is not valid", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"Invalid value for flags parameter", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"Invalid ctx specified. Only contexts *", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"CUDA Graph Node memory was not zeroed*", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
+    {"Cannot use this function with a non-primary*", REFUSAL(cudaErrorIncompatibleDriverContext)},
+    {"CUDA driver returned node parameters which *", REFUSAL(cudaErrorVersionTranslation)},
+    {"flags must be 0", CUDALOG_SHAPE_AMBIGUOUS, CUDALOG_CUDA_ERROR_INVALID_VALUE},
+    {"Duplicate entry kernels named *", REMARK},
+    {"Module has managed variables but *", REMARK},
+    /* The 12.9 runtime checks a launch itself. Later ones leave that to the driver. */
+    {"Grid Dimensions (*) include one or more *", REFUSAL(cudaErrorInvalidConfiguration)},
+    {"Block Dimensions (*) include one or more *", REFUSAL(cudaErrorInvalidConfiguration)},
+    {"Total threads per block * exceeds * limit of *", REFUSAL(cudaErrorInvalidConfiguration)},
+
+    /* The driver logs these in calls that go on to succeed. */
+    {"Kernel ($__internal_*) cannot be found in library", REMARK},
+    {"CUDA Stream does not belong to the expected context", REMARK},
+
+    /* These keep their result line however long it takes: the compiler can run in between, and a
+     * probe must stay whole when thousands of threads queue for the driver's lock. */
+    {"No CUDA context is current to the calling thread", CAUSE},
+    {"cudaVersion argument (*", CAUSE},
+    {"Failed to allocate physical memory", CAUSE},
+    {"Error handling *", CAUSE},
+    {"JIT compilation failed*", CAUSE},
+    {"No available relocatable PTX *", CAUSE},
+    {"No device code available *", CAUSE},
+    {"Kernel (*", CAUSE},
+    {CUDALOG_STICKY_CAUSE, CAUSE},
 };
 
-static inline bool take(const char **at, const char *end, const char *literal) {
-    const size_t length = strlen(literal);
-    if ((size_t)(end - *at) < length || memcmp(*at, literal, length) != 0) {
-        return false;
-    }
-    *at += length;
-    return true;
-}
+/* With these words the driver says that it carries on. Such a line is a warning at any level. */
+static const char *const CARRYING_ON[] = {"ignoring",        "Ignoring ",  " ignored",
+                                          "continuing",      "Disabling ", "disabling ",
+                                          "will be disabled"};
 
-static bool take_code(const char **at, const char *end, int32_t *out) {
-    const char *const start = *at;
-    for (*out = 0; *at < end && *at - start < 9 && **at >= '0' && **at <= '9'; ++*at) {
-        *out = *out * 10 + (**at - '0');
-    }
-    return *at != start;
-}
-
-static inline bool take_name(const char **at, const char *name_end, char *out) {
-    const size_t length = (size_t)(name_end - *at);
+static bool scan_name(const char **at, char terminator, char out[CUDALOG_NAME_SIZE]) {
+    const size_t length = strcspn(*at, (const char[]){' ', terminator, '\0'});
     if (length == 0 || length >= CUDALOG_NAME_SIZE) {
         return false;
     }
     memcpy(out, *at, length);
     out[length] = '\0';
-    *at = name_end;
+    *at += length;
     return true;
 }
 
 static bool parse_result(const char *at, const char *end, cudalog_line *out) {
-    if (!take(&at, end, "Returning ") || !take_code(&at, end, &out->code) ||
-        !take(&at, end, " (")) {
-        return false;
+    return cudalog_scan_literal(&at, "Returning ") && cudalog_scan_int32(&at, &out->code) &&
+           cudalog_scan_literal(&at, " (") && scan_name(&at, ')', out->code_name) &&
+           cudalog_scan_literal(&at, ") from ") && scan_name(&at, ' ', out->api) && at == end;
+}
+
+/* One identifier, and then "cannot be NULL". */
+static bool is_null_argument(const char *text) {
+    const char *const space = strchr(text, ' ');
+    return space != NULL && space != text && strcmp(space, " cannot be NULL") == 0 &&
+           strcspn(text, ":%") >= (size_t)(space - text);
+}
+
+static bool says_it_carries_on(const char *text) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(CARRYING_ON); i++) {
+        if (strstr(text, CARRYING_ON[i]) != NULL) {
+            return true;
+        }
     }
-    const char *const space = memchr(at, ' ', (size_t)(end - at));
-    return space != NULL && space != at && take_name(&at, space - 1, out->code_name) &&
-           take(&at, end, ") from ") && memchr(at, ' ', (size_t)(end - at)) == NULL &&
-           take_name(&at, end, out->api);
+    return false;
+}
+
+static void classify(const char *text, size_t length, cudalog_line *out) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(KNOWN); i++) {
+        if (text[0] == KNOWN[i].glob[0] && cudalog_glob(KNOWN[i].glob, text, length)) {
+            out->shape = KNOWN[i].shape;
+            out->code = KNOWN[i].code;
+            return;
+        }
+    }
+    out->shape = CUDALOG_SHAPE_UNKNOWN;
+    if (is_null_argument(text)) {
+        out->shape = CUDALOG_SHAPE_AMBIGUOUS;
+        out->code = CUDALOG_CUDA_ERROR_INVALID_VALUE;
+    } else if (says_it_carries_on(text)) {
+        out->severity = CUDALOG_SEVERITY_WARNING;
+    }
 }
 
 void cudalog_line_parse(const char *text, size_t length, cudalog_severity severity,
                         cudalog_line *out) {
+    out->severity = severity;
     if (parse_result(text, text + length, out)) {
         out->shape = CUDALOG_SHAPE_RESULT;
         return;
     }
-    out->shape = severity < CUDALOG_SEVERITY_ERROR ? CUDALOG_SHAPE_ASIDE : CUDALOG_SHAPE_CAUSE;
     out->code = 0;
-    out->code_name[0] = '\0';
-    out->api[0] = '\0';
-    for (size_t i = 0; length != 0 && i < CUDALOG_COUNT_OF(ALONE); i++) {
-        if (text[0] == ALONE[i].glob[0] && cudalog_glob(ALONE[i].glob, text, length)) {
-            out->shape = ALONE[i].shape;
-            out->code = ALONE[i].code;
-            cudalog_copy_string(out->code_name, sizeof out->code_name, ALONE[i].code_name);
-            return;
-        }
+    out->code_name[0] = out->api[0] = '\0';
+    classify(text, length, out);
+    if (out->severity < CUDALOG_SEVERITY_ERROR && out->shape != CUDALOG_SHAPE_REFUSAL) {
+        out->shape = CUDALOG_SHAPE_REMARK;
+        out->code = 0;
+    }
+    if (out->code != 0) {
+        cudalog_copy_string(out->code_name, sizeof out->code_name,
+                            cudalog_code_row(out->code)->name);
     }
 }

@@ -2,35 +2,34 @@
 #ifndef CUDALOG_INCIDENT_LINE_H
 #define CUDALOG_INCIDENT_LINE_H
 
-#include <cudalog/cudalog.h>
-
-#include <string.h>
-
-enum {
-    CUDALOG_LINE_SIZE = 1024, /* known drivers cut their lines at 255 bytes */
-    CUDALOG_NAME_SIZE = 96    /* of an API or of a code's name */
-};
+#include "record/record.h"
 
 typedef enum cudalog_shape {
-    CUDALOG_SHAPE_CAUSE,   /* unknown, so taken to explain a result that is still to come */
-    CUDALOG_SHAPE_RESULT,  /* "Returning N (NAME) from API", which ends a failed call */
-    CUDALOG_SHAPE_ASIDE,   /* stands alone, and may come in the middle of a call */
-    CUDALOG_SHAPE_RUNTIME, /* stands alone, and ends a call that the runtime library refused */
+    /* Explains a result line that is still to come. */
+    CUDALOG_SHAPE_CAUSE,
+    /* Taken for a cause, if the result line comes soon. */
+    CUDALOG_SHAPE_UNKNOWN,
+    /* The runtime library and the driver both use these words: a refusal if it is the runtime's,
+     * and else unknown. Only the stack can tell. */
+    CUDALOG_SHAPE_AMBIGUOUS,
+    /* "Returning N (NAME) from API", which ends a failed call. */
+    CUDALOG_SHAPE_RESULT,
+    /* Stands alone, and ends a call that the runtime library refused. */
+    CUDALOG_SHAPE_REFUSAL,
+    /* Stands alone, and may come in the middle of a call. */
+    CUDALOG_SHAPE_REMARK
 } cudalog_shape;
 
 typedef struct cudalog_line {
     cudalog_shape shape;
+    cudalog_severity severity; /* the driver logs some of its warnings as errors */
     int32_t code;
     char code_name[CUDALOG_NAME_SIZE];
     char api[CUDALOG_NAME_SIZE];
 } cudalog_line;
 
+/* `text` is terminated after `length` bytes. */
 void cudalog_line_parse(const char *text, size_t length, cudalog_severity severity,
                         cudalog_line *out);
-
-/* As cuStreamEndCapture_ptsz does with cuStreamEndCapture. `prefix` is not empty. */
-static inline bool cudalog_starts_with(const char *text, const char *prefix) {
-    return text[0] == prefix[0] && strncmp(text, prefix, strlen(prefix)) == 0;
-}
 
 #endif

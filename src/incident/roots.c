@@ -1,37 +1,14 @@
 #include "incident/roots.h"
 
-#include "incident/line.h"
-
-#include <string.h>
+#include "base/buffer.h"
+#include "base/scan.h"
+#include "incident/codes.h"
 
 enum {
-    ANY_THREAD = 0,
-    CAPTURE_INVALIDATED = 901
+    ANY_THREAD = 0
 };
 
 typedef struct cudalog_root root;
-
-bool cudalog_is_sticky(const cudalog_record *incident) {
-    switch (incident->code) {
-    /* cuda.h says of each that the process must be relaunched, or (710) the context destroyed. */
-    case 226: /* CONTAINED */
-    case 700: /* ILLEGAL_ADDRESS */
-    case 702: /* LAUNCH_TIMEOUT */
-    case 710: /* ASSERT */
-    case 714: /* HARDWARE_STACK_ERROR */
-    case 715: /* ILLEGAL_INSTRUCTION */
-    case 716: /* MISALIGNED_ADDRESS */
-    case 717: /* INVALID_ADDRESS_SPACE */
-    case 718: /* INVALID_PC */
-    case 719: /* LAUNCH_FAILED */
-    case 721: /* TENSOR_MEMORY_LEAK */
-    case 810: /* MPS_CLIENT_TERMINATED */
-    case 911: /* EXTERNAL_DEVICE */
-        return true;
-    default:
-        return incident->code != 0 && cudalog_starts_with(incident->cause, "Sticky error detected");
-    }
-}
 
 static bool ends_capture(const cudalog_record *incident) {
     return cudalog_starts_with(incident->api, "cuStreamEndCapture");
@@ -39,9 +16,8 @@ static bool ends_capture(const cudalog_record *incident) {
 
 /* A capture that failed to begin or to end has nothing left to break. */
 static bool breaks_capture(const cudalog_record *incident) {
-    return incident->code >= 900 && incident->code <= 908 &&
-           incident->code != CAPTURE_INVALIDATED && !ends_capture(incident) &&
-           !cudalog_starts_with(incident->api, "cuStreamBeginCapture");
+    return cudalog_code_row(incident->code)->aftermath == CUDALOG_LEAVES_BROKEN_CAPTURE &&
+           !ends_capture(incident) && !cudalog_starts_with(incident->api, "cuStreamBeginCapture");
 }
 
 bool cudalog_can_be_root(const cudalog_record *incident) {
@@ -113,7 +89,7 @@ static root *link_capture(root *from, const root *to, cudalog_record *incident) 
     return first;
 }
 
-int cudalog_roots_link(cudalog_roots *roots, cudalog_record *incident) {
+const cudalog_root_note *cudalog_roots_link(cudalog_roots *roots, cudalog_record *incident) {
     root *const faults = roots->slots;
     root *const captures = faults + CUDALOG_MAX_FAULTS;
     const root *const end = faults + CUDALOG_MAX_ROOTS;
@@ -128,8 +104,22 @@ int cudalog_roots_link(cudalog_roots *roots, cudalog_record *incident) {
         if (find(captures, end, key) == NULL) {
             slot = remember(captures, end, key, incident);
         }
-    } else if (incident->code == CAPTURE_INVALIDATED) {
+    } else if (incident->code == CUDALOG_CUDA_ERROR_STREAM_CAPTURE_INVALIDATED) {
         slot = link_capture(captures, end, incident);
     }
-    return slot != NULL ? (int)(slot - faults) : CUDALOG_NO_ROOT;
+    if (slot == NULL || roots->notes == NULL) {
+        return NULL;
+    }
+    cudalog_root_note *const note = &roots->notes[slot - faults];
+    if (incident->role == CUDALOG_ROLE_FOLLOW_ON) {
+        return note;
+    }
+    note->hint = incident->hint;
+    note->tid = incident->tid;
+    cudalog_copy_string(note->sentence, sizeof note->sentence, incident->text);
+    return NULL;
+}
+
+void cudalog_roots_forget(cudalog_roots *roots) {
+    memset(roots->slots, 0, sizeof roots->slots);
 }

@@ -6,9 +6,15 @@
 
 enum {
     CUDALOG_MAX_FAULTS = 8,
-    CUDALOG_MAX_ROOTS = CUDALOG_MAX_FAULTS + 16,
-    CUDALOG_NO_ROOT = -1,
+    CUDALOG_MAX_ROOTS = CUDALOG_MAX_FAULTS + 16
 };
+
+/* What a follow-on's explanation says of its root. */
+typedef struct cudalog_root_note {
+    const char *hint;
+    int32_t tid;
+    char sentence[512];
+} cudalog_root_note;
 
 /* Sticky faults first, then calls that broke a capture. All zero is empty. */
 typedef struct cudalog_roots {
@@ -16,14 +22,14 @@ typedef struct cudalog_roots {
         uint64_t sequence; /* 0: unused */
         int32_t key; /* a fault's code, or the thread that broke a capture (0: any thread's) */
     } slots[CUDALOG_MAX_ROOTS];
+    cudalog_root_note *notes; /* room for one in each slot, or NULL where nobody will ask */
 } cudalog_roots;
 
-/* Makes a primary incident a follow-on if it is one. Returns the slot of its root, or the slot in
- * which it has become a root itself, or CUDALOG_NO_ROOT. */
-int cudalog_roots_link(cudalog_roots *roots, cudalog_record *incident);
+/* Makes a primary incident a follow-on if it is one, and then returns its root's note, if notes are
+ * kept. Else it remembers an incident that others can follow from, and returns NULL. */
+const cudalog_root_note *cudalog_roots_link(cudalog_roots *roots, cudalog_record *incident);
 
-/* Whether the incident reports a fault that has ended the context. */
-bool cudalog_is_sticky(const cudalog_record *incident);
+void cudalog_roots_forget(cudalog_roots *roots);
 
 /* Whether later incidents can follow from this one. */
 bool cudalog_can_be_root(const cudalog_record *incident);

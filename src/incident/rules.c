@@ -2,71 +2,13 @@
 
 #include "base/buffer.h"
 #include "base/glob.h"
-
-/* Each built-in rule spells out the whole cause, line for line. An incident with a line more or
- * less is something else, and stays primary. No cause here starts with a wildcard. */
-static const struct {
-    const char *api;
-    int32_t code;
-    const char *cause;
-} BUILTIN[] = {
-    /* The runtime asks for the current device to learn whether this thread has a context yet. The
-     * same cause from any other API is a real mistake. */
-    {"cuCtxGetDevice", 201, "No CUDA context is current to the calling thread"},
-
-    /* Bindings that are newer than the driver ask for every entry point they know, and do without
-     * the ones that they are refused. */
-    {"cuGetProcAddress", 1, "cudaVersion argument (*) exceeds the driver version (*)"},
-
-    /* Loading a library, as CuPy's matrix product does, looks for the compiler's internal helpers
-     * among its kernels. No call fails. */
-    {"", 0, "Kernel ($__internal_*) cannot be found in library"},
-
-    /* NCCL tries each of its symmetric-memory kernels, some built only for newer GPUs, and keeps
-     * the ones that load. Any other kernel with no code for this GPU is a wrong build. */
-    {"cuLibraryGetKernel", 209,
-     "Error handling fatbinary*\n"
-     "No available relocatable PTX entries for GPU\n"
-     "No device code available for GPU ISA *\n"
-     "Kernel (_Z*ncclSym*DevKernel_*) cannot be found in library due to compilation error*"},
-
-    /* PyTorch's expandable segments ask for memory with a fabric handle, and use another type of
-     * handle where that is not permitted. Running out of memory is code 2, and stays primary. */
-    {"cuMemCreate", 800, "Failed to allocate physical memory"},
-};
-
-static size_t count_newlines(const char *text) {
-    size_t count = 0;
-    while ((text = strchr(text, '\n')) != NULL) {
-        text++;
-        count++;
-    }
-    return count;
-}
-
-/* The driver names its entry points with suffixes, such as _v2 and _ptsz. */
-static bool matches(const char *api, const char *cause, const cudalog_record *incident) {
-    return (cudalog_glob(api, incident->api, strcspn(incident->api, "_")) ||
-            cudalog_glob(api, incident->api, strlen(incident->api))) &&
-           (strcmp(cause, incident->cause) == 0 ||
-            cudalog_glob(cause, incident->cause, strlen(incident->cause)));
-}
-
-static bool matches_builtin(const cudalog_record *incident) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(BUILTIN); i++) {
-        if (BUILTIN[i].code == incident->code && BUILTIN[i].cause[0] == incident->cause[0] &&
-            matches(BUILTIN[i].api, BUILTIN[i].cause, incident) &&
-            count_newlines(BUILTIN[i].cause) == count_newlines(incident->cause)) {
-            return true;
-        }
-    }
-    return false;
-}
+#include "incident/builtin_rules.h"
 
 static bool matches_set(const cudalog_rule_set *set, const cudalog_record *incident) {
     for (size_t i = 0; i < set->count; i++) {
         if ((set->rules[i].code == 0 || set->rules[i].code == incident->code) &&
-            matches(set->rules[i].api, set->rules[i].cause, incident)) {
+            cudalog_api_matches(set->rules[i].api, incident->api) &&
+            cudalog_glob(set->rules[i].cause, incident->cause, strlen(incident->cause))) {
             return true;
         }
     }
@@ -75,8 +17,8 @@ static bool matches_set(const cudalog_rule_set *set, const cudalog_record *incid
 
 bool cudalog_is_routine(const cudalog_rules *rules, const cudalog_record *incident) {
     const bool builtin = !rules->program.builtin_off && !rules->environment.builtin_off;
-    return (builtin && matches_builtin(incident)) || matches_set(&rules->program, incident) ||
-           matches_set(&rules->environment, incident);
+    return (builtin && cudalog_matches_builtin_rule(incident)) ||
+           matches_set(&rules->program, incident) || matches_set(&rules->environment, incident);
 }
 
 cudalog_status cudalog_rule_set_add(cudalog_rule_set *set, const cudalog_rule *rule) {

@@ -1,25 +1,36 @@
 #include "lifecycle/control.h"
 
-#include "core/thread.h"
-#include "lifecycle/fork_and_exit.h"
-#include "os/lock.h"
+#include "core/dispatch.h"
+#include "routing/inside.h"
+#include "sinks/recent.h"
+#include "sources/driver.h"
 
-int cudalog_hold_cancel(void) {
-    int state = PTHREAD_CANCEL_ENABLE;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
+cudalog_control_state cudalog_controlled = {.lock = CUDALOG_LOCK_INITIALIZER};
+
+static void in_forked_child(void) {
+    cudalog_lock_after_fork(&cudalog_controlled.lock);
+    cudalog_recent_after_fork();
+    cudalog_driver_after_fork();
+    cudalog_dispatch_after_fork();
 }
 
-void cudalog_restore_cancel(int state) {
-    pthread_setcancelstate(state, NULL);
+static void start(void) {
+    cudalog_threads_start();
+    pthread_atfork(NULL, NULL, in_forked_child);
+}
+
+/* Another module's constructor may call us before ours has run. */
+__attribute__((constructor)) static void start_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
 }
 
 cudalog_status cudalog_control_enter_until(cudalog_control *control, cudalog_deadline deadline) {
-    if (cudalog_self.in_sink) {
+    if (cudalog_is_inside_sink()) {
         return CUDALOG_ERR_IN_SINK;
     }
-    cudalog_host_start();
-    if (!cudalog_lock_until(&cudalog_control_lock, deadline)) {
+    start_once();
+    if (!cudalog_lock_until(&cudalog_controlled.lock, deadline)) {
         return CUDALOG_ERR_TIMEOUT;
     }
     control->cancel_state = cudalog_hold_cancel();
@@ -36,7 +47,7 @@ cudalog_status cudalog_control_enter(cudalog_control *control) {
 }
 
 cudalog_status cudalog_control_leave(const cudalog_control *control, cudalog_status status) {
-    cudalog_unlock(&cudalog_control_lock);
+    cudalog_unlock(&cudalog_controlled.lock);
     cudalog_restore_cancel(control->cancel_state);
     return status;
 }

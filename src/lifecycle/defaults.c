@@ -2,8 +2,10 @@
 
 #include "base/buffer.h"
 #include "base/hash.h"
+#include "lifecycle/add_sink.h"
+#include "lifecycle/control.h"
 #include "lifecycle/settings.h"
-#include "routing/routes.h"
+#include "routing/sink.h"
 
 #include <cudalog/sinks.h>
 
@@ -39,19 +41,24 @@ static cudalog_status create_syslog(const char *value, cudalog_sink **out) {
 static const struct {
     const char *variable;
     creator create;
+    bool counts_everything; /* whatever the filters say */
 } NAMED[] = {
-    {"CUDALOG_FILE", create_text},     {"CUDALOG_JSON", create_json},
-    {"CUDALOG_TRACE", create_trace},   {"CUDALOG_METRICS", cudalog_prometheus_sink_create},
-    {"CUDALOG_SYSLOG", create_syslog},
+    {"CUDALOG_FILE", create_text, false},
+    {"CUDALOG_JSON", create_json, false},
+    {"CUDALOG_TRACE", create_trace, false},
+    {"CUDALOG_METRICS", cudalog_prometheus_sink_create, true},
+    {"CUDALOG_SYSLOG", create_syslog, false},
 };
 
-/* Guarded by the control lock. The last is stderr. */
-static struct output {
-    _Atomic(cudalog_sink *) sink;
-    uint64_t value_hash;
-} outputs[CUDALOG_COUNT_OF(NAMED) + 1];
+enum {
+    STDERR_OUTPUT = CUDALOG_COUNT_OF(NAMED),
+    /* Stderr shows this many different records, each up to its limit, before it only counts. */
+    STDERR_RECORDS_SHOWN = 30,
+    STDERR_FEWEST_LINES = 150
+};
+_Static_assert(STDERR_OUTPUT + 1 == CUDALOG_DEFAULT_OUTPUTS, "each output has a place");
 
-static void discard(struct output *output) {
+static void discard(struct cudalog_default_output *output) {
     cudalog_sink *const sink = atomic_exchange(&output->sink, NULL);
     if (sink != NULL) {
         cudalog_sink_free(sink);
@@ -71,16 +78,14 @@ static void complain(const char *variable, cudalog_status status) {
     cudalog_complain(variable, text);
 }
 
-static cudalog_status add(cudalog_sink *sink, cudalog_route route, cudalog_deadline deadline) {
-    route = cudalog_route_complete(sink, route);
-    return cudalog_routes_add(sink, &route, deadline);
-}
-
-static cudalog_status start_named(size_t index, cudalog_route route, cudalog_deadline deadline) {
-    struct output *const output = &outputs[index];
+static cudalog_status start_named(size_t index, cudalog_route route, unsigned quiet_traits,
+                                  cudalog_deadline deadline) {
+    struct cudalog_default_output *const output = &cudalog_controlled.outputs[index];
     const cudalog_value value = cudalog_value_from_environment(NAMED[index].variable);
     const uint64_t value_hash = cudalog_hash_bytes(0, value.text, value.length);
-    if (value_hash != output->value_hash) {
+    const cudalog_sink *const kept = output->sink;
+    if (kept != NULL &&
+        (value_hash != output->value_hash || (kept->traits & CUDALOG_PUBLISHES) == 0)) {
         discard(output);
     }
     output->value_hash = value_hash;
@@ -94,53 +99,66 @@ static cudalog_status start_named(size_t index, cudalog_route route, cudalog_dea
     const cudalog_status status =
         sink == NULL && value.length != 0 ? NAMED[index].create(text, &sink) : CUDALOG_OK;
     output->sink = sink;
-    if (NAMED[index].create == cudalog_prometheus_sink_create) {
-        route = (cudalog_route){.size = sizeof route}; /* metrics count everything */
+    if (sink == NULL) {
+        return status;
     }
-    return sink != NULL ? add(sink, route, deadline) : status;
+    if (NAMED[index].counts_everything) {
+        route = (cudalog_route){.size = sizeof route};
+        sink->traits |= quiet_traits;
+    }
+    return cudalog_add_route(sink, route, deadline);
 }
 
-static cudalog_status start_stderr(const cudalog_settings *settings, cudalog_deadline deadline) {
+static cudalog_status start_stderr(const cudalog_settings *settings, unsigned quiet_traits,
+                                   cudalog_deadline deadline) {
     cudalog_sink *sink;
     const cudalog_status status = cudalog_stderr_sink_create(NULL, &sink);
     if (status != CUDALOG_OK) {
         return status;
     }
-    sink->traits |= settings->to_stderr == CUDALOG_UNSET ? CUDALOG_LAST_RESORT : 0;
-    outputs[CUDALOG_COUNT_OF(NAMED)].sink = sink;
+    sink->traits |= quiet_traits | (settings->to_stderr == CUDALOG_UNSET ? CUDALOG_LAST_RESORT : 0);
+    cudalog_controlled.outputs[STDERR_OUTPUT].sink = sink;
     cudalog_route route = settings->route;
     route.repeat_limit = settings->stderr_repeat_limit;
-    return add(sink, route, deadline);
+    const uint64_t lines = (uint64_t)route.repeat_limit * STDERR_RECORDS_SHOWN;
+    cudalog_sink_set_budget(sink, (cudalog_budget){.lines = lines > UINT32_MAX ? 0
+                                                            : lines > STDERR_FEWEST_LINES
+                                                                ? (uint32_t)lines
+                                                                : STDERR_FEWEST_LINES});
+    return cudalog_add_route(sink, route, deadline);
 }
 
-void cudalog_defaults_start(cudalog_deadline deadline) {
+void cudalog_defaults_start(bool injected, cudalog_deadline deadline) {
+    const unsigned quiet_traits = injected ? CUDALOG_DRIVER_ONLY : 0;
     const cudalog_settings settings = cudalog_settings_read();
     /* Files come first: a blocked stderr must not keep a record from them. */
     for (size_t i = 0; i < CUDALOG_COUNT_OF(NAMED); i++) {
-        const cudalog_status status = start_named(i, settings.route, deadline);
+        const cudalog_status status = start_named(i, settings.route, quiet_traits, deadline);
         if (status != CUDALOG_OK) {
             complain(NAMED[i].variable, status);
         }
     }
-    const cudalog_status status =
-        settings.to_stderr != CUDALOG_OFF ? start_stderr(&settings, deadline) : CUDALOG_OK;
+    const cudalog_status status = settings.to_stderr != CUDALOG_OFF
+                                      ? start_stderr(&settings, quiet_traits, deadline)
+                                      : CUDALOG_OK;
     if (status != CUDALOG_OK) {
         complain("CUDALOG_STDERR", status);
     }
 }
 
-/* A sink that replaces its file is kept for the next register, which would otherwise wipe it. */
+/* A sink that replaces its file is kept for the next register, which would otherwise wipe it. A
+ * JSON file is kept for its `end` line. */
 cudalog_status cudalog_defaults_stop(cudalog_deadline deadline) {
     cudalog_status result = CUDALOG_OK;
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(outputs); i++) {
-        cudalog_sink *const sink = outputs[i].sink;
+    for (size_t i = 0; i < CUDALOG_DEFAULT_OUTPUTS; i++) {
+        cudalog_sink *const sink = cudalog_controlled.outputs[i].sink;
         if (sink == NULL) {
             continue;
         }
-        if (cudalog_routes_remove(sink, deadline) != CUDALOG_OK) {
+        if (cudalog_remove_route(sink, deadline) != CUDALOG_OK) {
             result = CUDALOG_ERR_TIMEOUT;
-        } else if ((sink->traits & CUDALOG_PUBLISHES) == 0) {
-            discard(&outputs[i]);
+        } else if ((sink->traits & (CUDALOG_PUBLISHES | CUDALOG_TELLS_OF_PROCESS)) == 0) {
+            discard(&cudalog_controlled.outputs[i]);
         }
     }
     return result;

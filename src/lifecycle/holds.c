@@ -1,12 +1,16 @@
-/* The holds on the driver's log: one register, and any number of acquires. */
+/* The holds on the driver's log: one register, and any number of acquires. The driver is hooked,
+ * and the gate open, while any stands. */
 #include "core/call_site.h"
 #include "core/dispatch.h"
+#include "core/gate.h"
 #include "lifecycle/control.h"
 #include "lifecycle/defaults.h"
-#include "lifecycle/fork_and_exit.h"
+#include "lifecycle/exit.h"
 #include "lifecycle/injection.h"
 #include "lifecycle/settings.h"
+#include "os/loader.h"
 #include "os/process.h"
+#include "routing/inside.h"
 #include "sources/driver.h"
 
 typedef enum {
@@ -15,13 +19,8 @@ typedef enum {
     REGISTER_INJECTED
 } hold;
 
-/* They change under the control lock, except that a release counts down before it. */
-static atomic_bool registered;
-static _Atomic uint64_t acquires;
-static bool closing; /* the last hold is gone, but a sink was still busy */
-
 bool cudalog_is_registered(void) {
-    return registered || acquires != 0;
+    return cudalog_controlled.registered || cudalog_controlled.acquires != 0;
 }
 
 /* All that enters the loader, which must come before the lock. */
@@ -29,7 +28,8 @@ static cudalog_status load(hold kind, bool *wants_outputs) {
     const int cancel_state = cudalog_hold_cancel();
     const cudalog_status status = cudalog_driver_load();
     if (status == CUDALOG_OK) {
-        cudalog_host_pin(); /* the driver would crash in a callback that dlclose had unmapped */
+        cudalog_pin_own_module(); /* the driver would crash in a callback that dlclose unmapped */
+        cudalog_unwind_prepare(); /* some lines can be told apart only by the stack */
         *wants_outputs =
             kind == REGISTER_INJECTED || (kind == REGISTER && !cudalog_start_injected_copy());
         if (*wants_outputs && cudalog_value_from_environment("CUDALOG_CALL_SITES").length != 0) {
@@ -43,50 +43,53 @@ static cudalog_status load(hold kind, bool *wants_outputs) {
 static cudalog_status open_gate(cudalog_deadline deadline) {
     static cudalog_rule_set rules; /* too large for a small stack */
     cudalog_settings_read_rules(&rules);
-    cudalog_host_watch_exit();
-    return cudalog_gate_open(&rules, deadline);
+    cudalog_flush_at_exit();
+    return cudalog_dispatch_begin(&rules, deadline);
 }
 
-/* Brings the hook and the outputs in line with the holds, after one was given up or not gained. */
-static cudalog_status settle(cudalog_deadline deadline) {
-    const bool held = cudalog_is_registered();
+/* Ends the hook and the outputs that no hold needs any more. After a timeout it can be repeated. */
+static cudalog_status wind_down(cudalog_deadline deadline) {
     cudalog_status status = CUDALOG_OK;
-    if (!held && (cudalog_gate_is_open() || closing)) {
-        cudalog_gate_close();
+    if (cudalog_controlled.hooked && !cudalog_is_registered()) {
         status = cudalog_dispatch_flush(CUDALOG_OF_ALL_THREADS, deadline);
-        closing = status != CUDALOG_OK;
+        if (status ==
+            CUDALOG_OK) { /* else it would wait, with no limit, for a sink that is stuck */
+            cudalog_driver_unhook();
+            cudalog_controlled.hooked = false;
+        }
     }
-    if (!held && !closing) {
-        cudalog_driver_unhook(); /* it would wait, with no limit, for a sink that is stuck */
-    }
-    const cudalog_status stopped = registered ? CUDALOG_OK : cudalog_defaults_stop(deadline);
+    const cudalog_status stopped =
+        cudalog_controlled.registered ? CUDALOG_OK : cudalog_defaults_stop(deadline);
     return status != CUDALOG_OK ? status : stopped;
 }
 
 static cudalog_status hook(hold kind, bool wants_outputs, cudalog_deadline deadline) {
     cudalog_origin_refresh();
     cudalog_status status = cudalog_driver_hook(cudalog_trampoline);
-    if (status == CUDALOG_OK && wants_outputs && !registered) {
+    cudalog_controlled.hooked = cudalog_controlled.hooked || status == CUDALOG_OK;
+    if (status == CUDALOG_OK && wants_outputs && !cudalog_controlled.registered) {
         status = cudalog_defaults_stop(deadline); /* an unregister may have timed out */
         if (status == CUDALOG_OK) {
-            cudalog_defaults_start(deadline);
+            cudalog_defaults_start(kind == REGISTER_INJECTED, deadline);
         }
     }
     if (status == CUDALOG_OK && !cudalog_gate_is_open()) {
         status = open_gate(deadline);
     }
     if (status != CUDALOG_OK) {
-        settle(deadline);
+        wind_down(deadline);
     } else if (kind == ACQUIRE) {
-        acquires++;
-    } else {
-        registered = true;
+        cudalog_gate_keep();
+        cudalog_controlled.acquires++;
+    } else if (!cudalog_controlled.registered) {
+        cudalog_gate_keep();
+        cudalog_controlled.registered = true;
     }
     return status;
 }
 
 static cudalog_status take(hold kind) {
-    if (cudalog_self.in_sink) {
+    if (cudalog_is_inside_sink()) {
         return CUDALOG_ERR_IN_SINK;
     }
     bool wants_outputs = false;
@@ -121,27 +124,45 @@ cudalog_status cudalog_unregister(void) {
     }
     /* The hook stays for a library, but the default outputs are owed what is left. */
     const cudalog_status flushed =
-        registered && acquires != 0
+        cudalog_controlled.registered && cudalog_controlled.acquires != 0
             ? cudalog_dispatch_flush(CUDALOG_OF_ENDED_THREADS_AND_CALLER, control.deadline)
             : CUDALOG_OK;
-    registered = false;
-    const cudalog_status settled = settle(control.deadline);
-    return cudalog_control_leave(&control, settled != CUDALOG_OK ? settled : flushed);
+    if (atomic_exchange(&cudalog_controlled.registered, false)) {
+        cudalog_gate_let_go();
+    }
+    const cudalog_status ended = wind_down(control.deadline);
+    return cudalog_control_leave(&control, ended != CUDALOG_OK ? ended : flushed);
 }
 
 cudalog_status cudalog_release(void) {
-    if (cudalog_self.in_sink) {
+    if (cudalog_is_inside_sink()) {
         return CUDALOG_ERR_IN_SINK;
     }
     /* The hold goes first, so that it is gone whatever happens to the wait for the lock. */
-    uint64_t held = acquires;
-    while (held != 0 && !atomic_compare_exchange_weak(&acquires, &held, held - 1)) {
+    uint64_t held = cudalog_controlled.acquires;
+    while (held != 0 &&
+           !atomic_compare_exchange_weak(&cudalog_controlled.acquires, &held, held - 1)) {
     }
     if (held == 0) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
+    cudalog_gate_let_go();
     cudalog_control control;
     const cudalog_status status = cudalog_control_enter(&control);
-    return status == CUDALOG_OK ? cudalog_control_leave(&control, settle(control.deadline))
+    return status == CUDALOG_OK ? cudalog_control_leave(&control, wind_down(control.deadline))
                                 : status;
+}
+
+/* It also finishes what a release that timed out left undone. */
+cudalog_status cudalog_flush(void) {
+    cudalog_control control;
+    const cudalog_status status = cudalog_control_enter(&control);
+    if (status != CUDALOG_OK) {
+        return status;
+    }
+    const bool ending = cudalog_controlled.hooked && !cudalog_is_registered();
+    return cudalog_control_leave(
+        &control,
+        ending ? wind_down(control.deadline)
+               : cudalog_dispatch_flush(CUDALOG_OF_ENDED_THREADS_AND_CALLER, control.deadline));
 }

@@ -1,19 +1,18 @@
 /* The public calls that change the program's routine rules. */
 #include "base/sized.h"
-#include "core/dispatch.h"
+#include "core/state.h"
 #include "lifecycle/control.h"
-#include "os/lock.h"
 
 static cudalog_status lock_rules(cudalog_control *control) {
     const cudalog_status status = cudalog_control_enter(control);
-    if (status == CUDALOG_OK && !cudalog_lock_until(&cudalog_dispatch_lock, control->deadline)) {
+    if (status == CUDALOG_OK && !cudalog_dispatch_lock_until(control->deadline)) {
         return cudalog_control_leave(control, CUDALOG_ERR_TIMEOUT);
     }
     return status;
 }
 
 static cudalog_status unlock_rules(const cudalog_control *control, cudalog_status status) {
-    cudalog_unlock(&cudalog_dispatch_lock);
+    cudalog_dispatch_unlock();
     return cudalog_control_leave(control, status);
 }
 
@@ -27,7 +26,7 @@ cudalog_status cudalog_routine_add(const cudalog_rule *rule) {
     if (status != CUDALOG_OK) {
         return status;
     }
-    return unlock_rules(&control, cudalog_rule_set_add(&cudalog_active_rules.program, &ours));
+    return unlock_rules(&control, cudalog_rule_set_add(&cudalog_dispatch.rules.program, &ours));
 }
 
 cudalog_status cudalog_routine_clear(void) {
@@ -36,7 +35,7 @@ cudalog_status cudalog_routine_clear(void) {
     if (status != CUDALOG_OK) {
         return status;
     }
-    cudalog_active_rules.program.count = 0;
+    cudalog_dispatch.rules.program.count = 0;
     return unlock_rules(&control, CUDALOG_OK);
 }
 
@@ -46,6 +45,6 @@ cudalog_status cudalog_routine_use_builtin(bool enabled) {
     if (status != CUDALOG_OK) {
         return status;
     }
-    cudalog_active_rules.program.builtin_off = !enabled;
+    cudalog_dispatch.rules.program.builtin_off = !enabled;
     return unlock_rules(&control, CUDALOG_OK);
 }

@@ -3,6 +3,7 @@
 #define CUDALOG_LIFECYCLE_SETTINGS_H
 
 #include "incident/rules.h"
+#include "os/environment.h"
 
 typedef enum cudalog_choice {
     CUDALOG_UNSET,

@@ -1,5 +1,6 @@
-/* Every process-wide lock. The order is: control, the driver's log lock, dispatch, then store or
- * one worker's mutex. Nothing enters the loader while it holds any of ours.
+/* A lock with a time limit. The order of all our locks is: control (lifecycle/control.h), the
+ * driver's log lock, dispatch (core/state.h), and then that of recent records or of one worker.
+ * Nothing enters the loader while it holds any of ours.
  *
  * No fork handler takes a lock, since it might wait for a sink. The child gets fresh ones instead,
  * so what they guard must be usable after any single store: fill first, link last. */
@@ -19,17 +20,8 @@ typedef struct cudalog_lock {
     atomic_uint waiters;
 } cudalog_lock;
 
-/* Guards the holds, the hook, the default outputs, and the life of every route. The trampoline
- * never takes it. */
-extern cudalog_lock cudalog_control_lock;
-
-/* Guards the gate, incident assembly, the rules, and each route's filters and unqueued sink.
- * Nothing calls the driver while holding it. */
-extern cudalog_lock cudalog_dispatch_lock;
-
-/* Guards what other threads read back: the records of memory and trace sinks, and the totals. It is
- * never held across I/O or a caller's function, so waits for it need no limit. */
-extern pthread_mutex_t cudalog_store_lock;
+#define CUDALOG_LOCK_INITIALIZER \
+    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, 0 }
 
 static inline bool cudalog_try_lock(cudalog_lock *lock) {
     return atomic_load_explicit(&lock->waiters, memory_order_relaxed) == 0 &&
@@ -42,6 +34,6 @@ static inline void cudalog_unlock(cudalog_lock *lock) {
     pthread_mutex_unlock(&lock->mutex);
 }
 
-void cudalog_locks_after_fork(void);
+void cudalog_lock_after_fork(cudalog_lock *lock);
 
 #endif

@@ -8,13 +8,17 @@ enum {
     CUDALOG_UNKNOWN = -1
 };
 
+/* Any of the numbers may be CUDALOG_UNKNOWN. */
 typedef struct cudalog_origin {
     char host[72];
     char program[64];
     char job[64]; /* "" if unknown */
-    int32_t rank; /* these three may be CUDALOG_UNKNOWN */
+    int32_t rank;
     int32_t attempt;
     int32_t world_size;
+    int32_t requeue;    /* Slurm's count of restarts, where `attempt` is torchrun's */
+    int32_t local_rank; /* these two where the launcher gives no rank in the whole job */
+    int32_t node_rank;
 } cudalog_origin;
 
 #endif

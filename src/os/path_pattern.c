@@ -1,5 +1,8 @@
 #include "os/path_pattern.h"
 
+#include "base/path.h"
+
+#include <errno.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -50,15 +53,24 @@ void cudalog_put_path_literal(cudalog_buffer *out, const char *text) {
     }
 }
 
-bool cudalog_put_absolute_pattern(cudalog_buffer *out, const char *pattern) {
-    if (pattern[0] != '/') {
-        char directory[PATH_MAX];
-        if (getcwd(directory, sizeof directory) == NULL) {
-            return false;
-        }
-        cudalog_put_path_literal(out, directory);
-        cudalog_put_char(out, '/');
+bool cudalog_pattern_has_pid(const char *pattern) {
+    const char *mark = strchr(pattern, '%');
+    while (mark != NULL && mark[1] != 'p' && mark[1] != '\0') {
+        mark = strchr(mark + 2, '%');
     }
-    cudalog_put(out, pattern);
-    return true;
+    return mark != NULL && mark[1] == 'p';
+}
+
+bool cudalog_put_absolute_pattern(cudalog_buffer *out, const char *pattern) {
+    char directory[PATH_MAX] = "";
+    if (pattern[0] != '/' && getcwd(directory, sizeof directory) == NULL) {
+        return false;
+    }
+    char literal[PATH_MAX];
+    cudalog_buffer folder = cudalog_buffer_over(literal, sizeof literal);
+    cudalog_put_path_literal(&folder, directory);
+    cudalog_buffer_end(&folder);
+    errno = ENAMETOOLONG;
+    cudalog_put_joined_path(out, literal, pattern);
+    return cudalog_buffer_fits(&folder);
 }

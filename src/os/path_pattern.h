@@ -9,6 +9,9 @@
 bool cudalog_put_path(cudalog_buffer *out, const char *pattern, const cudalog_origin *origin,
                       int32_t pid);
 
+/* Whether each process gets a path of its own. */
+bool cudalog_pattern_has_pid(const char *pattern);
+
 /* Writes a pattern that expands to exactly this text. */
 void cudalog_put_path_literal(cudalog_buffer *out, const char *text);
 

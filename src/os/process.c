@@ -1,10 +1,13 @@
 #include "os/process.h"
 
 #include "base/buffer.h"
-#include "base/value.h"
 #include "os/clock.h"
+#include "os/launcher.h"
+#include "os/proc.h"
+#include "os/thread.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,53 +18,31 @@ typedef struct version {
     const struct version *previous;
 } version;
 
-static const version NOTHING_KNOWN = {
-    {"unknown", "", "", CUDALOG_UNKNOWN, CUDALOG_UNKNOWN, CUDALOG_UNKNOWN}, NULL};
+static const version NOTHING_KNOWN = {{"unknown", "", "", CUDALOG_UNKNOWN, CUDALOG_UNKNOWN,
+                                       CUDALOG_UNKNOWN, CUDALOG_UNKNOWN, CUDALOG_UNKNOWN,
+                                       CUDALOG_UNKNOWN},
+                                      NULL};
 static version first;
 static atomic_flag first_taken = ATOMIC_FLAG_INIT;
 static _Atomic(const version *) current = &NOTHING_KNOWN;
 
+enum {
+    MOST_PARENTS = 12
+};
+
 static int32_t pid;
 static uint64_t start_time;
-
-static int32_t first_number(const char *const *names) {
-    uint32_t number;
-    for (; *names != NULL; names++) {
-        if (cudalog_value_to_number(cudalog_value_from_environment(*names), INT32_MAX, &number)) {
-            return (int32_t)number;
-        }
-    }
-    return CUDALOG_UNKNOWN;
-}
-
-static void read_job(cudalog_origin *origin) {
-    cudalog_value job = cudalog_value_from_environment("SLURM_JOB_ID");
-    if (job.length == 0) {
-        job = cudalog_value_from_environment("TORCHELASTIC_RUN_ID");
-    }
-    if (!cudalog_value_is(job, "none")) { /* torchrun's default */
-        job.length = job.length < sizeof origin->job ? job.length : sizeof origin->job - 1;
-        cudalog_value_to_string(job, origin->job, sizeof origin->job);
-    }
-}
+static int32_t parents[MOST_PARENTS + 1];
+static atomic_bool without_cuda;
+static _Atomic int32_t end_status = CUDALOG_UNKNOWN;
 
 void cudalog_origin_refresh(void) {
-    /* The innermost launcher comes first: torchrun's workers inherit their Slurm script's rank. */
-    static const char *const RANK[] = {"RANK",     "OMPI_COMM_WORLD_RANK", "PMIX_RANK",
-                                       "PMI_RANK", "SLURM_PROCID",         NULL};
-    static const char *const WORLD_SIZE[] = {"WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-                                             "SLURM_NTASKS", NULL};
-    static const char *const ATTEMPT[] = {"TORCHELASTIC_RESTART_COUNT", "SLURM_RESTART_COUNT",
-                                          NULL};
-
-    cudalog_origin origin = {.rank = first_number(RANK),
-                             .attempt = first_number(ATTEMPT),
-                             .world_size = first_number(WORLD_SIZE)};
+    cudalog_origin origin = {0};
+    cudalog_launcher_read(&origin);
     if (gethostname(origin.host, sizeof origin.host - 1) != 0 || origin.host[0] == '\0') {
         cudalog_copy_string(origin.host, sizeof origin.host, NOTHING_KNOWN.origin.host);
     }
     cudalog_copy_string(origin.program, sizeof origin.program, program_invocation_short_name);
-    read_job(&origin);
 
     const version *const previous = current;
     if (memcmp(&origin, &previous->origin, sizeof origin) == 0) {
@@ -87,7 +68,57 @@ uint64_t cudalog_start_time(void) {
     return start_time;
 }
 
-void cudalog_process_begin(void) {
+static void read_parents(void) {
+    parents[0] = getppid();
+    for (size_t i = 1; i < MOST_PARENTS && parents[i - 1] > 1; i++) {
+        parents[i] = cudalog_parent_of(parents[i - 1]);
+    }
+}
+
+const int32_t *cudalog_process_parents(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_parents);
+    return parents;
+}
+
+void cudalog_process_note_preloaded(void) {
+    without_cuda = true;
+}
+
+void cudalog_process_note_cuda(void) {
+    without_cuda = false;
+}
+
+bool cudalog_process_uses_cuda(void) {
+    return !without_cuda;
+}
+
+void cudalog_process_note_end(int32_t status) {
+    end_status = status;
+}
+
+int32_t cudalog_process_end_status(void) {
+    return end_status;
+}
+
+static void begin(void) {
     pid = getpid();
     start_time = cudalog_clock(CLOCK_REALTIME);
+}
+
+static void begin_in_child(void) {
+    memmove(parents + 1, parents, (MOST_PARENTS - 1) * sizeof parents[0]);
+    parents[0] = pid;
+    cudalog_tid_after_fork();
+    begin();
+}
+
+static void start(void) {
+    begin();
+    pthread_atfork(NULL, NULL, begin_in_child);
+}
+
+void cudalog_process_start(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start);
 }

@@ -1,13 +1,20 @@
+#include "record/text.h"
+
 #include "base/escape.h"
-#include "record/format.h"
 
 static void put_severity(cudalog_buffer *out, cudalog_severity severity, bool color) {
-    if (severity >= CUDALOG_SEVERITY_ERROR && !color) {
-        CUDALOG_PUT_LITERAL(out, "ERROR");
-    } else if (severity >= CUDALOG_SEVERITY_ERROR) {
-        cudalog_put(out, "\033[1;31mERROR\033[0m");
+    if (severity >= CUDALOG_SEVERITY_ERROR) {
+        cudalog_put(out, color ? "\033[1;31mERROR\033[0m" : "ERROR");
     } else {
         cudalog_put(out, color ? "\033[1;33mWARNING\033[0m" : "WARNING");
+    }
+}
+
+static void put_text_tag(cudalog_buffer *out, const char *opening, const char *text) {
+    if (text[0] != '\0') {
+        cudalog_put(out, opening);
+        cudalog_put_escaped(out, text, strlen(text), ']');
+        cudalog_put(out, "] ");
     }
 }
 
@@ -19,6 +26,10 @@ static void put_number_tag(cudalog_buffer *out, const char *opening, int32_t num
 
 static void put_tags(cudalog_buffer *out, const cudalog_record *record,
                      const cudalog_origin *origin) {
+    put_text_tag(out, "[job ", origin->job);
+    if (origin->requeue > 0) {
+        put_number_tag(out, "[requeue ", origin->requeue);
+    }
     if (origin->rank != CUDALOG_UNKNOWN) {
         put_number_tag(out, "[rank ", origin->rank);
     }
@@ -38,11 +49,7 @@ static void put_tags(cudalog_buffer *out, const cudalog_record *record,
     } else if (record->kind == CUDALOG_KIND_NOTICE) {
         cudalog_put(out, "[notice] ");
     }
-    if (record->scope[0] != '\0') {
-        cudalog_put(out, "[in ");
-        cudalog_put_escaped(out, record->scope, strlen(record->scope), ']');
-        cudalog_put(out, "] ");
-    }
+    put_text_tag(out, "[in ", record->scope);
 }
 
 static void put_heading(cudalog_buffer *out, const cudalog_record *record,
@@ -57,32 +64,34 @@ static void put_heading(cudalog_buffer *out, const cudalog_record *record,
     cudalog_put_char(out, ' ');
 }
 
-static void reuse_heading(cudalog_buffer *out, const cudalog_record *record,
-                          const cudalog_origin *origin, cudalog_heading *last) {
-    const uint64_t second = record->time_ns / 1000000000;
-    if (last->origin != origin || last->second != second || last->tid != record->tid ||
-        last->pid != record->pid) {
-        put_heading(out, record, origin);
-        *last = (cudalog_heading){origin, second, record->pid, record->tid, out->length};
-        return;
+/* Python has names such as <module>, so a '<' is escaped only where it reads as the separator. */
+static void put_python_name(cudalog_buffer *out, const char *name) {
+    for (const char *mark; (mark = strchr(name, '<')) != NULL; name = mark + 1) {
+        cudalog_put_escaped(out, name, (size_t)(mark - name), '|');
+        cudalog_put(out, mark[1] == ' ' || mark[1] == '\0' ? "\\x3c" : "<");
     }
-    char *const decimals = out->data + sizeof "YYYY-MM-DDThh:mm:ss";
-    const uint32_t microseconds = (uint32_t)(record->time_ns % 1000000000) / 1000;
-    cudalog_set_two_digits(decimals, microseconds / 10000);
-    cudalog_set_two_digits(decimals + 2, microseconds / 100 % 100);
-    cudalog_set_two_digits(decimals + 4, microseconds % 100);
-    out->length = last->length;
+    cudalog_put_escaped(out, name, strlen(name), '|');
+}
+
+static void put_python_frames(cudalog_buffer *out, const cudalog_record *record) {
+    for (size_t i = 0; i < record->python_depth; i++) {
+        const cudalog_python_frame *const frame = &record->python_frames[i];
+        cudalog_put(out, i == 0 ? CUDALOG_TEXT_PYTHON : " < ");
+        put_python_name(out, frame->file);
+        cudalog_put_char(out, ':');
+        cudalog_put_signed(out, frame->line);
+        cudalog_put(out, " in ");
+        put_python_name(out, frame->function);
+    }
 }
 
 void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
-                             const cudalog_origin *origin, bool color, cudalog_heading *last) {
-    if (last != NULL) {
-        reuse_heading(out, record, origin, last);
-    } else {
-        put_heading(out, record, origin);
-    }
+                             const cudalog_origin *origin, bool color) {
+    put_heading(out, record, origin);
     put_severity(out, record->severity, color);
-    CUDALOG_PUT_LITERAL(out, CUDALOG_TEXT_MARK);
+    cudalog_put(out, " [");
+    cudalog_put(out, cudalog_names_of_source(record->source)->title);
+    cudalog_put(out, "] ");
     put_tags(out, record, origin);
 
     /* Each part's delimiter is escaped inside it, so a name cannot pose as the next part. */
@@ -92,6 +101,7 @@ void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
         cudalog_put(out, CUDALOG_TEXT_HINT);
         cudalog_put_escaped(out, record->hint, strlen(record->hint), '|');
     }
+    put_python_frames(out, record);
     for (size_t i = 0; i < record->call_site_depth; i++) {
         const cudalog_frame *const frame = &record->call_site[i];
         cudalog_put(out, i == 0 ? CUDALOG_TEXT_CALL_SITE : " < ");

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_REPORT_ENTRY_H
 #define CUDALOG_REPORT_ENTRY_H
 
-#include "core/call_site.h"
+#include "base/scan.h"
 #include "incident/line.h"
 #include "os/origin.h"
 

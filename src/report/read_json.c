@@ -1,5 +1,5 @@
 /* cudalog's JSON Lines, and the JSON envelopes in which Docker and journald keep a line. */
-#include "record/format.h"
+#include "record/json.h"
 #include "report/entry.h"
 #include "report/scan.h"
 

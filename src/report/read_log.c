@@ -1,5 +1,5 @@
 /* Finds the record in each line of a file, among whatever else the line holds. */
-#include "record/format.h"
+#include "record/text.h"
 #include "report/lines.h"
 #include "report/summary.h"
 

@@ -1,6 +1,6 @@
 /* cudalog's text lines, as src/record/text.c writes them. */
-#include "incident/assembler.h"
-#include "record/format.h"
+#include "record/sentence.h"
+#include "record/text.h"
 #include "report/entry.h"
 #include "report/scan.h"
 

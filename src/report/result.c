@@ -1,7 +1,7 @@
 /* Turns the tallies into the JSON of `cudalog report --json`: runs, and the causes in each. */
 #include "base/escape.h"
 #include "os/clock.h"
-#include "record/format.h"
+#include "record/record.h"
 #include "report/summary.h"
 #include "report/terminal.h"
 

@@ -4,56 +4,11 @@
 
 #include <string.h>
 
-static bool is_digit(char byte) {
-    return byte >= '0' && byte <= '9';
-}
-
-bool cudalog_scan_literal(const char **at, const char *literal) {
-    const size_t length = strlen(literal);
-    if (strncmp(*at, literal, length) != 0) {
-        return false;
-    }
-    *at += length;
-    return true;
-}
-
-bool cudalog_scan_number(const char **at, uint64_t *out) {
-    const char *end = *at;
-    uint64_t number = 0;
-    for (; is_digit(*end); end++) {
-        if (__builtin_mul_overflow(number, 10, &number) ||
-            __builtin_add_overflow(number, *end - '0', &number)) {
-            return false;
-        }
-    }
-    if (end == *at) {
-        return false;
-    }
-    *at = end;
-    *out = number;
-    return true;
-}
-
-static bool scan_up_to(const char **at, int32_t most, int32_t *out) {
-    const char *end = *at;
-    uint64_t number;
-    if (!cudalog_scan_number(&end, &number) || number > (uint64_t)most) {
-        return false;
-    }
-    *at = end;
-    *out = (int32_t)number;
-    return true;
-}
-
-bool cudalog_scan_int32(const char **at, int32_t *out) {
-    return scan_up_to(at, INT32_MAX, out);
-}
-
 static bool scan_minutes(const char **at, int32_t *out) {
     int32_t hours;
     int32_t minutes;
-    if (!scan_up_to(at, 23, &hours) || !cudalog_scan_literal(at, ":") ||
-        !scan_up_to(at, 59, &minutes)) {
+    if (!cudalog_scan_up_to(at, 23, &hours) || !cudalog_scan_literal(at, ":") ||
+        !cudalog_scan_up_to(at, 59, &minutes)) {
         return false;
     }
     *out = 60 * hours + minutes;
@@ -65,12 +20,12 @@ bool cudalog_scan_time_of_day(const char **at, uint64_t *out) {
     int32_t minutes;
     int32_t seconds;
     if (!scan_minutes(&end, &minutes) || !cudalog_scan_literal(&end, ":") ||
-        !scan_up_to(&end, 60, &seconds)) {
+        !cudalog_scan_up_to(&end, 60, &seconds)) {
         return false;
     }
     *out = (uint64_t)(60 * minutes + seconds) * CUDALOG_SECOND;
     if (cudalog_scan_literal(&end, ".")) {
-        for (uint64_t unit = CUDALOG_SECOND / 10; is_digit(*end); end++, unit /= 10) {
+        for (uint64_t unit = CUDALOG_SECOND / 10; cudalog_is_digit(*end); end++, unit /= 10) {
             *out += (uint64_t)(*end - '0') * unit;
         }
     }
@@ -84,7 +39,7 @@ static bool scan_offset(const char **at, int32_t *out) {
         return scan_minutes(at, out);
     }
     int32_t digits = 0;
-    const bool in_range = scan_up_to(at, 2359, &digits);
+    const bool in_range = cudalog_scan_up_to(at, 2359, &digits);
     *out = digits / 100 * 60 + digits % 100;
     return in_range;
 }
@@ -96,9 +51,9 @@ bool cudalog_scan_time(const char **at, uint64_t *out) {
     int32_t day;
     int32_t minutes_ahead = 0;
     uint64_t of_day;
-    if (!scan_up_to(&end, 2500, &year) || year < 1970 || !cudalog_scan_literal(&end, "-") ||
-        !scan_up_to(&end, 12, &month) || !cudalog_scan_literal(&end, "-") ||
-        !scan_up_to(&end, 31, &day) ||
+    if (!cudalog_scan_up_to(&end, 2500, &year) || year < 1970 || !cudalog_scan_literal(&end, "-") ||
+        !cudalog_scan_up_to(&end, 12, &month) || !cudalog_scan_literal(&end, "-") ||
+        !cudalog_scan_up_to(&end, 31, &day) ||
         !(cudalog_scan_literal(&end, "T") || cudalog_scan_literal(&end, " ")) ||
         !cudalog_scan_time_of_day(&end, &of_day)) {
         return false;

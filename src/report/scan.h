@@ -1,13 +1,8 @@
-/* Small steps of parsing. Each moves *at past what it took, and leaves it alone on failure. */
+/* Scans times. Each moves *at past what it took, and leaves it alone on failure. */
 #ifndef CUDALOG_REPORT_SCAN_H
 #define CUDALOG_REPORT_SCAN_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-bool cudalog_scan_literal(const char **at, const char *literal);
-bool cudalog_scan_number(const char **at, uint64_t *out);
-bool cudalog_scan_int32(const char **at, int32_t *out);
+#include "base/scan.h"
 
 /* "hh:mm:ss", with any decimals, as nanoseconds. */
 bool cudalog_scan_time_of_day(const char **at, uint64_t *out);

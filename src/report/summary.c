@@ -1,6 +1,7 @@
 /* Finds the process that each entry belongs to, and assembles messages into incidents. */
 #include "report/summary.h"
 
+#include "base/buffer.h"
 #include "base/hash.h"
 #include "os/clock.h"
 #include "report/terminal.h"
@@ -150,7 +151,8 @@ static void assemble(cudalog_summary *summary, cudalog_stream *stream,
     summary->waiting_count += index == summary->waiting_count;
     waiting->stream = summary->assembling = stream;
     waiting->tid = line.tid;
-    cudalog_assemble(stream->assembler, waiting->pending, &line);
+    cudalog_assemble(stream->assembler, waiting->pending, &line,
+                     &(const cudalog_line_facts){.clock_ns = line.time_ns});
     if (waiting->pending->lines == 0) {
         stop_waiting(summary, index);
     }
@@ -216,7 +218,7 @@ bool cudalog_looks_cut_short(cudalog_summary *summary, const cudalog_entry *entr
                 begins_another || (text[0] != '\0' && cudalog_starts_with(known, text));
         }
     }
-    const bool reads_whole = record->code != 0 || line.shape != CUDALOG_SHAPE_CAUSE ||
+    const bool reads_whole = record->code != 0 || line.shape >= CUDALOG_SHAPE_RESULT ||
                              record->severity == CUDALOG_SEVERITY_WARNING;
     return begins_another || !reads_whole;
 }

@@ -1,7 +1,7 @@
 #include "report/symbols.h"
 
 #include "base/hash.h"
-#include "incident/line.h"
+#include "base/scan.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

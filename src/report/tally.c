@@ -1,7 +1,8 @@
 /* Counts incidents by cause, and folds follow-ons and repeats into them. */
 #include "base/hash.h"
-#include "incident/hints.h"
-#include "record/format.h"
+#include "incident/advice.h"
+#include "record/sentence.h"
+#include "record/text.h"
 #include "report/scan.h"
 #include "report/summary.h"
 
@@ -14,14 +15,7 @@ enum {
 
 size_t cudalog_word_incident(const cudalog_record *incident, char out[CUDALOG_SENTENCE_SIZE]) {
     cudalog_buffer sentence = cudalog_buffer_over(out, CUDALOG_SENTENCE_SIZE);
-    cudalog_put_sentence_opening(&sentence, incident);
-    const size_t cause_start = sentence.length;
-    for (const char *at = incident->cause; *at != '\0' && cudalog_buffer_fits(&sentence);) {
-        const size_t length = strcspn(at, "\n");
-        cudalog_put_bytes(&sentence, at, length);
-        cudalog_put(&sentence, at[length] == '\n' ? "; " : "");
-        at += length + (at[length] == '\n');
-    }
+    const size_t cause_start = cudalog_put_sentence(&sentence, incident, NULL);
     const size_t length = cudalog_buffer_end(&sentence);
     return cause_start < length ? cause_start : length;
 }
@@ -54,13 +48,15 @@ static const cudalog_cause *find_or_add_cause(cudalog_summary *summary,
     const char *const kept = cudalog_table_string(table, sentence, sizeof sentence);
     cause = kept[0] == sentence[0] ? cudalog_table_get(table, key, sizeof *cause) : NULL;
     if (cause != NULL) {
+        cudalog_record advised = *incident;
+        cudalog_advise(&advised);
         summary->causes++;
         *cause = (cudalog_cause){
             .sentence = kept,
             .cause_start = cause_start,
             .api = cudalog_table_string(table, incident->api, CUDALOG_NAME_SIZE),
             .code_name = cudalog_table_string(table, incident->code_name, CUDALOG_NAME_SIZE),
-            .hint = cudalog_hint_for(incident),
+            .hint = advised.hint,
             .code = incident->code,
             .severity = incident->severity,
             .root_unseen = incident->role == CUDALOG_ROLE_FOLLOW_ON,

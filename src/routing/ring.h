@@ -3,19 +3,11 @@
 #ifndef CUDALOG_ROUTING_RING_H
 #define CUDALOG_ROUTING_RING_H
 
-#include <cudalog/cudalog.h>
+#include "record/copy.h"
 
 enum {
     CUDALOG_MAX_RING_LENGTH = 1 << 20
 };
-
-/* Room for a copy of any record, with all that it points to. */
-typedef struct cudalog_record_copy {
-    cudalog_record record;
-    char data[4608];
-} cudalog_record_copy;
-
-void cudalog_record_copy_from(cudalog_record_copy *copy, const cudalog_record *record);
 
 /* Nearly every record fits in a small cell. Each cell has a large spare for one that does not,
  * which is address space only until it is used. */

@@ -5,30 +5,44 @@
 #include "os/clock.h"
 #include "routing/sink.h"
 
-/* The head of the list. It changes under the control, dispatch and store locks together, so any one
- * of them is enough to walk it. */
-extern _Atomic(cudalog_sink *) cudalog_first_sink;
+/* It changes under the control and dispatch locks together, so either is enough to walk it. All
+ * zero is empty. */
+typedef struct cudalog_routes {
+    _Atomic(cudalog_sink *) first; /* atomic only so that a forked child finds the list whole */
+    bool last_resort_is_off;
+} cudalog_routes;
 
-#define CUDALOG_EACH_SINK(sink) \
-    for (cudalog_sink * (sink) = cudalog_first_sink; (sink) != NULL; (sink) = (sink)->next)
+/* ---- With the control lock ---- */
 
-/* Needs the dispatch lock. `in_call` says that the stack is that of the record's failing call. */
-void cudalog_routes_offer(const cudalog_record *record, bool in_call);
+bool cudalog_routes_has(const cudalog_routes *routes, const cudalog_sink *sink);
 
-/* Sends pending notices, and flushes or asks each worker to. Needs the dispatch lock. */
-void cudalog_routes_begin_flush(void);
+/* Makes the sink's queue, worker and repeat limit. `route` is complete and checked. */
+cudalog_status cudalog_route_open(cudalog_sink *sink, const cudalog_route *route);
 
-/* The rest need the control lock. */
-bool cudalog_routes_await_flush(cudalog_deadline deadline);
+/* For a sink that is not in the list. Its worker, if it has not been stopped, has never had work.
+ */
+void cudalog_route_close(cudalog_sink *sink);
 
-/* `route` is complete and checked. */
-cudalog_status cudalog_routes_add(cudalog_sink *sink, const cudalog_route *route,
-                                  cudalog_deadline deadline);
-cudalog_status cudalog_routes_remove(cudalog_sink *sink, cudalog_deadline deadline);
+bool cudalog_routes_await_flush(const cudalog_routes *routes, cudalog_deadline deadline);
 
-/* The route with its zero fields filled from the sink's default. */
-cudalog_route cudalog_route_complete(const cudalog_sink *sink, cudalog_route route);
+/* ---- With the dispatch lock ---- */
 
-void cudalog_routes_after_fork(void);
+void cudalog_routes_link(cudalog_routes *routes, cudalog_sink *sink);
+
+/* Offers the sink nothing more, and flushes it unless its worker will. */
+void cudalog_routes_begin_leaving(cudalog_routes *routes, cudalog_sink *sink);
+void cudalog_routes_unlink(cudalog_routes *routes, cudalog_sink *sink);
+
+/* Whether a route would take this incident with its call site. */
+bool cudalog_routes_want_call_site(const cudalog_routes *routes, const cudalog_record *incident);
+
+/* A route that did not ask for the record's call site gets it without. A notice passes to all. */
+void cudalog_routes_offer(const cudalog_routes *routes, const cudalog_record *record);
+
+/* Of each sink with all these traits: sends pending notices, and flushes it or asks its worker to.
+ */
+void cudalog_routes_begin_flush(const cudalog_routes *routes, unsigned traits);
+
+void cudalog_routes_after_fork(cudalog_routes *routes);
 
 #endif

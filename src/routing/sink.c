@@ -1,14 +1,28 @@
 #include "routing/sink.h"
 
 #include "base/sized.h"
-#include "core/thread.h"
-#include "lifecycle/control.h"
-#include "lifecycle/fork_and_exit.h"
-#include "os/clock.h"
 #include "os/process.h"
+#include "os/thread.h"
 #include "routing/ring.h"
 
 #include <stdlib.h>
+
+static atomic_uint exits;
+
+cudalog_route cudalog_route_complete(const cudalog_sink *sink, cudalog_route route) {
+#define FILL(field) (route.field = route.field != 0 ? route.field : sink->default_route.field)
+    FILL(min_severity);
+    FILL(kinds);
+    FILL(include_routine);
+    FILL(call_sites);
+    FILL(queue_length);
+    FILL(repeat_limit);
+    FILL(repeat_interval_ms);
+    FILL(passive);
+#undef FILL
+    route.kinds = route.kinds != 0 ? route.kinds : CUDALOG_KIND_MESSAGE;
+    return route;
+}
 
 bool cudalog_route_read(cudalog_route *ours, const cudalog_route *theirs) {
     const uint32_t known_kinds = CUDALOG_KIND_MESSAGE | CUDALOG_KIND_INCIDENT | CUDALOG_KIND_NOTICE;
@@ -45,7 +59,7 @@ bool cudalog_builtin_begin(cudalog_sink **out) {
         return false;
     }
     *out = NULL;
-    cudalog_host_start();
+    cudalog_process_start();
     cudalog_origin_refresh();
     return true;
 }
@@ -84,32 +98,35 @@ static int call_write(const cudalog_sink *sink, const cudalog_record *record) {
     return result;
 }
 
-void cudalog_sink_write(const cudalog_sink *sink, const cudalog_record *record,
-                        cudalog_tally *tally) {
-    _Atomic uint64_t *outcome = &tally->dropped;
-    if (!sink->retired) {
-        const bool written = call_write(sink, record) == 0;
-        outcome = written ? &tally->delivered : &tally->failed;
-    }
+void cudalog_retire_host_sinks(void) {
+    exits++;
+}
+
+void cudalog_sink_revive(cudalog_sink *sink) {
+    sink->exits_before = exits;
+}
+
+static bool is_retired(const cudalog_sink *sink) {
+    return (sink->traits & CUDALOG_BUILT_IN) == 0 && sink->exits_before != exits;
+}
+
+void cudalog_sink_write(cudalog_sink *sink, const cudalog_record *record) {
+    const cudalog_outcome outcome = is_retired(sink)                ? CUDALOG_DROPPED
+                                    : call_write(sink, record) == 0 ? CUDALOG_DELIVERED
+                                                                    : CUDALOG_FAILED;
     if (record->kind != CUDALOG_KIND_NOTICE) { /* a notice was never offered */
-        cudalog_count(outcome);
+        cudalog_count(&sink->tally, outcome);
     }
 }
 
-void cudalog_sink_flush(const cudalog_sink *sink, cudalog_tally *tally) {
-    if (sink->vtable.flush != NULL && !sink->retired && sink->vtable.flush(sink->state) != 0) {
-        cudalog_count(&tally->failed_flushes);
+void cudalog_sink_flush(cudalog_sink *sink) {
+    const int cancel_state = cudalog_hold_cancel();
+    if (sink->vtable.flush != NULL && !is_retired(sink) && sink->vtable.flush(sink->state) != 0) {
+        cudalog_count(&sink->tally, CUDALOG_FAILED_FLUSH);
     }
+    cudalog_restore_cancel(cancel_state);
 }
 
-cudalog_record cudalog_notice(const char *text, size_t length, uint64_t count) {
-    cudalog_record notice = cudalog_blank_record(CUDALOG_KIND_NOTICE);
-    notice.severity = CUDALOG_SEVERITY_WARNING;
-    notice.pid = cudalog_pid();
-    notice.tid = cudalog_tid();
-    notice.time_ns = cudalog_clock(CLOCK_REALTIME);
-    notice.text = text;
-    notice.length = length;
-    notice.count = count;
-    return notice;
+cudalog_status cudalog_get_sink_stats(const cudalog_sink *sink, cudalog_stats *out) {
+    return sink != NULL ? cudalog_tally_read(&sink->tally, out) : CUDALOG_ERR_BAD_ARGUMENT;
 }

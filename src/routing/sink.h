@@ -2,9 +2,8 @@
 #ifndef CUDALOG_ROUTING_SINK_H
 #define CUDALOG_ROUTING_SINK_H
 
-#include <cudalog/cudalog.h>
-
-#include <stdatomic.h>
+#include "routing/repeats.h"
+#include "routing/stats.h"
 
 typedef enum cudalog_trait {
     /* Its code and state are ours, so it is safe to call after the host's exit handlers ran. */
@@ -15,39 +14,38 @@ typedef enum cudalog_trait {
     /* It hears nothing while a route that is not passive exists. */
     CUDALOG_LAST_RESORT = 4,
     /* Its `write` reaches no cancellation point. */
-    CUDALOG_IN_MEMORY = 8
+    CUDALOG_IN_MEMORY = 8,
+    /* Its `flush` writes down that the process has started CUDA, or is ending, and nothing else. */
+    CUDALOG_TELLS_OF_PROCESS = 16,
+    /* Records from NVIDIA's libraries pass it by. */
+    CUDALOG_DRIVER_ONLY = 32
 } cudalog_trait;
-
-/* One thread's counts for one route, so each count has one writer at a time. */
-typedef struct cudalog_tally {
-    _Atomic uint64_t offered, delivered, filtered, failed, dropped, failed_flushes;
-} cudalog_tally;
-
-static inline void cudalog_count(_Atomic uint64_t *count) {
-    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
-                          memory_order_relaxed);
-}
 
 struct cudalog_sink {
     cudalog_sink_vtable vtable;
     void *state;
     unsigned traits;
     cudalog_route default_route;
+    cudalog_budget budget;
+    cudalog_tally tally;
 
     /* The route. It changes under the control and dispatch locks together. */
-    bool leaving;        /* a remove has begun, so it is offered nothing more */
-    atomic_bool retired; /* the host is exiting, and its state may be gone */
     cudalog_route route;
-    struct cudalog_worker *worker;
-    struct cudalog_repeats *repeats;
+    bool leaving;                  /* a remove has begun, so it is offered nothing more */
+    unsigned exits_before;         /* see cudalog_retire_host_sinks */
+    struct cudalog_worker *worker; /* of its queue, or of its publishing; else NULL */
+    struct cudalog_queue *queue;
+    cudalog_repeats *repeats;
     _Atomic(cudalog_sink *) next;
-
-    /* Each is written all the time, so it is kept off the cache lines that others read. */
-    char before[64];
-    cudalog_tally tally; /* guarded by the dispatch lock */
-    char between[64];
-    cudalog_tally worker_tally;
 };
+
+/* Bounds what a route with a repeat limit lets through. Call it before the sink is added. */
+static inline void cudalog_sink_set_budget(cudalog_sink *sink, cudalog_budget budget) {
+    sink->budget = budget;
+}
+
+/* The route with its zero fields filled from the sink's default. */
+cudalog_route cudalog_route_complete(const cudalog_sink *sink, cudalog_route route);
 
 bool cudalog_route_read(cudalog_route *ours, const cudalog_route *theirs);
 
@@ -64,12 +62,15 @@ void *cudalog_sink_state(const cudalog_sink *sink, const cudalog_sink_vtable *vt
 /* For a sink that is not added. */
 void cudalog_sink_free(cudalog_sink *sink);
 
-/* These call the sink and count the result. The caller has set cudalog_self.in_sink. */
-void cudalog_sink_write(const cudalog_sink *sink, const cudalog_record *record,
-                        cudalog_tally *tally);
-void cudalog_sink_flush(const cudalog_sink *sink, cudalog_tally *tally);
+/* These call the sink and count the result. The caller is marked as inside a sink. */
+void cudalog_sink_write(cudalog_sink *sink, const cudalog_record *record);
+void cudalog_sink_flush(cudalog_sink *sink);
 
-/* A notice from this thread, now, with the given NUL-terminated text. */
-cudalog_record cudalog_notice(const char *text, size_t length, uint64_t count);
+/* At exit: the host's own sinks are about to lose their state, so none that is added by now is
+ * called again. It takes no lock, and so works when a sink is stuck. */
+void cudalog_retire_host_sinks(void);
+
+/* For a sink that is being added: only a later cudalog_retire_host_sinks concerns it. */
+void cudalog_sink_revive(cudalog_sink *sink);
 
 #endif

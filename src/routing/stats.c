@@ -1,80 +1,55 @@
 #include "routing/stats.h"
 
 #include "base/sized.h"
-#include "lifecycle/fork_and_exit.h"
-#include "os/lock.h"
-#include "routing/routes.h"
 
-_Atomic uint64_t cudalog_lines_dispatched;
-_Atomic uint64_t cudalog_lines_dropped;
+static _Atomic uint64_t received;
+static cudalog_tally totals;
 
-static cudalog_stats of_ended_routes; /* guarded by the store lock */
-
-static void add_tally(cudalog_stats *sum, const cudalog_tally *tally) {
-    sum->delivered += tally->delivered;
-    sum->filtered += tally->filtered;
-    sum->failed += tally->failed;
-    sum->dropped += tally->dropped;
-    sum->failed_flushes += tally->failed_flushes;
-    sum->offered += tally->offered;
+void cudalog_count(cudalog_tally *tally, cudalog_outcome outcome) {
+    totals.counts[outcome]++;
+    tally->counts[outcome]++;
 }
 
-static void add(cudalog_stats *sum, const cudalog_sink *sink) {
-    add_tally(sum, &sink->worker_tally);
-    add_tally(sum, &sink->tally);
+void cudalog_count_received(void) {
+    received++;
 }
 
-static void clear(cudalog_tally *tally) {
-    tally->offered = tally->delivered = tally->filtered = 0;
-    tally->failed = tally->dropped = tally->failed_flushes = 0;
+void cudalog_count_unrouted(void) {
+    totals.counts[CUDALOG_OFFERED]++;
+    totals.counts[CUDALOG_DROPPED]++;
 }
 
-void cudalog_stats_begin_route(cudalog_sink *sink) {
-    clear(&sink->tally);
-    clear(&sink->worker_tally);
-}
-
-void cudalog_stats_end_route(const cudalog_sink *sink) {
-    add(&of_ended_routes, sink);
-}
-
-/* What was queued or under way at the fork is the parent's to deliver. */
-void cudalog_stats_after_fork(void) {
-    CUDALOG_EACH_SINK(sink) {
-        cudalog_stats stats = {0};
-        add(&stats, sink);
-        sink->tally.offered = stats.delivered + stats.filtered + stats.failed + stats.dropped;
+void cudalog_tally_clear(cudalog_tally *tally) {
+    for (size_t i = 0; i < CUDALOG_OUTCOMES; i++) {
+        tally->counts[i] = 0;
     }
 }
 
-static cudalog_status hand_over(cudalog_stats *stats, cudalog_stats *out) {
+void cudalog_tally_after_fork(cudalog_tally *tally) {
+    _Atomic uint64_t *const counts = tally->counts;
+    counts[CUDALOG_OFFERED] = counts[CUDALOG_DELIVERED] + counts[CUDALOG_FILTERED] +
+                              counts[CUDALOG_FAILED] + counts[CUDALOG_DROPPED];
+}
+
+void cudalog_totals_after_fork(void) {
+    cudalog_tally_after_fork(&totals);
+}
+
+cudalog_status cudalog_tally_read(const cudalog_tally *tally, cudalog_stats *out) {
     if (!cudalog_sized_writable(out)) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
-    stats->received = cudalog_lines_dispatched + cudalog_lines_dropped;
-    cudalog_sized_write(out, stats, sizeof *stats);
+    cudalog_stats stats = {.delivered = tally->counts[CUDALOG_DELIVERED],
+                           .filtered = tally->counts[CUDALOG_FILTERED],
+                           .failed = tally->counts[CUDALOG_FAILED],
+                           .dropped = tally->counts[CUDALOG_DROPPED],
+                           .failed_flushes = tally->counts[CUDALOG_FAILED_FLUSH]};
+    stats.offered = tally->counts[CUDALOG_OFFERED]; /* last, so that it is never the smaller */
+    stats.received = received;
+    cudalog_sized_write(out, &stats, sizeof stats);
     return CUDALOG_OK;
 }
 
 cudalog_status cudalog_get_stats(cudalog_stats *out) {
-    cudalog_host_start();
-    pthread_mutex_lock(&cudalog_store_lock);
-    cudalog_stats stats = of_ended_routes;
-    CUDALOG_EACH_SINK(sink) {
-        add(&stats, sink);
-    }
-    pthread_mutex_unlock(&cudalog_store_lock);
-    const uint64_t unrouted = cudalog_lines_dropped;
-    stats.offered += unrouted;
-    stats.dropped += unrouted;
-    return hand_over(&stats, out);
-}
-
-cudalog_status cudalog_get_sink_stats(const cudalog_sink *sink, cudalog_stats *out) {
-    if (sink == NULL) {
-        return CUDALOG_ERR_BAD_ARGUMENT;
-    }
-    cudalog_stats stats = {0};
-    add(&stats, sink);
-    return hand_over(&stats, out);
+    return cudalog_tally_read(&totals, out);
 }

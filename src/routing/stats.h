@@ -1,19 +1,40 @@
-/* The process's totals. */
+/* What became of the records that were offered to routes. */
 #ifndef CUDALOG_ROUTING_STATS_H
 #define CUDALOG_ROUTING_STATS_H
 
-#include "routing/sink.h"
+#include <cudalog/cudalog.h>
 
-/* Lines that went on to the routes. Written under the dispatch lock. */
-extern _Atomic uint64_t cudalog_lines_dispatched;
+#include <stdatomic.h>
 
-/* Lines that reached no route. Each counts as received, offered and dropped. */
-extern _Atomic uint64_t cudalog_lines_dropped;
+/* As the fields of cudalog_stats. */
+typedef enum cudalog_outcome {
+    CUDALOG_OFFERED,
+    CUDALOG_DELIVERED,
+    CUDALOG_FILTERED,
+    CUDALOG_FAILED,
+    CUDALOG_DROPPED,
+    CUDALOG_FAILED_FLUSH,
+    CUDALOG_OUTCOMES
+} cudalog_outcome;
 
-/* Both need the store lock. */
-void cudalog_stats_begin_route(cudalog_sink *sink);
-void cudalog_stats_end_route(const cudalog_sink *sink);
+typedef struct cudalog_tally {
+    _Atomic uint64_t counts[CUDALOG_OUTCOMES];
+} cudalog_tally;
 
-void cudalog_stats_after_fork(void);
+/* Counts for one route, and in the process's totals. */
+void cudalog_count(cudalog_tally *tally, cudalog_outcome outcome);
+
+/* Counts a line from a source. */
+void cudalog_count_received(void);
+
+/* Counts, as offered and dropped, something that reached no route. */
+void cudalog_count_unrouted(void);
+
+void cudalog_tally_clear(cudalog_tally *tally);
+cudalog_status cudalog_tally_read(const cudalog_tally *tally, cudalog_stats *out);
+
+/* What was queued or under way at a fork is the parent's to deliver. */
+void cudalog_tally_after_fork(cudalog_tally *tally);
+void cudalog_totals_after_fork(void);
 
 #endif

@@ -1,38 +1,31 @@
 #include "routing/worker.h"
 
-#include "core/thread.h"
-#include "routing/ring.h"
-#include "routing/sink.h"
+#include "os/proc.h"
+#include "routing/inside.h"
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-#define NEVER UINT64_MAX
-
-/* Waking a thread costs more than writing a record. So after work the worker naps and looks again
- * by itself; the producer wakes it only from a long sleep, or when the queue is half full. */
-#define NAP CUDALOG_MS
-#define SHORTEST_REST_AFTER_PUBLISHING (10 * CUDALOG_MS)
+/* Nothing tells a thread that it is the last one, so a sleeping worker looks this often. */
+#define LOOK_FOR_HOST (500 * CUDALOG_MS)
 
 struct cudalog_worker {
-    cudalog_sink *sink;
-    cudalog_ring ring;
-    char before[64]; /* this and `apart` keep the two threads off each other's cache lines */
-
-    _Atomic uint64_t tail;    /* records pushed */
-    _Atomic uint64_t wake_at; /* the tail at which the producer wakes the worker */
-    _Atomic uint64_t lost;    /* not yet told in a notice */
-    uint64_t head_seen;       /* the producer's last look at `head` */
-    char apart[64];
-    _Atomic uint64_t head; /* records written */
+    cudalog_work work;
+    void *context;
+    /* The producer sets `news` and then reads `asleep`. The worker sets `asleep` and then reads
+     * `news`. So at least one of them sees the other. */
+    atomic_bool news;
+    atomic_bool asleep; /* or it has no thread */
 
     pthread_mutex_t mutex; /* guards what follows; last in the lock order; no sink runs under it */
     pthread_cond_t changed;
     uint64_t flushes_asked;
     uint64_t flushes_done;
+    bool woken;
     bool stopping;
-    atomic_bool running; /* a thread exists that has not been joined */
+    bool running; /* a thread exists that has not been joined */
     pthread_t thread;
 };
 
@@ -41,81 +34,71 @@ static bool wait_until(cudalog_worker *worker, cudalog_deadline deadline) {
     return pthread_cond_timedwait(&worker->changed, &worker->mutex, &limit) == 0;
 }
 
-static void tell_of_losses(cudalog_worker *worker, uint64_t lost) {
-    if (lost != 0) {
-        char text[96];
-        cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
-        cudalog_put(&out, "dropped ");
-        cudalog_put_unsigned(&out, lost);
-        cudalog_put(&out, lost == 1 ? " record" : " records");
-        cudalog_put(&out, " because the queue was full");
-        const cudalog_record notice = cudalog_notice(text, cudalog_buffer_end(&out), lost);
-        cudalog_sink_write(worker->sink, &notice, &worker->sink->worker_tally);
+static void wake(cudalog_worker *worker) {
+    worker->woken = true;
+    pthread_cond_broadcast(&worker->changed);
+}
+
+static void nap_for(cudalog_worker *worker, uint64_t nanoseconds) {
+    const cudalog_deadline deadline = cudalog_deadline_in(nanoseconds);
+    while (!worker->woken && wait_until(worker, deadline)) {
     }
 }
 
-/* Does what is waiting. Returns how long to nap, or 0 if there was nothing to do. */
-static uint64_t work(cudalog_worker *worker, bool flush) {
-    cudalog_tally *const tally = &worker->sink->worker_tally;
-    /* Taken before the tail, so that the notice comes after all that was queued before the loss. */
-    const uint64_t lost = atomic_exchange(&worker->lost, 0);
-    const uint64_t tail = worker->tail;
-    const uint64_t head = worker->head;
-    if (worker->ring.length == 0) {
-        /* The rest grows with the work, so that a flood cannot keep a core busy. */
-        const uint64_t start = cudalog_clock(CLOCK_MONOTONIC);
-        worker->head = tail;
-        if (flush || head != tail) {
-            cudalog_sink_flush(worker->sink, tally);
+/* Returns false if the host has no thread left, so that we alone keep its process alive. */
+static bool sleep_until_woken(cudalog_worker *worker) {
+    worker->asleep = true;
+    for (bool alone = false; !worker->woken && !worker->news;) {
+        if (alone) {
+            return false;
         }
-        const uint64_t took = cudalog_clock(CLOCK_MONOTONIC) - start;
-        const uint64_t rest = took < CUDALOG_SECOND / 16 ? 4 * took : CUDALOG_SECOND / 4;
-        return head != tail ? SHORTEST_REST_AFTER_PUBLISHING + rest : 0;
+        nap_for(worker, LOOK_FOR_HOST);
+        if (!worker->woken) {
+            pthread_mutex_unlock(&worker->mutex);
+            alone = cudalog_only_workers_remain();
+            pthread_mutex_lock(&worker->mutex);
+        }
     }
-    for (uint64_t number = head; number != tail; number++) {
-        cudalog_sink_write(worker->sink, cudalog_ring_get(&worker->ring, number), tally);
-        atomic_store_explicit(&worker->head, number + 1, memory_order_release);
-    }
-    tell_of_losses(worker, lost);
-    if (flush) {
-        cudalog_sink_flush(worker->sink, tally);
-    }
-    return head != tail ? NAP : 0;
+    worker->asleep = false;
+    return true;
 }
 
-static void sleep_for(cudalog_worker *worker, uint64_t nap) {
-    const uint64_t head = worker->head;
-    const uint32_t length = worker->ring.length;
-    const uint64_t wake_at = nap == 0 ? head + 1 : length != 0 ? head + (length + 1) / 2 : NEVER;
-    worker->wake_at = wake_at; /* either the producer sees this, or we see its tail */
-    if (worker->tail < wake_at) {
-        if (nap == 0) {
-            pthread_cond_wait(&worker->changed, &worker->mutex);
-        } else {
-            wait_until(worker, cudalog_deadline_in(nap));
-        }
-    }
-    worker->wake_at = NEVER;
+/* The last thread to end runs the exit handlers, and they must find an ordinary thread. */
+static void leave_to_exit(cudalog_worker *worker) {
+    sigset_t none;
+    worker->running = false;
+    pthread_detach(pthread_self());
+    cudalog_set_inside_sink(false);
+    sigemptyset(&none);
+    pthread_sigmask(SIG_SETMASK, &none, NULL);
 }
 
 static void *run(void *argument) {
     cudalog_worker *const worker = argument;
-    cudalog_self.in_sink = true;
-    pthread_setname_np(pthread_self(), "cudalog");
+    cudalog_set_inside_sink(true);
+    pthread_setname_np(pthread_self(), CUDALOG_WORKER_NAME);
     pthread_mutex_lock(&worker->mutex);
-    for (bool last = false; !last;) {
+    for (;;) {
         const uint64_t asked = worker->flushes_asked;
         const bool flush = asked != worker->flushes_done;
-        last = worker->stopping;
+        const bool last = worker->stopping;
+        worker->woken = false;
         pthread_mutex_unlock(&worker->mutex);
-        const uint64_t nap = work(worker, flush);
+        const uint64_t nap =
+            worker->work(worker->context, atomic_exchange(&worker->news, false), flush);
         pthread_mutex_lock(&worker->mutex);
         if (flush) {
             worker->flushes_done = asked;
             pthread_cond_broadcast(&worker->changed);
         }
-        if (!last && worker->flushes_asked == asked) {
-            sleep_for(worker, nap);
+        if (last) {
+            break;
+        }
+        if (nap != 0) {
+            nap_for(worker, nap);
+        } else if (!sleep_until_woken(worker)) {
+            leave_to_exit(worker);
+            break;
         }
     }
     pthread_mutex_unlock(&worker->mutex);
@@ -133,81 +116,65 @@ static bool start(cudalog_worker *worker) {
     return worker->running;
 }
 
-/* An empty queue and no thread. */
-static void reset(cudalog_worker *worker) {
+/* A forked child starts its thread at its first record. Starting it in the fork handler would put a
+ * thread into every child, also those that only exec or must stay single-threaded. */
+void cudalog_worker_after_fork(cudalog_worker *worker) {
     pthread_condattr_t monotonic;
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&worker->changed, &monotonic);
     pthread_condattr_destroy(&monotonic);
     pthread_mutex_init(&worker->mutex, NULL);
-    worker->tail = worker->head = worker->head_seen = 0;
-    worker->lost = 0;
-    worker->wake_at = 0;
     worker->flushes_asked = worker->flushes_done = 0;
-    worker->running = false;
+    worker->news = worker->running = false;
+    worker->asleep = true;
 }
 
-cudalog_status cudalog_worker_create(cudalog_sink *sink, uint32_t length, cudalog_worker **out) {
+cudalog_worker *cudalog_worker_create(cudalog_work work, void *context) {
     cudalog_worker *const worker = calloc(1, sizeof *worker);
     if (worker == NULL) {
-        return CUDALOG_ERR_NO_MEMORY;
+        return NULL;
     }
-    worker->sink = sink;
-    reset(worker);
-    if ((length != 0 && cudalog_ring_create(&worker->ring, length) != CUDALOG_OK) ||
-        !start(worker)) {
-        cudalog_worker_free(worker);
-        return CUDALOG_ERR_NO_MEMORY;
-    }
-    *out = worker;
-    return CUDALOG_OK;
-}
-
-/* A forked child starts its thread at its first record. Starting it in the fork handler would put a
- * thread into every child, also those that only exec or must stay single-threaded. */
-static void wake(cudalog_worker *worker) {
+    worker->work = work;
+    worker->context = context;
+    cudalog_worker_after_fork(worker); /* which leaves it with no work and no thread */
     pthread_mutex_lock(&worker->mutex);
-    if (!worker->running && !start(worker)) {
-        worker->wake_at = 0; /* try again at the next record */
-    }
+    const bool started = start(worker);
     pthread_mutex_unlock(&worker->mutex);
-    pthread_cond_broadcast(&worker->changed);
+    if (!started) {
+        cudalog_worker_free(worker);
+        return NULL;
+    }
+    return worker;
 }
 
-bool cudalog_worker_push(cudalog_worker *worker, const cudalog_record *record) {
-    const uint64_t tail = atomic_load_explicit(&worker->tail, memory_order_relaxed);
-    const uint32_t length = worker->ring.length;
-    if (length != 0) {
-        if (tail - worker->head_seen == length) {
-            worker->head_seen = worker->head;
+void cudalog_worker_notify(cudalog_worker *worker, bool urgent) {
+    worker->news = true;
+    if ((worker->asleep && atomic_exchange(&worker->asleep, false)) || urgent) {
+        pthread_mutex_lock(&worker->mutex);
+        if (!worker->running && !start(worker)) {
+            worker->asleep = true; /* try again at the next record */
         }
-        if (tail - worker->head_seen == length) {
-            worker->lost += record->kind == CUDALOG_KIND_NOTICE ? record->count : 1;
-            return false;
-        }
-        cudalog_ring_put(&worker->ring, tail, record);
+        wake(worker);
+        pthread_mutex_unlock(&worker->mutex);
     }
-    worker->tail = tail + 1;
-    if (tail + 1 >= worker->wake_at && atomic_exchange(&worker->wake_at, NEVER) != NEVER) {
+}
+
+/* With no thread and no news, as in a child that has logged nothing, there is no work. */
+static bool ask(cudalog_worker *worker, bool flush, bool to_stop) {
+    pthread_mutex_lock(&worker->mutex);
+    if (!worker->stopping && (worker->running || (worker->news && start(worker)))) {
+        worker->flushes_asked += flush;
+        worker->stopping = to_stop;
         wake(worker);
     }
-    return true;
-}
-
-/* With no thread and nothing queued, as in a child that has logged nothing, there is no work. */
-static void ask(cudalog_worker *worker, bool to_stop) {
-    pthread_mutex_lock(&worker->mutex);
-    if (!worker->stopping && (worker->running || (worker->head != worker->tail && start(worker)))) {
-        worker->flushes_asked++;
-        worker->stopping = to_stop;
-        pthread_cond_broadcast(&worker->changed);
-    }
+    const bool running = worker->running;
     pthread_mutex_unlock(&worker->mutex);
+    return running;
 }
 
 void cudalog_worker_ask_flush(cudalog_worker *worker) {
-    ask(worker, false);
+    ask(worker, true, false);
 }
 
 bool cudalog_worker_await_flush(cudalog_worker *worker, cudalog_deadline deadline) {
@@ -219,25 +186,21 @@ bool cudalog_worker_await_flush(cudalog_worker *worker, cudalog_deadline deadlin
     return done;
 }
 
-bool cudalog_worker_stop(cudalog_worker *worker, cudalog_deadline deadline) {
-    ask(worker, true);
+bool cudalog_worker_stop(cudalog_worker *worker, bool flush, cudalog_deadline deadline) {
     const struct timespec limit = cudalog_wall_deadline(deadline);
-    if (worker->running && pthread_timedjoin_np(worker->thread, NULL, &limit) != 0) {
+    if (ask(worker, flush, true) && pthread_timedjoin_np(worker->thread, NULL, &limit) != 0) {
         return false;
     }
+    pthread_mutex_lock(&worker->mutex);
     worker->running = false;
+    pthread_mutex_unlock(&worker->mutex);
     return true;
 }
 
 void cudalog_worker_free(cudalog_worker *worker) {
     if (worker != NULL) {
-        cudalog_ring_destroy(&worker->ring);
         pthread_cond_destroy(&worker->changed);
         pthread_mutex_destroy(&worker->mutex);
         free(worker);
     }
-}
-
-void cudalog_worker_after_fork(cudalog_worker *worker) {
-    reset(worker);
 }

@@ -1,5 +1,5 @@
-/* A route's queue and the thread that empties it. The producer is whoever holds the dispatch lock,
- * and never waits for the sink. */
+/* A thread that calls one sink, for a queue or for a publisher. Whoever holds the dispatch lock
+ * gives it work, and never waits for it. */
 #ifndef CUDALOG_ROUTING_WORKER_H
 #define CUDALOG_ROUTING_WORKER_H
 
@@ -7,20 +7,24 @@
 
 typedef struct cudalog_worker cudalog_worker;
 
-/* With a `length` of 0 there is no queue: the worker serves a sink that CUDALOG_PUBLISHES. */
-cudalog_status cudalog_worker_create(cudalog_sink *sink, uint32_t length, cudalog_worker **out);
+/* Does what is waiting. `news` says that the worker was notified since the last call. Returns how
+ * many nanoseconds to nap before looking again, or 0 to sleep until notified. Waking a thread costs
+ * more than writing a record, so news does not end a nap. */
+typedef uint64_t (*cudalog_work)(void *context, bool news, bool flush);
 
-/* Returns false if the queue is full; the worker then tells of the loss in a notice. With no queue,
- * it only asks for the sink's file to be rewritten. */
-bool cudalog_worker_push(cudalog_worker *worker, const cudalog_record *record);
+/* NULL if there is no memory or thread to be had. */
+cudalog_worker *cudalog_worker_create(cudalog_work work, void *context);
 
-/* Asks for all that is queued now to be written, and the sink flushed. */
+/* Says that there is work. With `urgent`, that ends a nap too. */
+void cudalog_worker_notify(cudalog_worker *worker, bool urgent);
+
+/* Asks for all that waits now to be done, and the sink flushed. */
 void cudalog_worker_ask_flush(cudalog_worker *worker);
 bool cudalog_worker_await_flush(cudalog_worker *worker, cudalog_deadline deadline);
 
-/* Drains, flushes and ends the thread. If that takes too long it goes on, and the call can be
+/* Ends the thread, after a flush if asked. If that takes too long it goes on, and the call can be
  * repeated. */
-bool cudalog_worker_stop(cudalog_worker *worker, cudalog_deadline deadline);
+bool cudalog_worker_stop(cudalog_worker *worker, bool flush, cudalog_deadline deadline);
 void cudalog_worker_free(cudalog_worker *worker);
 
 void cudalog_worker_after_fork(cudalog_worker *worker);

@@ -3,7 +3,7 @@
 #ifndef CUDALOG_SINKS_COUNTER_H
 #define CUDALOG_SINKS_COUNTER_H
 
-#include "incident/line.h"
+#include "record/record.h"
 #include "sinks/snapshot.h"
 
 #include <cudalog/sinks.h>

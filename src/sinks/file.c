@@ -1,8 +1,8 @@
 #include "base/sized.h"
-#include "core/thread.h"
-#include "lifecycle/control.h"
 #include "os/process.h"
+#include "routing/inside.h"
 #include "routing/sink.h"
+#include "sinks/line.h"
 #include "sinks/log_file.h"
 #include "sources/driver.h"
 
@@ -17,7 +17,10 @@ enum {
 typedef struct {
     cudalog_file_options options;
     char *pattern;
-    int32_t pid; /* the process that the path was expanded for */
+    int32_t pid;    /* the process that the path was expanded for */
+    bool started;   /* that process has written a start line */
+    bool said_cuda; /* in the last one */
+    bool ended;
     cudalog_log_file file;
     cudalog_line_buffer line;
 } file_sink;
@@ -25,15 +28,19 @@ typedef struct {
 /* Every file of a rotation has the start line, so each can be read without the others. */
 static int start_if_fresh(file_sink *sink) {
     int error = 0;
-    if (sink->file.fresh && sink->options.format == CUDALOG_FORMAT_JSON) {
+    const bool uses_cuda = cudalog_process_uses_cuda();
+    if (sink->options.format == CUDALOG_FORMAT_JSON &&
+        (sink->file.fresh || sink->said_cuda != uses_cuda)) {
         char text[CUDALOG_START_SIZE];
-        error = cudalog_log_file_append(&sink->file, text, cudalog_format_start(text, sizeof text));
+        error = cudalog_log_file_append(&sink->file, text, cudalog_format_start(text, true));
+        sink->started = sink->started || error == 0;
+        sink->said_cuda = uses_cuda;
     }
     sink->file.fresh = error != 0;
     return error;
 }
 
-static int append(file_sink *sink, size_t length) {
+static int try_to_append(file_sink *sink, size_t length) {
     cudalog_log_file *const file = &sink->file;
     const uint64_t max_bytes = sink->options.max_bytes;
     int error = cudalog_log_file_ready(file);
@@ -46,6 +53,12 @@ static int append(file_sink *sink, size_t length) {
     return error != 0 ? error : cudalog_log_file_append(file, sink->line.text, length);
 }
 
+static int append(file_sink *sink, size_t length) {
+    const int error = try_to_append(sink, length);
+    return error == EBADF ? try_to_append(sink, length)
+                          : error; /* the host closed our descriptor */
+}
+
 static int write_record(void *state, const cudalog_record *record) {
     file_sink *const sink = state;
     if (sink->pid != record->pid) { /* a forked child gets its own %p file, and its own start */
@@ -54,11 +67,23 @@ static int write_record(void *state, const cudalog_record *record) {
             return error;
         }
         sink->pid = record->pid;
+        sink->started = false;
         cudalog_log_file_close(&sink->file);
     }
-    const size_t length = cudalog_format_line(&sink->line, record);
-    const int error = append(sink, length);
-    return error == EBADF ? append(sink, length) : error; /* the host closed our descriptor */
+    return append(sink, cudalog_format_line(&sink->line, record));
+}
+
+/* A process that has written nothing here, as to a lazy file, leaves nothing at its end either. */
+static int tell_of_process(void *state) {
+    file_sink *const sink = state;
+    if (!sink->started || sink->ended || sink->pid != cudalog_pid()) {
+        return 0;
+    }
+    sink->ended = cudalog_process_end_status() != CUDALOG_UNKNOWN;
+    if (sink->ended) {
+        return append(sink, cudalog_format_end(&sink->line));
+    }
+    return sink->said_cuda != cudalog_process_uses_cuda() ? append(sink, 0) : 0;
 }
 
 static void destroy(void *state) {
@@ -78,14 +103,16 @@ static int open_first(file_sink *sink) {
     error = cudalog_log_file_ready(&sink->file);
     if (error == 0) {
         start_if_fresh(sink); /* a full disk may have room by the first record */
-        cudalog_log_file_doubt(&sink->file);
+        cudalog_log_file_check_next(&sink->file);
     }
     return error;
 }
 
 static cudalog_status create(const char *path, const cudalog_file_options *options,
                              cudalog_sink **out) {
-    static const cudalog_sink_vtable VTABLE = {sizeof VTABLE, write_record, NULL, destroy, NULL};
+    const bool json = options->format == CUDALOG_FORMAT_JSON;
+    const cudalog_sink_vtable vtable = {sizeof vtable, write_record, json ? tell_of_process : NULL,
+                                        destroy, NULL};
     file_sink *const sink = malloc(sizeof *sink);
     if (sink == NULL) {
         return CUDALOG_ERR_NO_MEMORY;
@@ -95,7 +122,9 @@ static cudalog_status create(const char *path, const cudalog_file_options *optio
     sink->pattern = NULL;
     sink->pid = cudalog_pid();
     cudalog_log_file_init(&sink->file);
-    cudalog_line_buffer_init(&sink->line, options->format, false);
+    sink->started = sink->said_cuda = sink->ended = false;
+    sink->line.format = options->format;
+    sink->line.color = false;
     cudalog_status status = cudalog_pattern_create(path, &sink->pattern);
     if (status == CUDALOG_OK) {
         status = cudalog_io_status(open_first(sink));
@@ -104,7 +133,7 @@ static cudalog_status create(const char *path, const cudalog_file_options *optio
         destroy(sink);
         return status;
     }
-    return cudalog_builtin_create(&VTABLE, sink, 0, out);
+    return cudalog_builtin_create(&vtable, sink, json ? CUDALOG_TELLS_OF_PROCESS : 0, out);
 }
 
 cudalog_status cudalog_file_sink_create(const char *path, const cudalog_file_options *options,
@@ -115,8 +144,9 @@ cudalog_status cudalog_file_sink_create(const char *path, const cudalog_file_opt
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
     const int cancel_state = cudalog_hold_cancel();
-    if (ours.format == CUDALOG_FORMAT_JSON && !cudalog_self.in_sink) {
+    if (ours.format == CUDALOG_FORMAT_JSON && !cudalog_is_inside_sink()) {
         (void)cudalog_driver_load(); /* the start line names its version */
+        (void)cudalog_process_parents();
     }
     const cudalog_status status = create(path, &ours, out);
     cudalog_restore_cancel(cancel_state);

@@ -1,8 +1,8 @@
 #include "sinks/file_name.h"
 
-#include "core/thread.h"
 #include "os/path_pattern.h"
 #include "os/process.h"
+#include "os/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>

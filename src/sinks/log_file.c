@@ -116,7 +116,7 @@ int cudalog_log_file_ready(cudalog_log_file *file) {
     return check(file);
 }
 
-void cudalog_log_file_doubt(cudalog_log_file *file) {
+void cudalog_log_file_check_next(cudalog_log_file *file) {
     file->checks_left = CHECKS_PER_WINDOW;
 }
 
@@ -150,7 +150,7 @@ int cudalog_log_file_append(cudalog_log_file *file, const char *text, size_t len
         file->size += length;
     } else {
         remove_torn_line(file);
-        cudalog_log_file_doubt(file);
+        cudalog_log_file_check_next(file);
     }
     return error;
 }

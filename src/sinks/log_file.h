@@ -3,8 +3,8 @@
 #ifndef CUDALOG_SINKS_LOG_FILE_H
 #define CUDALOG_SINKS_LOG_FILE_H
 
+#include "os/output.h"
 #include "sinks/file_name.h"
-#include "sinks/output.h"
 
 #include <sys/types.h>
 
@@ -30,7 +30,7 @@ int cudalog_log_file_probe(const cudalog_log_file *file);
 int cudalog_log_file_ready(cudalog_log_file *file);
 
 /* Makes the next cudalog_log_file_ready look at everything again. */
-void cudalog_log_file_doubt(cudalog_log_file *file);
+void cudalog_log_file_check_next(cudalog_log_file *file);
 
 int cudalog_log_file_append(cudalog_log_file *file, const char *text, size_t length);
 

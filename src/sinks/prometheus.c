@@ -5,7 +5,7 @@
 #include "base/escape.h"
 #include "os/clock.h"
 #include "os/process.h"
-#include "record/format.h"
+#include "record/record.h"
 #include "routing/sink.h"
 #include "sinks/counter.h"
 

@@ -8,8 +8,8 @@
 
 #include <stdatomic.h>
 
-/* Guarded by the store lock. The ends are atomic only so that a forked child finds them in step
- * with the ring. */
+/* Guarded by the lock in recent.c. The ends are atomic only so that a forked child finds them in
+ * step with the ring. */
 typedef struct cudalog_recent {
     cudalog_ring ring;
     _Atomic uint64_t first;
@@ -21,5 +21,7 @@ void cudalog_recent_clear(cudalog_recent *recent);
 
 /* As cudalog_memory_visit or, with `remove`, cudalog_memory_drain. */
 void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor visit, void *context);
+
+void cudalog_recent_after_fork(void);
 
 #endif

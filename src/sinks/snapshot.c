@@ -1,9 +1,10 @@
 #include "sinks/snapshot.h"
 
-#include "lifecycle/control.h"
+#include "os/output.h"
+#include "os/path_pattern.h"
 #include "os/process.h"
+#include "os/thread.h"
 #include "sinks/file_name.h"
-#include "sinks/output.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -89,7 +90,7 @@ int cudalog_kept_file_write(const cudalog_kept_file *file, cudalog_render render
     if (error != 0) {
         return error;
     }
-    if (file->creator != cudalog_pid() && strstr(file->pattern, "%p") == NULL) {
+    if (file->creator != cudalog_pid() && !cudalog_pattern_has_pid(file->pattern)) {
         insert_pid(path); /* a forked child must not replace what its parent has to say */
     }
     return render_and_replace(path, render, state);

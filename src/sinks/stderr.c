@@ -1,9 +1,10 @@
 #include "sinks/stderr.h"
 
 #include "base/sized.h"
-#include "base/value.h"
+#include "os/environment.h"
+#include "os/output.h"
 #include "routing/sink.h"
-#include "sinks/output.h"
+#include "sinks/line.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -39,8 +40,7 @@ static int write_record(void *state, const cudalog_record *record) {
     }
     char *const text = sink->line.text;
     if (sink->line.format == CUDALOG_FORMAT_JSON && sink->started_pid != record->pid &&
-        cudalog_output_write(&sink->output, text, cudalog_format_start(text, CUDALOG_START_SIZE)) ==
-            0) {
+        cudalog_output_write(&sink->output, text, cudalog_format_start(text, false)) == 0) {
         sink->started_pid = record->pid;
     }
     return cudalog_output_write(&sink->output, text, cudalog_format_line(&sink->line, record));
@@ -68,7 +68,8 @@ cudalog_status cudalog_stderr_sink_create(const cudalog_stderr_options *options,
         return CUDALOG_ERR_NO_MEMORY;
     }
     sink->output = GUARDED_STDERR;
-    cudalog_line_buffer_init(&sink->line, ours.format, wants_color(ours.color));
+    sink->line.format = ours.format;
+    sink->line.color = wants_color(ours.color);
     sink->was_closed = !is_stderr();
     sink->started_pid = 0;
     return cudalog_builtin_create(&VTABLE, sink, 0, out);

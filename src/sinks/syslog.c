@@ -1,10 +1,11 @@
 /* Speaks to the socket itself: syslog() would share the host's openlog settings, and reaches only
  * /dev/log. The format is RFC 3164, since rsyslog's Unix socket mangles RFC 5424 by default. */
+#include "base/path.h"
 #include "base/sized.h"
-#include "lifecycle/control.h"
 #include "os/clock.h"
 #include "os/process.h"
-#include "record/format.h"
+#include "os/thread.h"
+#include "record/text.h"
 #include "routing/sink.h"
 #include "sinks/file_name.h"
 
@@ -71,7 +72,7 @@ static int write_record(void *state, const cudalog_record *record) {
     cudalog_put_char(&out, '[');
     cudalog_put_signed(&out, record->pid);
     cudalog_put(&out, "]: ");
-    cudalog_put_text_record(&out, record, cudalog_origin_now(), false, NULL);
+    cudalog_put_text_record(&out, record, cudalog_origin_now(), false);
 
     const int fd = connect_to(&sink->address);
     if (fd < 0) {
@@ -103,11 +104,8 @@ static int set_up(syslog_sink *sink, const cudalog_syslog_options *options) {
     sink->address = (struct sockaddr_un){.sun_family = AF_UNIX};
     cudalog_buffer name =
         cudalog_buffer_over(sink->address.sun_path, sizeof sink->address.sun_path);
-    if (path[0] != '/' && getcwd(sink->message, sizeof sink->message) != NULL) {
-        cudalog_put(&name, sink->message);
-        cudalog_put_char(&name, '/');
-    }
-    cudalog_put(&name, path);
+    const char *const directory = getcwd(sink->message, sizeof sink->message);
+    cudalog_put_joined_path(&name, directory != NULL ? directory : "", path);
     if (!cudalog_buffer_fits(&name)) {
         return ENAMETOOLONG;
     }

@@ -2,7 +2,7 @@
 #include "base/sized.h"
 #include "os/clock.h"
 #include "os/process.h"
-#include "record/format.h"
+#include "record/json.h"
 #include "routing/sink.h"
 #include "sinks/recent.h"
 #include "sinks/snapshot.h"

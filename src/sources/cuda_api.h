@@ -22,5 +22,6 @@ typedef void (*CUlogsCallback)(void *, CUlogLevel, char *, size_t);
 typedef CUresult (*cudalog_cu_register)(CUlogsCallback, void *, CUlogsCallbackHandle *);
 typedef CUresult (*cudalog_cu_unregister)(CUlogsCallbackHandle);
 typedef CUresult (*cudalog_cu_version)(int *);
+typedef CUresult (*cudalog_cu_device_count)(int *);
 
 #endif

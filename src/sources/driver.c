@@ -1,5 +1,6 @@
 #include "sources/driver.h"
 
+#include "incident/codes.h"
 #include "sources/cuda_api.h"
 
 #include <dlfcn.h>
@@ -20,6 +21,7 @@ typedef enum {
 /* Threads that race to load store the same values. `register_symbol` is stored last. */
 static _Atomic(void *) register_symbol;
 static _Atomic(void *) unregister_symbol;
+static _Atomic(void *) device_count_symbol;
 static _Atomic int32_t version;
 
 static _Atomic(hook_state) state;
@@ -40,6 +42,7 @@ cudalog_status cudalog_driver_load(void) {
         __extension__(cudalog_cu_version) dlsym(library, "cuDriverGetVersion");
     void *const hook = dlsym(library, "cuLogsRegisterCallback");
     void *const unhook = dlsym(library, "cuLogsUnregisterCallback");
+    device_count_symbol = dlsym(library, "cuDeviceGetCount");
     (void)dlerror();
 
     int number = 0;
@@ -58,6 +61,14 @@ int32_t cudalog_driver_version(void) {
     return version;
 }
 
+bool cudalog_driver_was_initialised(void) {
+    const cudalog_cu_device_count count =
+        __extension__(cudalog_cu_device_count) device_count_symbol;
+    const int32_t result =
+        count != NULL ? (int32_t)count(&(int){0}) : CUDALOG_CUDA_ERROR_NOT_INITIALIZED;
+    return result == CUDA_SUCCESS || result == CUDALOG_CUDA_ERROR_DEINITIALIZED;
+}
+
 void *cudalog_driver_address(void) {
     return register_symbol;
 }
@@ -65,8 +76,14 @@ void *cudalog_driver_address(void) {
 static void on_log(void *data, CUlogLevel level, char *message, size_t length) {
     (void)data;
     const cudalog_listener listener = current_listener;
-    listener(level == CU_LOG_LEVEL_WARNING ? CUDALOG_SEVERITY_WARNING : CUDALOG_SEVERITY_ERROR,
-             (int32_t)level, message != NULL ? message : "", message != NULL ? length : 0);
+    listener(&(const cudalog_source_line){.source = CUDALOG_SOURCE_DRIVER,
+                                          .severity = level == CU_LOG_LEVEL_WARNING
+                                                          ? CUDALOG_SEVERITY_WARNING
+                                                          : CUDALOG_SEVERITY_ERROR,
+                                          .level = (int32_t)level,
+                                          .text = message != NULL ? message : "",
+                                          .length = message != NULL ? length : 0,
+                                          .address = register_symbol});
 }
 
 cudalog_status cudalog_driver_hook(cudalog_listener listener) {

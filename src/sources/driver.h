@@ -2,18 +2,18 @@
 #ifndef CUDALOG_SOURCES_DRIVER_H
 #define CUDALOG_SOURCES_DRIVER_H
 
-#include <cudalog/cudalog.h>
+#include "sources/line.h"
 
 #define CUDALOG_DRIVER_NAME "libcuda.so.1"
-
-typedef void (*cudalog_listener)(cudalog_severity severity, int32_t level, const char *text,
-                                 size_t length);
 
 /* Enters the loader until it has succeeded once, so call it with no cudalog lock held. */
 cudalog_status cudalog_driver_load(void);
 
 /* As cuDriverGetVersion gives it (13020), or 0 if unknown. */
 int32_t cudalog_driver_version(void);
+
+/* Whether cuInit has succeeded in this process. It logs nothing. */
+bool cudalog_driver_was_initialised(void);
 
 /* Some address in the loaded driver's code. */
 void *cudalog_driver_address(void);

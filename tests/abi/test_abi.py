@@ -19,7 +19,7 @@ def the_shared_library_exports_the_public_names_alone():
     headers = "".join(read(header) for header in (SOURCE / "include/cudalog").glob("*.h"))
     code = re.sub(r"/\*.*?\*/", "", headers, flags=re.DOTALL)
     public = set(re.findall(r"\b(cudalog_\w+)\(", code))
-    exported = [name.split("@@") for name in symbols("--dynamic", SHARED)]
+    exported = [re.split("@@?", name) for name in symbols("--dynamic", SHARED)]
     assert {name for name, _ in exported} == public
     assert all(version.startswith("CUDALOG_1.") for _, version in exported)
     dynamic = run(tool("readelf"), "--dynamic", SHARED).stdout

@@ -117,6 +117,8 @@ TEST(standin, each_allocation_fails_in_turn) {
         failing = nth;
         use_each_sink();
         failing = 0;
+        assert_ok(cudalog_register()); /* the JSON output stays for its end line, as in `before` */
+        assert_ok(cudalog_unregister());
         assert_int_equal(live, before);
     }
     assert_true(refusals > 40);

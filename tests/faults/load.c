@@ -1,8 +1,6 @@
 /* Many threads and many records. CUDALOG_TEST_FULL_LOAD=1 runs the long form. */
 #include "collector.h"
 
-#include <dlfcn.h>
-
 enum {
     THREADS = 16
 };
@@ -158,23 +156,4 @@ TEST(any, short_lived_threads_leave_nothing_behind) {
     }
     assert_int_equal(counts_of(counter).primary, threads);
     expect_flat(before_kb);
-}
-
-static int (*push_in_plugin)(void);
-
-static void use_the_plugin(void) {
-    assert_ok(push_in_plugin());
-}
-
-TEST(standin, slots_come_back_in_a_host_that_has_used_up_the_cheap_thread_keys) {
-    skip_unless_native("the end of a thread, with no destructor,");
-    for (int i = 0; i < 64; i++) {
-        pthread_key_t key;
-        assert_int_equal(pthread_key_create(&key, NULL), 0);
-    }
-    void *const plugin = dlopen(MODULES "/libplugin_static.so", RTLD_NOW);
-    push_in_plugin = __extension__(int (*)(void)) dlsym(plugin, "plugin_use_without_hooking");
-    for (int i = 0; i < 3 * CUDALOG_MAX_THREADS; i++) {
-        on_other_thread(use_the_plugin);
-    }
 }

@@ -2,8 +2,8 @@
 #include "fuzz.h"
 
 #include "base/glob.h"
-#include "incident/assembler.h"
 #include "lifecycle/settings.h"
+#include "record/record.h"
 
 #include <fnmatch.h>
 

@@ -131,52 +131,6 @@ TEST(standin, an_unfinished_line_comes_out_at_exit) {
     assert_contains(slurp("log"), "last words");
 }
 
-TEST(standin, threads_that_end_unfinished_lose_nothing_and_free_their_slots) {
-    const collector *const heard = listen_with(INCIDENTS);
-    for (int i = 0; i < 3 * CUDALOG_MAX_THREADS; i++) {
-        on_other_thread(say_unfinished);
-    }
-    fail_call();
-    assert_string_equal(heard->records[heard->count - 1].text, FAIL_SENTENCE);
-    assert_ok(cudalog_flush());
-    assert_int_equal(heard->count, 3 * CUDALOG_MAX_THREADS + 1);
-}
-
-static pthread_barrier_t barrier;
-
-static void *hold_a_slot(void *unused) {
-    assert_ok(cudalog_scope_push("held"));
-    pthread_barrier_wait(&barrier);
-    pthread_barrier_wait(&barrier);
-    return unused;
-}
-
-TEST(standin, past_the_thread_limit_each_line_is_an_incident) {
-    static pthread_t threads[CUDALOG_MAX_THREADS];
-    const collector *const heard = listen_with(INCIDENTS);
-    pthread_attr_t small;
-    pthread_attr_init(&small);
-    pthread_attr_setstacksize(&small, (size_t)256 * 1024);
-    pthread_barrier_init(&barrier, NULL, CUDALOG_MAX_THREADS + 1);
-    for (size_t i = 0; i < COUNT_OF(threads); i++) {
-        assert_int_equal(pthread_create(&threads[i], &small, hold_a_slot, NULL), 0);
-    }
-    pthread_barrier_wait(&barrier);
-    assert_int_equal(cudalog_scope_push("none"), CUDALOG_ERR_LIMIT);
-    fail_call();
-    assert_int_equal(heard->count, 2);
-    assert_string_equal(heard->records[0].text, FAIL_CAUSE);
-    assert_int_equal(heard->records[1].code, 1);
-    assert_ok(cudalog_scope_pop());
-
-    pthread_barrier_wait(&barrier);
-    for (size_t i = 0; i < COUNT_OF(threads); i++) {
-        pthread_join(threads[i], NULL);
-    }
-    fail_call();
-    assert_string_equal(heard->records[2].text, FAIL_SENTENCE);
-}
-
 TEST(standin, each_hint_names_what_to_check) {
     static const struct {
         int code;

@@ -111,7 +111,7 @@ TEST(standin, a_silent_process_leaves_a_start_line_and_no_text_file) {
     assert_int_equal(files_matching("out.log*"), 0);
     assert_int_equal(lines_in("out.jsonl"), 1);
     assert_contains(slurp("out.jsonl"),
-                    "\"program\":\"test_environment\",\"driver_version\":13000}");
+                    "\"program\":\"test_environment\",\"driver_version\":13000,");
 }
 
 TEST(standin, paths_and_start_lines_take_the_innermost_launcher) {
@@ -124,13 +124,12 @@ TEST(standin, paths_and_start_lines_take_the_innermost_launcher) {
     assert_int_equal(lines_in("r0-none-%.jsonl"), 1);
 
     setenv("SLURM_JOB_ID", "../7", 1);
-    setenv("WORLD_SIZE", "8", 1);
     setenv("SLURM_RESTART_COUNT", "2", 1);
     for (size_t i = 0; i < COUNT_OF(RANKS); i++) {
         (void)snprintf(name, sizeof name, "%zu", i + 1);
         register_with(RANKS[i], name);
         (void)snprintf(name, sizeof name, "r%zu-_._7-%%.jsonl", i + 1);
-        assert_contains(slurp(name), "\"job\":\"../7\",\"attempt\":2,\"world_size\":8}");
+        assert_contains(slurp(name), "\"job\":\"../7\",\"attempt\":2,");
     }
 }
 

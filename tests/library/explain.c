@@ -65,8 +65,8 @@ TEST(standin, the_latest_with_the_code_wins_over_other_codes_and_probes) {
         say_probe();
         say_call(NULL, 400 + i % 3, "cuB");
     }
-    assert_string_equal(explain(201),
-                        "cuLaunchKernel failed with CUDA_ERROR_201 (201): " NO_CONTEXT);
+    assert_contains(explain(201),
+                    "cuLaunchKernel failed with CUDA_ERROR_201 (201): " NO_CONTEXT ". Hint: ");
     assert_string_equal(explain(201), "");
     say_probe();
     assert_contains(explain(201), "cuCtxGetDevice_v2 failed");

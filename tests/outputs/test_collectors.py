@@ -37,12 +37,14 @@ def jq_reads_the_schema():
     run(LINKED, "register", "scope=step 1", "fail", env={"CUDALOG_JSON": "j", **launcher})
     run(LINKED, "register", "fail", env={"CUDALOG_JSON": "j", "CUDALOG_VIEW": "messages"})
     lines = run(tool("jq"), "-c", ".", "j").stdout.splitlines()
-    start, incident, _, message, _ = map(json.loads, lines)
+    start, incident, end, _, message, _, _ = map(json.loads, lines)
     every = {"v", "kind", "time", "host", "pid"}
     of_message = every | {"sequence", "tid", "severity", "driver_level", "text"}
     of_start = {"rank", "program", "driver_version", "job", "attempt", "world_size"}
-    of_incident = {"rank", "scope", "code", "code_name", "api", "cause", "role"}
+    of_start |= {"parents", "ends"}
+    of_incident = {"rank", "scope", "code", "code_name", "api", "cause", "role", "blame"}
     assert set(start) == every | of_start
+    assert set(end) == every | {"rank", "status", "text"}
     assert set(message) == of_message
     assert set(incident) == of_message | of_incident
     assert (start["kind"], start["rank"], start["job"], start["attempt"]) == ("start", 0, "7", 0)
@@ -58,9 +60,9 @@ def any_text_is_one_line_of_valid_json():
     texts += ["".join(chance.choices('é€😀\u2028"\\\n\x9ba', k=20)).encode() for _ in range(500)]
     variables = {"CUDALOG_JSON": "j", "CUDALOG_VIEW": "messages", "CUDALOG_STDERR": 0}
     run(LINKED, "register", *(b"say=" + text for text in texts), env=variables)
-    assert len(read("j").splitlines()) == len(texts) + 1
-    assert run(tool("jq"), "-s", "length", "j").stdout == f"{len(texts) + 1}\n"
-    for text, line in zip(texts, json_lines("j")[1:]):
+    assert len(read("j").splitlines()) == len(texts) + 2
+    assert run(tool("jq"), "-s", "length", "j").stdout == f"{len(texts) + 2}\n"
+    for text, line in zip(texts, json_lines("j")[1:-1]):
         assert line["text"].replace("\ufffd", "") == text.decode(errors="ignore")
 
 
@@ -115,7 +117,7 @@ def rsyslog_gets_the_priority_and_the_text():
     warning, error, odd, _ = (line.split("|", 3) for line in read("syslog.txt").splitlines())
     assert (warning[0], error[0], error[1]) == ("user.warning", "user.err", "actor_linked")
     assert f":{error[2]}:" in error[3]
-    assert odd[3].endswith('(two\\nlines "é\\xff\\x1b[31m%s\\t) cannot be found in library')
+    assert '(two\\nlines "é\\xff\\x1b[31m%s\\t) cannot be found in library | hint: ' in odd[3]
 
 
 @contextmanager
@@ -198,7 +200,7 @@ def a_trace_follows_the_formats_rules():
     steps = [recording("mistake-pin_in_capture"), recording("mistake-odd_names")]
     run(LINKED, "register", *steps, env={"CUDALOG_TRACE": "t.json", "CUDALOG_JSON": "j"})
     trace = json.loads(read("t.json"))
-    incidents = json_lines("j")[1:]
+    incidents = json_lines("j")[1:-1]
     assert len(trace["traceEvents"]) == len(incidents) == 5
     for event, incident in zip(trace["traceEvents"], incidents):
         assert (event["ph"], event["s"], event["name"]) == ("i", "t", incident["text"])

@@ -24,6 +24,8 @@ static int write_record(void *state, const cudalog_record *record) {
         copy->hint = strdup(record->hint);
         copy->call_site =
             duplicate(record->call_site, record->call_site_depth * sizeof(cudalog_frame));
+        copy->python_frames =
+            duplicate(record->python_frames, record->python_depth * sizeof(cudalog_python_frame));
     }
     heard->count++;
     return 0;

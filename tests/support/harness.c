@@ -26,6 +26,15 @@ void harness_expect_part(const char *text, const char *part, bool wanted, const 
     }
 }
 
+void harness_expect_between(long long value, long long low, long long high, const char *what,
+                            const char *file, int line) {
+    if (value < low || value > high) {
+        print_message("%s:%d: %s is %lld, not from %lld to %lld\n", file, line, what, value, low,
+                      high);
+        fail();
+    }
+}
+
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
     (void)status, (void)type, (void)place;
     return remove(path);

@@ -42,7 +42,11 @@ void harness_add(const char *name, CMUnitTestFunction function);
 #define INCIDENTS ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .include_routine = true)
 
 #define assert_ok(call) assert_int_equal((call), CUDALOG_OK)
-#define assert_between(value, low, high) assert_true((value) >= (low) && (value) <= (high))
+#define assert_between(value, low, high)                                                    \
+    harness_expect_between((long long)(value), (long long)(low), (long long)(high), #value, \
+                           __FILE__, __LINE__)
+void harness_expect_between(long long value, long long low, long long high, const char *what,
+                            const char *file, int line);
 #define assert_contains(text, part) harness_expect_part((text), (part), true, __FILE__, __LINE__)
 #define assert_lacks(text, part) harness_expect_part((text), (part), false, __FILE__, __LINE__)
 void harness_expect_part(const char *text, const char *part, bool wanted, const char *file,

@@ -1,8 +1,6 @@
-#include "sinks/output.h"
+#include "os/output.h"
 
 #include "os/clock.h"
-#include "os/process.h"
-#include "sources/driver.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -80,41 +78,4 @@ int cudalog_output_write(cudalog_output *output, const char *text, size_t length
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return error;
-}
-
-void cudalog_line_buffer_init(cudalog_line_buffer *line, cudalog_format format, bool color) {
-    line->format = format;
-    line->color = color;
-    line->heading = (cudalog_heading){0};
-}
-
-static bool put_line(cudalog_buffer *out, cudalog_line_buffer *line, const cudalog_record *record) {
-    out->length = 0;
-    if (line->format == CUDALOG_FORMAT_JSON) {
-        cudalog_put_json_record(out, record, cudalog_origin_now());
-    } else {
-        cudalog_put_text_record(out, record, cudalog_origin_now(), line->color, &line->heading);
-    }
-    cudalog_put_char(out, '\n');
-    return cudalog_buffer_fits(out);
-}
-
-size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *record) {
-    cudalog_buffer out = cudalog_buffer_over(line->text, sizeof line->text);
-    if (put_line(&out, line, record)) {
-        return out.length;
-    }
-    cudalog_record shorter = *record;
-    do {
-        shorter.call_site_depth /= 2;
-    } while (!put_line(&out, line, &shorter) && shorter.call_site_depth != 0);
-    return cudalog_buffer_end(&out);
-}
-
-size_t cudalog_format_start(char *text, size_t size) {
-    cudalog_buffer out = cudalog_buffer_over(text, size);
-    cudalog_put_json_start(&out, cudalog_start_time(), cudalog_pid(), cudalog_driver_version(),
-                           cudalog_origin_now());
-    cudalog_put_char(&out, '\n');
-    return cudalog_buffer_end(&out);
 }

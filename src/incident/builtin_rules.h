@@ -1,0 +1,13 @@
+/* The failures that healthy programs are known to provoke and handle. */
+#ifndef CUDALOG_INCIDENT_BUILTIN_RULES_H
+#define CUDALOG_INCIDENT_BUILTIN_RULES_H
+
+#include <cudalog/cudalog.h>
+
+bool cudalog_matches_builtin_rule(const cudalog_record *incident);
+
+/* The driver names its entry points with suffixes, such as _v2 and _ptsz, which a glob may leave
+ * out. */
+bool cudalog_api_matches(const char *glob, const char *api);
+
+#endif

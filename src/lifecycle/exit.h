@@ -1,0 +1,12 @@
+/* What happens when the host's process exits, or our module is unloaded. */
+#ifndef CUDALOG_LIFECYCLE_EXIT_H
+#define CUDALOG_LIFECYCLE_EXIT_H
+
+/* Makes exit flush before it runs the handlers and static destructors that exist by now. Needs the
+ * control lock. */
+void cudalog_flush_at_exit(void);
+
+/* Makes JSON files close with the exit status. Needs the control lock, and a pinned module. */
+void cudalog_tell_status_at_exit(void);
+
+#endif

@@ -1,0 +1,70 @@
+#include "os/loader.h"
+
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+static atomic_bool pinned;
+static atomic_bool can_unwind;
+
+/* dladdr takes the loader's main lock, and so deadlocks in the callback against a dlopen whose
+ * constructor fails a CUDA call. Neither way below takes that lock. The first takes none at all, so
+ * it cannot leave one held in a forked child. */
+#ifdef CUDALOG_HAVE_DL_FIND_OBJECT
+cudalog_place cudalog_locate(const void *address) {
+    struct dl_find_object found;
+    if (_dl_find_object((void *)address, &found) != 0) {
+        return (cudalog_place){(uintptr_t)address, 0, NULL};
+    }
+    return (cudalog_place){(uintptr_t)address, found.dlfo_link_map->l_addr,
+                           found.dlfo_link_map->l_name};
+}
+#else
+static int try_module(struct dl_phdr_info *info, size_t size, void *context) {
+    (void)size;
+    cudalog_place *const found = context;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *const segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD &&
+            found->address - (info->dlpi_addr + segment->p_vaddr) < segment->p_memsz) {
+            found->bias = info->dlpi_addr;
+            found->name = info->dlpi_name;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+cudalog_place cudalog_locate(const void *address) {
+    cudalog_place found = {(uintptr_t)address, 0, NULL};
+    dl_iterate_phdr(try_module, &found);
+    return found;
+}
+#endif
+
+void cudalog_pin_own_module(void) {
+    if (pinned) {
+        return;
+    }
+    Dl_info info;
+    struct link_map *module = NULL;
+    if (dladdr1(&pinned, &info, (void **)&module, RTLD_DL_LINKMAP) != 0 &&
+        module->l_name[0] != '\0' && /* the program itself is never unloaded */
+        dlopen(module->l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE) == NULL) {
+        (void)dlerror();
+    }
+    pinned = true;
+}
+
+void cudalog_unwind_prepare(void) {
+    void *address;
+    if (!can_unwind && backtrace(&address, 1) > 0) {
+        can_unwind = true;
+    }
+}
+
+int cudalog_unwind(void **addresses, int most) {
+    return can_unwind ? backtrace(addresses, most) : 0;
+}

@@ -1,0 +1,27 @@
+/* The dynamic loader, and the unwinder that it loads. */
+#ifndef CUDALOG_OS_LOADER_H
+#define CUDALOG_OS_LOADER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The module, a program or shared library, that holds an address. */
+typedef struct cudalog_place {
+    uintptr_t address;
+    uintptr_t bias;   /* how far the module lies from the addresses in its file */
+    const char *name; /* as the loader has it, "" for the program; NULL if no module holds it */
+} cudalog_place;
+
+/* Safe in the driver's callback. */
+cudalog_place cudalog_locate(const void *address);
+
+/* Stops dlclose from unmapping the module that holds cudalog. Enters the loader. */
+void cudalog_pin_own_module(void);
+
+/* The first unwinding enters the loader, so call this with no lock held. */
+void cudalog_unwind_prepare(void);
+
+/* Gives this thread's return addresses, innermost first, and their number: 0 if not prepared. */
+int cudalog_unwind(void **addresses, int most);
+
+#endif

@@ -1,0 +1,25 @@
+/* A record as a line of text, without the newline. docs/formats.md states the format, and
+ * src/report reads it back: a stored log must open in every later release. */
+#ifndef CUDALOG_RECORD_TEXT_H
+#define CUDALOG_RECORD_TEXT_H
+
+#include "base/buffer.h"
+#include "os/origin.h"
+#include "record/record.h"
+
+#define CUDALOG_TEXT_MARK " [CUDA Driver] " /* another source has its own title in the brackets */
+#define CUDALOG_TEXT_HINT " | hint: "
+#define CUDALOG_TEXT_PYTHON " | python "
+#define CUDALOG_TEXT_CALL_SITE " | at "
+
+/* A notice reads "held back COUNT repeats of #SEQUENCE: TEXT". Where what was held back had the
+ * API, code and role of that record, but other causes, it reads "failures like" for "repeats of".
+ */
+#define CUDALOG_NOTICE_HELD "held back "
+#define CUDALOG_NOTICE_REPEATS " repeats of #"
+#define CUDALOG_NOTICE_ALIKE " failures like #"
+
+void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
+                             const cudalog_origin *origin, bool color);
+
+#endif

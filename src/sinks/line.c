@@ -1,0 +1,45 @@
+#include "sinks/line.h"
+
+#include "os/process.h"
+#include "record/json.h"
+#include "record/text.h"
+#include "sources/driver.h"
+
+static bool put_line(cudalog_buffer *out, const cudalog_line_buffer *line,
+                     const cudalog_record *record) {
+    out->length = 0;
+    if (line->format == CUDALOG_FORMAT_JSON) {
+        cudalog_put_json_record(out, record, cudalog_origin_now());
+    } else {
+        cudalog_put_text_record(out, record, cudalog_origin_now(), line->color);
+    }
+    cudalog_put_char(out, '\n');
+    return cudalog_buffer_fits(out);
+}
+
+/* A line that is too long loses its outer frames. */
+size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *record) {
+    cudalog_buffer out = cudalog_buffer_over(line->text, sizeof line->text);
+    cudalog_record shorter;
+    while (!put_line(&out, line, record) && record->call_site_depth + record->python_depth != 0) {
+        shorter = *record;
+        *(shorter.python_depth > shorter.call_site_depth ? &shorter.python_depth
+                                                         : &shorter.call_site_depth) /= 2;
+        record = &shorter;
+    }
+    return cudalog_buffer_end(&out);
+}
+
+size_t cudalog_format_start(char text[CUDALOG_START_SIZE], bool promises_end) {
+    cudalog_buffer out = cudalog_buffer_over(text, CUDALOG_START_SIZE);
+    cudalog_put_json_start(&out, cudalog_driver_version(), promises_end);
+    cudalog_put_char(&out, '\n');
+    return cudalog_buffer_end(&out);
+}
+
+size_t cudalog_format_end(cudalog_line_buffer *line) {
+    cudalog_buffer out = cudalog_buffer_over(line->text, sizeof line->text);
+    cudalog_put_json_end(&out, cudalog_process_end_status());
+    cudalog_put_char(&out, '\n');
+    return cudalog_buffer_end(&out);
+}
