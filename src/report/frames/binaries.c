@@ -1,15 +1,19 @@
 #include "report/frames/binaries.h"
 
-#include "base/hash.h"
-
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 typedef struct cudalog_binary binary;
 
+enum {
+    MOST_BYTES_OF_LINES = 4 << 20
+};
+
 /* The calls at one offset of one binary. */
 typedef struct {
+    cudalog_frame key;
     size_t count;
     cudalog_call calls[];
 } known_lines;
@@ -38,15 +42,15 @@ static binary *open_binary(cudalog_binaries *binaries, const char *path) {
 
 static binary *find_binary(cudalog_binaries *binaries, const char *path) {
     struct {
+        const char *key;
         bool tried;
         binary *found;
-    } *const known = cudalog_table_get(&binaries->table,
-                                       cudalog_hash_string(CUDALOG_KEY_MODULE, path), sizeof *known);
-    if (known != NULL && !known->tried) {
+    } *const known = cudalog_map_get(&binaries->paths, &path, sizeof path, sizeof *known);
+    if (!known->tried) {
         known->tried = true;
         known->found = open_binary(binaries, path);
     }
-    return known != NULL ? known->found : NULL;
+    return known->found;
 }
 
 const cudalog_symbol_index *cudalog_symbols_of(cudalog_binaries *binaries, const char *path) {
@@ -91,17 +95,16 @@ size_t cudalog_find_lines(cudalog_binaries *binaries, cudalog_call calls[CUDALOG
     if (found == NULL) {
         return 1;
     }
-    const uint64_t key =
-        cudalog_hash_word(cudalog_hash_word(CUDALOG_KEY_SITE, (uintptr_t)found), calls->offset);
-    known_lines *known = cudalog_table_find(&binaries->table, key);
+    const cudalog_frame key = {calls->module, calls->offset};
+    known_lines *known = cudalog_map_find(&binaries->lines, &key, sizeof key);
     if (known != NULL) {
         memcpy(calls, known->calls, known->count * sizeof *calls);
         return known->count;
     }
-    calls->module = dwfl_module_info(found->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
     const size_t count = read_lines(found->module, calls);
-    known = cudalog_table_get(&binaries->table, key, sizeof *known + count * sizeof *calls);
-    if (known != NULL) {
+    if (binaries->lines.bytes < MOST_BYTES_OF_LINES) {
+        known = cudalog_map_get(&binaries->lines, &key, sizeof key,
+                                sizeof *known + count * sizeof *calls);
         known->count = count;
         memcpy(known->calls, calls, count * sizeof *calls);
     }
@@ -113,5 +116,6 @@ void cudalog_binaries_free(cudalog_binaries *binaries) {
         cudalog_symbol_index_free(binaries->opened[i].symbols);
         dwfl_end(binaries->opened[i].session);
     }
-    cudalog_table_free(&binaries->table);
+    cudalog_map_free(&binaries->paths);
+    cudalog_map_free(&binaries->lines);
 }

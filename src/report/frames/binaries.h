@@ -4,7 +4,7 @@
 
 #include "report/frames/inlining.h"
 #include "report/frames/symbol_index.h"
-#include "report/table.h"
+#include "report/map.h"
 
 #include <cudalog/cudalog.h>
 
@@ -12,9 +12,11 @@ enum {
     CUDALOG_MOST_BINARIES = 256
 };
 
-/* All zero is empty. What the functions below return lasts until it is freed. */
+/* All zero is empty. Equal paths must share one copy, which lasts until this is freed, as does all
+ * that the functions below return. */
 typedef struct cudalog_binaries {
-    cudalog_table table;
+    cudalog_map paths;
+    cudalog_map lines;
     size_t count;
     struct cudalog_binary {
         Dwfl *session;

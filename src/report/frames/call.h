@@ -14,6 +14,7 @@ typedef struct cudalog_call {
     const char *function; /* still mangled */
     const char *file;
     const char *directory; /* where the compiler ran, for a relative `file` */
+    uint64_t file_size;    /* when it was compiled */
     int line;
     bool inlined; /* into the next call */
     const char *module;

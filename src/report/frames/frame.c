@@ -1,6 +1,6 @@
 #include "report/frames/frame.h"
 
-#include "base/buffer.h"
+#include "base/path.h"
 #include "report/fields.h"
 #include "report/frames/names.h"
 #include "report/frames/owners.h"
@@ -20,9 +20,10 @@ json_t *cudalog_describe_call(const cudalog_call *call) {
     char text[CUDALOG_FUNCTION_SIZE];
     cudalog_demangle(call->function, text);
     cudalog_set_string(frame, "function", text);
-    const bool relative = call->file[0] != '\0' && call->file[0] != '/' && call->directory[0] == '/';
-    (void)snprintf(text, sizeof text, "%s%s%s", relative ? call->directory : "",
-                   relative ? "/" : "", call->file);
+    cudalog_buffer path = cudalog_buffer_over(text, sizeof text);
+    const bool can_join = call->file[0] != '\0' && call->directory[0] == '/';
+    cudalog_put_joined_path(&path, can_join ? call->directory : "", call->file);
+    cudalog_buffer_end(&path);
     cudalog_set_string(frame, "file", text);
     if (call->line > 0) {
         cudalog_set_count(frame, "line", (uint64_t)call->line);
@@ -98,7 +99,8 @@ void cudalog_word_place(const json_t *frame, const cudalog_style *style,
     cudalog_buffer place = cudalog_buffer_over(out, CUDALOG_PLACE_SIZE);
     const bool has_file = cudalog_has(frame, "file");
     const char *const path = cudalog_string_of(frame, has_file ? "file" : "module");
-    put_path(&place, style->all_frames || cudalog_is_own_frame(frame) ? path : without_prefix(path));
+    put_path(&place,
+             style->all_frames || cudalog_is_own_frame(frame) ? path : without_prefix(path));
     if (has_file && cudalog_has(frame, "line")) {
         cudalog_put_char(&place, ':');
         cudalog_put_signed(&place, cudalog_number_of(frame, "line"));

@@ -64,8 +64,8 @@ size_t cudalog_expand_inlined(Dwarf_Die *unit, Dwarf_Addr address,
     for (size_t i = 0; i < found.count; i++) {
         Dwarf_Die *const scope = &found.scopes[found.count - 1 - i];
         calls[i + 1] = calls[i];
-        calls[i + 1].file =
-            cudalog_or_empty(dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL));
+        calls[i + 1].file = cudalog_or_empty(
+            dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, &calls[i + 1].file_size));
         calls[i + 1].line = (int)number_of(scope, DW_AT_call_line);
         calls[i].function = name_of(scope);
         calls[i].inlined = true;

@@ -1,8 +1,7 @@
 #include "report/frames/names.h"
 
 #include "base/buffer.h"
-#include "incident/line.h"
-#include "report/scan.h"
+#include "base/scan.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -43,7 +42,8 @@ static bool put_outline(cudalog_buffer *out, const char *name) {
 
 void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]) {
     /* nvcc gives a static function a prefix that is unique to its file. */
-    const char *const inner = cudalog_starts_with(name, "__nv_static_") ? strstr(name, "__Z") : NULL;
+    const char *const inner =
+        cudalog_starts_with(name, "__nv_static_") ? strstr(name, "__Z") : NULL;
     name = inner != NULL ? inner + 1 : name;
     const bool mangled = cudalog_starts_with(name, "_Z");
     const demangler demangle = mangled ? find_demangler() : NULL;

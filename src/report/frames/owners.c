@@ -1,7 +1,7 @@
 #include "report/frames/owners.h"
 
 #include "base/buffer.h"
-#include "incident/line.h"
+#include "base/scan.h"
 
 #include <fnmatch.h>
 

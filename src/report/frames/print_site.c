@@ -94,7 +94,7 @@ static worth worth_of(const json_t *frame) {
     if (cudalog_is_commonplace(cudalog_string_of(frame, "owner"))) {
         return ANY;
     }
-    return !cudalog_has(frame, "module")   ? PYTHON_LINE
+    return !cudalog_has(frame, "module")    ? PYTHON_LINE
            : cudalog_has(frame, "function") ? NAMED
                                             : OUTSIDE_THE_COMMONPLACE;
 }

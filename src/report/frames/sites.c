@@ -1,6 +1,5 @@
 #include "report/frames/sites.h"
 
-#include "base/hash.h"
 #include "report/fields.h"
 #include "report/frames/frame.h"
 #include "report/frames/owners.h"
@@ -9,28 +8,49 @@
 
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Room for some 20,000 different stacks. */
 enum {
-    MOST_BYTES = 12 << 20
+    MOST_BYTES = 12 << 20, /* room for some 20,000 different stacks */
+    MOST_PYTHON_FRAMES = 128
 };
 
-/* Keeps a site's rough and exact keys apart from each other, and from the hash of its stacks. */
-enum {
-    ROUGH = 'r',
-    EXACT = 'e'
-};
+/* A native frame, with no function, or a Python frame. Its strings are those of `strings`. */
+typedef struct {
+    const char *path;
+    const char *function;
+    uint64_t number; /* an offset, or a line */
+} place;
 
+/* A key of the map of sites, as far as it is filled: the native frames, and then Python's. */
+typedef struct {
+    uint32_t depth;
+    uint32_t python_depth;
+    place places[CUDALOG_MAX_FRAMES + MOST_PYTHON_FRAMES];
+} stacks;
+
+/* Follows its stacks in the map. */
 struct cudalog_site {
-    uint64_t key;
-    size_t depth;
-    size_t python_depth;
-    cudalog_python_frame *python_frames; /* they lie after `frames` */
-    cudalog_frame frames[];
+    const stacks *stacks;
+    const void *identity;
 };
+
+/* The frames that make two sites the same: a key of the map of choices, as far as it is filled. */
+typedef struct {
+    uint32_t detail;
+    uint32_t count;
+    place places[CUDALOG_MAX_FRAMES + 1];
+} choice;
+
+/* Follows its choice in the map. */
+typedef struct {
+    const stacks *first;
+} chosen_by;
 
 struct cudalog_sites {
-    cudalog_table table;
+    cudalog_map strings;
+    cudalog_map sites;
+    cudalog_map choices;
     cudalog_binaries binaries;
     cudalog_stack stack; /* the one last resolved */
 };
@@ -42,146 +62,137 @@ cudalog_sites *cudalog_sites_create(void) {
 void cudalog_sites_free(cudalog_sites *sites) {
     if (sites != NULL) {
         cudalog_binaries_free(&sites->binaries);
-        cudalog_table_free(&sites->table);
+        cudalog_map_free(&sites->strings);
+        cudalog_map_free(&sites->sites);
+        cudalog_map_free(&sites->choices);
         free(sites);
     }
 }
 
-/* `call` holds the frame before this one, unless this is the first. */
-static void next_python_call(const cudalog_site *site, size_t index, cudalog_call *call) {
+static const cudalog_stack *resolve(cudalog_sites *sites, const stacks *raw,
+                                    cudalog_effort effort) {
+    cudalog_frame frames[CUDALOG_MAX_FRAMES];
+    for (size_t i = 0; i < raw->depth; i++) {
+        frames[i] = (cudalog_frame){raw->places[i].path, raw->places[i].number};
+    }
+    cudalog_resolve_stack(&sites->binaries, frames, raw->depth, effort, &sites->stack);
+    return &sites->stack;
+}
+
+/* `call` holds the Python frame before this one, unless this is the first. */
+static void next_python_call(const stacks *raw, size_t index, cudalog_call *call) {
+    const place *const frame = &raw->places[raw->depth + index];
     const cudalog_call callee = *call;
     *call = cudalog_call_at("", 0);
-    call->function = site->python_frames[index].function;
-    call->file = site->python_frames[index].file;
-    call->line = (int)site->python_frames[index].line;
+    call->function = frame->function;
+    call->file = frame->path;
+    call->line = (int)frame->number;
     cudalog_judge_python_call(call, index != 0 ? &callee : NULL);
 }
 
-static uint64_t hash_place(uint64_t hash, const char *path, uint64_t number) {
-    return cudalog_hash_word(cudalog_hash_string(hash, path), number);
-}
-
-static bool hash_own_python(const cudalog_site *site, uint64_t *hash) {
-    cudalog_call call = {0};
-    for (size_t i = 0; i < site->python_depth; i++) {
-        next_python_call(site, i, &call);
-        if (cudalog_is_own(&call)) {
-            *hash = hash_place(*hash, call.file, (uint64_t)call.line);
-            return true;
-        }
+static void choose_native(const cudalog_call *call, choice *chosen) {
+    if (chosen->count < CUDALOG_MAX_FRAMES) {
+        chosen->places[chosen->count++] = (place){call->module, NULL, call->offset};
     }
-    return false;
 }
 
-/* A frame with no name may belong to a runtime that is linked in, so its callers count too. */
-static bool hash_own_native(const cudalog_stack *stack, uint64_t *hash) {
-    bool found = false;
+/* The user's innermost frame in each language. A frame with no name may belong to a runtime that is
+ * linked in, unless it called the runtime; so its callers count too. */
+static void choose_own(const stacks *raw, const cudalog_stack *stack, choice *chosen) {
     for (size_t i = 0; i < stack->count; i++) {
-        const cudalog_call *const call = &stack->calls[i];
-        if (cudalog_is_own(call)) {
-            found = true;
-            *hash = hash_place(*hash, call->module, call->offset);
-            if (!cudalog_is_nameless(call) || (i != 0 && i == stack->in_runtime)) {
+        if (cudalog_is_own(&stack->calls[i])) {
+            choose_native(&stack->calls[i], chosen);
+            if (!cudalog_is_nameless(&stack->calls[i]) || (i != 0 && i == stack->in_runtime)) {
                 break;
             }
         }
     }
-    return found;
+    cudalog_call call = {0};
+    for (size_t i = 0; i < raw->python_depth; i++) {
+        next_python_call(raw, i, &call);
+        if (cudalog_is_own(&call)) {
+            chosen->places[chosen->count++] = raw->places[raw->depth + i];
+            break;
+        }
+    }
 }
 
-static const cudalog_stack *resolve(cudalog_sites *sites, const cudalog_site *site,
-                                    cudalog_effort effort) {
-    cudalog_resolve_stack(&sites->binaries, site->frames, site->depth, effort, &sites->stack);
-    return &sites->stack;
-}
-
-/* Hashes the user's innermost frame in each language; with none, the innermost of any owner. */
-static uint64_t hash_choice(cudalog_sites *sites, const cudalog_site *site, cudalog_detail detail) {
-    uint64_t hash = detail == CUDALOG_NAMES ? ROUGH : EXACT;
+/* Equal choices give the same result. Where no frame is the user's, the innermost ones count. */
+static chosen_by *choose(cudalog_sites *sites, const stacks *raw, cudalog_detail detail) {
+    choice chosen = {.detail = detail};
     const cudalog_effort effort = {detail, CUDALOG_OFFSETS, .only_to_first_own = true};
-    const bool in_native = hash_own_native(resolve(sites, site, effort), &hash);
-    if (hash_own_python(site, &hash) || in_native) {
-        return hash;
+    choose_own(raw, resolve(sites, raw, effort), &chosen);
+    if (chosen.count == 0) {
+        const cudalog_stack *const stack =
+            resolve(sites, raw, (cudalog_effort){detail, CUDALOG_NAMES, false});
+        if (stack->count != 0) {
+            choose_native(&stack->calls[stack->in_runtime], &chosen);
+        }
+        if (raw->python_depth != 0) {
+            chosen.places[chosen.count++] = raw->places[raw->depth];
+        }
     }
-    const cudalog_stack *const stack =
-        resolve(sites, site, (cudalog_effort){detail, CUDALOG_NAMES, false});
-    if (stack->count != 0) {
-        const cudalog_call *const call = &stack->calls[stack->in_runtime];
-        hash = hash_place(hash, call->module, call->offset);
-    }
-    const cudalog_python_frame *const python = site->python_frames;
-    return site->python_depth != 0 ? hash_place(hash, python->file, (uint64_t)python->line) : hash;
+    const size_t size = offsetof(choice, places) + chosen.count * sizeof(place);
+    char *const item = cudalog_map_get(&sites->choices, &chosen, size, size + sizeof(chosen_by));
+    return (chosen_by *)(item + size);
 }
 
 /* Names are quick to find, but only its file shows that a function comes from another's header. So
  * lines are looked up just where two different stacks would otherwise count as one. */
-static uint64_t choose_key(cudalog_sites *sites, const cudalog_site *site) {
-    const uint64_t rough = hash_choice(sites, site, CUDALOG_NAMES);
-    const cudalog_site **const first =
-        cudalog_table_get(&sites->table, rough, sizeof(const cudalog_site *));
-    if (first == NULL || *first == NULL) {
-        if (first != NULL) {
-            *first = site;
-        }
-        return rough;
+static const void *identify(cudalog_sites *sites, const stacks *raw) {
+    chosen_by *const by_names = choose(sites, raw, CUDALOG_NAMES);
+    if (by_names->first == NULL) {
+        by_names->first = raw;
+        return by_names;
     }
-    const uint64_t exact = hash_choice(sites, site, CUDALOG_LINES);
-    return exact == hash_choice(sites, *first, CUDALOG_LINES) ? rough : exact;
+    const chosen_by *const by_lines = choose(sites, raw, CUDALOG_LINES);
+    return by_lines == choose(sites, by_names->first, CUDALOG_LINES) ? by_names : by_lines;
 }
 
-static uint64_t hash_stacks(const cudalog_record *incident) {
-    uint64_t hash = CUDALOG_KEY_SITE;
-    for (size_t i = 0; i < incident->call_site_depth; i++) {
-        hash = hash_place(hash, incident->call_site[i].module, incident->call_site[i].offset);
-    }
-    for (size_t i = 0; i < incident->python_depth; i++) {
-        const cudalog_python_frame frame = incident->python_frames[i];
-        hash = hash_place(cudalog_hash_string(hash, frame.function), frame.file,
-                          (uint64_t)frame.line);
-    }
-    return hash;
+static bool is_full(const cudalog_sites *sites) {
+    return sites->strings.bytes + sites->sites.bytes + sites->choices.bytes > MOST_BYTES;
 }
 
-static void copy_stacks(cudalog_table *table, const cudalog_record *incident, cudalog_site *site) {
-    site->depth = incident->call_site_depth;
-    site->python_depth = incident->python_depth;
-    site->python_frames = (cudalog_python_frame *)(site->frames + site->depth);
-    for (size_t i = 0; i < site->depth; i++) {
-        site->frames[i] = incident->call_site[i];
-        site->frames[i].module = cudalog_table_string(table, site->frames[i].module, PATH_MAX);
-    }
-    for (size_t i = 0; i < site->python_depth; i++) {
-        cudalog_python_frame *const frame = &site->python_frames[i];
-        *frame = incident->python_frames[i];
-        frame->file = cudalog_table_string(table, frame->file, PATH_MAX);
-        frame->function = cudalog_table_string(table, frame->function, PATH_MAX);
-    }
+/* Once memory is spent, a new string is NULL, which no known site holds. */
+static const char *keep(cudalog_sites *sites, const char *text) {
+    return is_full(sites) ? cudalog_map_find(&sites->strings, text, strnlen(text, PATH_MAX))
+                          : cudalog_map_string(&sites->strings, text, PATH_MAX);
 }
 
 const cudalog_site *cudalog_sites_keep(cudalog_sites *sites, const cudalog_record *incident) {
-    const size_t frame_bytes = incident->call_site_depth * sizeof(cudalog_frame) +
-                               incident->python_depth * sizeof(cudalog_python_frame);
-    if (frame_bytes == 0) {
+    stacks raw;
+    place *end = raw.places;
+    for (raw.depth = 0; raw.depth < incident->call_site_depth && raw.depth < CUDALOG_MAX_FRAMES;) {
+        const cudalog_frame frame = incident->call_site[raw.depth++];
+        *end++ = (place){keep(sites, frame.module), NULL, frame.offset};
+    }
+    for (raw.python_depth = 0;
+         raw.python_depth < incident->python_depth && raw.python_depth < MOST_PYTHON_FRAMES;) {
+        const cudalog_python_frame frame = incident->python_frames[raw.python_depth++];
+        *end++ =
+            (place){keep(sites, frame.file), keep(sites, frame.function), (uint64_t)frame.line};
+    }
+    if (end == raw.places) {
         return NULL;
     }
-    const uint64_t hash = hash_stacks(incident);
-    cudalog_site *site = cudalog_table_find(&sites->table, hash);
-    if (site != NULL || sites->table.bytes > MOST_BYTES) {
-        return site;
-    }
-    site = cudalog_table_get(&sites->table, hash, sizeof *site + frame_bytes);
-    if (site != NULL) {
-        copy_stacks(&sites->table, incident, site);
-        site->key = choose_key(sites, site);
+    const size_t size = (size_t)((char *)end - (char *)&raw);
+    char *const item =
+        is_full(sites) ? cudalog_map_find(&sites->sites, &raw, size)
+                       : cudalog_map_get(&sites->sites, &raw, size, size + sizeof(cudalog_site));
+    cudalog_site *const site = item != NULL ? (cudalog_site *)(item + size) : NULL;
+    if (site != NULL && site->stacks == NULL) {
+        site->stacks = (const stacks *)item;
+        site->identity = identify(sites, site->stacks);
     }
     return site;
 }
 
 uint64_t cudalog_site_key(const cudalog_site *site) {
-    return site != NULL ? site->key : 0;
+    return site != NULL ? (uintptr_t)site->identity : 0;
 }
 
-static void describe_calls(json_t *cause, const char *key, const cudalog_call *calls, size_t count) {
+static void describe_calls(json_t *cause, const char *key, const cudalog_call *calls,
+                           size_t count) {
     json_t *const list = count != 0 ? cudalog_new_list(cause, key) : NULL;
     for (size_t i = 0; i < count; i++) {
         json_array_append_new(list, cudalog_describe_call(&calls[i]));
@@ -193,21 +204,23 @@ void cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site, bool 
     if (site == NULL) {
         return;
     }
-    const cudalog_effort thorough = {CUDALOG_LINES, CUDALOG_LINES, false};
-    const cudalog_effort quick = {CUDALOG_LINES, CUDALOG_OFFSETS, false};
-    const cudalog_stack *stack = resolve(sites, site, every_symbol ? thorough : quick);
-    uint64_t unused = 0;
-    if (!every_symbol && !hash_own_native(stack, &unused) && !hash_own_python(site, &unused)) {
-        stack = resolve(sites, site, thorough);
+    const stacks *const raw = site->stacks;
+    choice own = {0};
+    if (!every_symbol) {
+        const cudalog_effort quick = {CUDALOG_LINES, CUDALOG_OFFSETS, false};
+        choose_own(raw, resolve(sites, raw, quick), &own);
     }
+    const cudalog_effort thorough = {CUDALOG_LINES, CUDALOG_LINES, false};
+    const cudalog_stack *const stack =
+        own.count != 0 ? &sites->stack : resolve(sites, raw, thorough);
     describe_calls(cause, "call_site", stack->calls + stack->in_runtime,
                    stack->count - stack->in_runtime);
     describe_calls(cause, "runtime_frames", stack->calls, stack->in_runtime);
 
-    json_t *const python = site->python_depth != 0 ? cudalog_new_list(cause, "python_frames") : NULL;
+    json_t *const python = raw->python_depth != 0 ? cudalog_new_list(cause, "python_frames") : NULL;
     cudalog_call call = {0};
-    for (size_t i = 0; i < site->python_depth; i++) {
-        next_python_call(site, i, &call);
+    for (size_t i = 0; i < raw->python_depth; i++) {
+        next_python_call(raw, i, &call);
         json_array_append_new(python, cudalog_describe_call(&call));
     }
 }

@@ -1,6 +1,6 @@
 #include "report/frames/symbol_index.h"
 
-#include "incident/line.h"
+#include "base/scan.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
