@@ -1,0 +1,34 @@
+/* The reader of GPU core dumps, from a file's bytes to the printed faults. */
+#include "fuzz.h"
+
+#include "report/dump/dump.h"
+#include "report/dump/print_kernel.h"
+#include "report/fields.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const int fd = memfd_create("dump", 0);
+    REQUIRE(pwrite(fd, data, size, 0) == (ssize_t)size);
+    json_t *const dump = cudalog_read_dump(fd, "core.host.1");
+    close(fd);
+    const json_t *const faults = json_object_get(dump, "faults");
+    REQUIRE(json_array_size(faults) != 0 || cudalog_has(dump, "problem"));
+
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const stream = open_memstream(&text, &length);
+    for (size_t i = 0; i < json_array_size(faults); i++) {
+        const json_t *const fault = json_array_get(faults, i);
+        REQUIRE(cudalog_has(fault, "text") && cudalog_has(fault, "hint") && cudalog_has(fault, "key"));
+        const json_t *const kernel = json_object_get(fault, "kernel");
+        cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = false});
+        cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = true});
+    }
+    REQUIRE(fclose(stream) == 0);
+    require_no_controls(text, length, '\n');
+    free(text);
+    json_decref(dump);
+    return 0;
+}
