@@ -1,11 +1,9 @@
 """Files that are not whole GPU core dumps: each gets a message that names what is wrong."""
 
-import sys
 from pathlib import Path
 
-from harness import SOURCE, built, cudalog, test
+from harness import built, cudalog, test
 
-sys.path.insert(0, str(SOURCE / "tests/dumps"))
 import dump_editor as editor
 
 GATHER = editor.recorded("gather")
@@ -55,7 +53,7 @@ def a_program():
 
 @test("standin")
 def compressed():
-    done = answer((editor.HERE / "gather.core.xz").read_bytes())
+    done = answer((editor.DUMPS / "gather.core.xz").read_bytes())
     assert "compressed" in done.stderr or "faults.cu:23" in done.stdout
 
 

@@ -4,11 +4,8 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from harness import SOURCE, cudalog, report, test
+from harness import cudalog, report, test
 
-import sys  # isort: skip
-
-sys.path.insert(0, str(SOURCE / "tests/dumps"))
 import dump_editor as editor
 
 FAULTS = "/app/faults.cu"
@@ -141,7 +138,7 @@ def each_kind_has_its_own_hint():
 
 @test("standin")
 def the_source_is_shown_unless_it_has_changed():
-    shutil.copy(editor.HERE / "faults.cu", ".")
+    shutil.copy(editor.DUMPS / "faults.cu", ".")
     assert "      | p[i] = 2 * p[blockIdx.x == 5 &&" in cudalog("report", unpack("gather")).stdout
     Path("faults.cu").write_text("\n" + Path("faults.cu").read_text())
     assert "source" not in kernel_of("gather")["frames"][0]

@@ -2,15 +2,13 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 
-from harness import SOURCE, cudalog, report, run, skip, test
+from harness import cudalog, report, run, skip, test
 
-sys.path.insert(0, str(SOURCE / "tests/dumps"))
 import dump_editor as editor
 
-KERNELS = editor.HERE / "inlined.cu"
+KERNELS = editor.DUMPS / "inlined.cu"
 
 
 def toolkit(name):

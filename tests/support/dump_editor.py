@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+DUMPS = Path(__file__).resolve().parents[1] / "dumps"
 SECTION_HEADER = struct.Struct("<IIQQQQIIQQ")
 SYMBOL = struct.Struct("<IBBHQQ")
 
@@ -38,7 +38,7 @@ class Section:
 
 
 def recorded(name: str) -> bytes:
-    return lzma.decompress((HERE / f"{name}.core.xz").read_bytes())
+    return lzma.decompress((DUMPS / f"{name}.core.xz").read_bytes())
 
 
 def section_headers(elf: bytes) -> list[tuple[int, ...]]:

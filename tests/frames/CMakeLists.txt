@@ -1,0 +1,20 @@
+# One program, built in the ways that change what its stacks look like.
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+  return()
+endif()
+
+add_library(pretend_runtime STATIC runtime.c)
+cudalog_strict(pretend_runtime)
+target_compile_options(pretend_runtime PRIVATE -O0 -g0)
+target_link_libraries(pretend_runtime PUBLIC pthread ${CMAKE_DL_LIBS})
+
+set(flags_debug -O0 -g)
+set(flags_optimised -O2 -g -fno-optimize-sibling-calls)
+set(flags_stripped -O0 -g0)
+foreach(build debug optimised stripped)
+  add_executable(app_${build} app.cpp)
+  cudalog_strict(app_${build})
+  target_compile_options(app_${build} PRIVATE ${flags_${build}})
+  target_link_libraries(app_${build} PRIVATE pretend_runtime)
+endforeach()
+target_link_options(app_stripped PRIVATE -s)
