@@ -28,7 +28,7 @@ def write_log(*stacks, native=NATIVE, **fields):
         for number, stack in enumerate(stacks, 1):
             python = [dict(zip(("file", "line", "function"), frame)) for frame in stack]
             site = [{"module": module, "offset": "0x10"} for module in native]
-            record = {**model, "seq": number, "call_site": site, "python_frames": python, **fields}
+            record = {**model, "sequence": number, "call_site": site, "python_frames": python, **fields}
             print(json.dumps(record), file=log)
     return "log.jsonl"
 

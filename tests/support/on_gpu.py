@@ -1,0 +1,24 @@
+"""For tests that run a failing program on a GPU."""
+
+import importlib.util
+import resource
+
+from harness import ACTOR, cudalog, skip
+
+
+def summary_of(*arguments, needs=None):
+    """Prints and gives what cudalog run says after the program has failed."""
+    if cudalog("run", "--error-exitcode=1", ACTOR, "init", status=None).returncode != 0:
+        skip("this machine has no GPU with a driver for CUDA 12.9 or later")
+    if needs and not importlib.util.find_spec(needs):
+        skip(f"{needs} is not installed")
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the CPU's core of an abort is slow to write
+    done = cudalog("run", "--quiet", *arguments, status=None)
+    summary = "".join(("\n" + done.stderr).partition("\ncudalog: ")[1:])
+    print(summary or done.stderr)
+    assert done.returncode != 0
+    return summary
+
+
+def line_with(mark, text):
+    return next(number for number, line in enumerate(text.split("\n"), 1) if mark in line)
