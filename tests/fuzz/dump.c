@@ -21,7 +21,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     FILE *const stream = open_memstream(&text, &length);
     for (size_t i = 0; i < json_array_size(faults); i++) {
         const json_t *const fault = json_array_get(faults, i);
-        REQUIRE(cudalog_has(fault, "text") && cudalog_has(fault, "hint") && cudalog_has(fault, "key"));
+        REQUIRE(cudalog_has(fault, "text") && cudalog_has(fault, "hint") &&
+                cudalog_has(fault, "key"));
         const json_t *const kernel = json_object_get(fault, "kernel");
         cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = false});
         cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = true});

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/scan.h"
 #include "incident/codes.h"
+#include "record/record.h"
 #include "report/dump/backtrace.h"
 #include "report/dump/kinds.h"
 #include "report/fields.h"

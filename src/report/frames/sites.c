@@ -11,8 +11,7 @@
 #include <string.h>
 
 enum {
-    MOST_BYTES = 12 << 20, /* room for some 20,000 different stacks */
-    MOST_PYTHON_FRAMES = 128
+    MOST_BYTES = 12 << 20 /* room for some 20,000 different stacks */
 };
 
 /* A native frame, with no function, or a Python frame. Its strings are those of `strings`. */
@@ -26,7 +25,7 @@ typedef struct {
 typedef struct {
     uint32_t depth;
     uint32_t python_depth;
-    place places[CUDALOG_MAX_FRAMES + MOST_PYTHON_FRAMES];
+    place places[CUDALOG_MAX_FRAMES + CUDALOG_MAX_PYTHON_FRAMES];
 } stacks;
 
 /* Follows its stacks in the map. */
@@ -166,8 +165,8 @@ const cudalog_site *cudalog_sites_keep(cudalog_sites *sites, const cudalog_recor
         const cudalog_frame frame = incident->call_site[raw.depth++];
         *end++ = (place){keep(sites, frame.module), NULL, frame.offset};
     }
-    for (raw.python_depth = 0;
-         raw.python_depth < incident->python_depth && raw.python_depth < MOST_PYTHON_FRAMES;) {
+    for (raw.python_depth = 0; raw.python_depth < incident->python_depth &&
+                               raw.python_depth < CUDALOG_MAX_PYTHON_FRAMES;) {
         const cudalog_python_frame frame = incident->python_frames[raw.python_depth++];
         *end++ =
             (place){keep(sites, frame.file), keep(sites, frame.function), (uint64_t)frame.line};
