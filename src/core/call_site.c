@@ -4,6 +4,7 @@
 #include "core/names.h"
 #include "os/loader.h"
 #include "os/proc.h"
+#include "os/python_stack.h"
 #include "os/thread.h"
 #include "sources/driver.h"
 
@@ -24,23 +25,31 @@ typedef struct {
 /* All guarded by the dispatch lock. */
 static struct {
     void *addresses[MOST_UNWOUND];
+    cudalog_place places[MOST_UNWOUND]; /* of those addresses */
     cudalog_frame unwound[MOST_UNWOUND];
+    cudalog_python_frame python_frames[CUDALOG_MAX_PYTHON_FRAMES];
     mapped_module modules[MOST_MODULES_CACHED];
     char path[PATH_MAX];
 } scratch;
 
 void cudalog_call_sites_prepare(void) {
     cudalog_unwind_prepare();
+    cudalog_python_prepare();
 }
 
-/* One byte before a return address is inside the call, and so on the call's line. */
-static cudalog_place place_of(int index) {
-    return cudalog_locate((const char *)scratch.addresses[index] - 1);
+/* Fills scratch.places, and returns how many there are. */
+static int unwind(int most) {
+    const int count = cudalog_unwind(scratch.addresses, most);
+    for (int i = 0; i < count; i++) {
+        /* One byte before a return address is inside the call, and so on the call's line. */
+        scratch.places[i] = cudalog_locate((const char *)scratch.addresses[i] - 1);
+    }
+    return count;
 }
 
 /* Our own frames are told by coming before the source's, since we may be part of the program. */
 static int skip_to(const char *module, int index, int count) {
-    while (index < count && place_of(index).name != module) {
+    while (index < count && scratch.places[index].name != module) {
         index++;
     }
     return index;
@@ -52,10 +61,10 @@ bool cudalog_runtime_is_logging(void) {
     enum {
         ENOUGH = 24
     };
-    const int count = cudalog_unwind(scratch.addresses, ENOUGH);
+    const int count = unwind(ENOUGH);
     const char *const driver = cudalog_locate(cudalog_driver_address()).name;
     const int first = skip_to(driver, 0, count);
-    return first + 1 < count && place_of(first + 1).name != driver;
+    return first + 1 < count && scratch.places[first + 1].name != driver;
 }
 
 /* The program has no name in the loader, and a relative one is from a working directory that may
@@ -87,15 +96,14 @@ static bool is_python(const char *path) {
 }
 
 /* Gives every frame past the source's, with each run of the interpreter's folded into one. */
-static size_t unwind_from(const void *source_address) {
-    const int count = cudalog_unwind(scratch.addresses, MOST_UNWOUND);
+static size_t frames_past(const void *source_address, int count) {
     const char *const source = cudalog_locate(source_address).name;
     const char *name = NULL;
     const char *path = "?";
     bool in_python = false;
     size_t depth = 0;
     for (int i = skip_to(source, 0, count); i < count; i++) {
-        const cudalog_place place = place_of(i);
+        const cudalog_place place = scratch.places[i];
         const bool was_in_python = in_python;
         if (place.name == source) {
             continue;
@@ -141,6 +149,11 @@ static size_t shorten(cudalog_frame *frames, size_t depth) {
 }
 
 void cudalog_call_site_capture(cudalog_record *incident, const void *source_address) {
+    const int count = unwind(MOST_UNWOUND);
     incident->call_site = scratch.unwound;
-    incident->call_site_depth = shorten(scratch.unwound, unwind_from(source_address));
+    incident->call_site_depth = shorten(scratch.unwound, frames_past(source_address, count));
+    incident->python_frames = scratch.python_frames;
+    incident->python_depth =
+        cudalog_python_stack(scratch.places, (size_t)count, scratch.python_frames,
+                             CUDALOG_MAX_PYTHON_FRAMES, cudalog_keep_name);
 }

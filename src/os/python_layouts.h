@@ -1,0 +1,59 @@
+/* Where each version of CPython keeps what a stack walk needs, in 64-bit release builds with the
+ * interpreter lock. tests/python/layout.c checks each row against that version's own headers, and
+ * prints the row for a new one. */
+#ifndef CUDALOG_OS_PYTHON_LAYOUTS_H
+#define CUDALOG_OS_PYTHON_LAYOUTS_H
+
+#include <stdint.h>
+
+/* Offsets are in bytes. Frames were heap objects until 3.10, and are plain structs since 3.11. */
+typedef struct cudalog_python_layout {
+    char version[6]; /* how Py_GetVersion begins */
+
+    uint8_t thread_frame; /* the innermost frame, or the _PyCFrame that has it */
+    int8_t cframe_frame;  /* -1 where there is no _PyCFrame between them */
+
+    uint8_t frame_caller;
+    uint8_t frame_code;
+    uint8_t frame_position; /* a heap frame's index of its instruction, or else a pointer to it */
+    uint8_t index_unit;     /* the bytes that such an index counts; 0 for plain structs */
+    uint8_t frame_owner;
+
+    uint8_t code_file;
+    uint8_t code_name;
+    uint8_t code_first_traceable; /* the index of the instruction that ends a frame's set-up */
+    uint8_t code_instructions;
+
+    uint8_t ascii_characters;
+    uint8_t other_characters;
+} cudalog_python_layout;
+
+static const cudalog_python_layout CUDALOG_PYTHON_LAYOUTS[] = {
+    {"3.9.", 24, -1, 24, 32, 104, 1, 0, 104, 112, 0, 0, 48, 72},
+    {"3.10.", 24, -1, 24, 32, 96, 2, 0, 104, 112, 0, 0, 48, 72},
+    {"3.11.", 56, 8, 48, 32, 56, 0, 69, 112, 120, 168, 184, 48, 72},
+    {"3.12.", 56, 0, 8, 0, 56, 0, 70, 112, 120, 176, 192, 40, 56},
+    {"3.13.", 72, -1, 8, 0, 56, 0, 70, 112, 120, 184, 200, 40, 56},
+    {"3.14.", 72, -1, 8, 0, 56, 0, 74, 112, 120, 192, 208, 40, 56},
+    {"3.15.", 72, -1, 8, 0, 56, 0, 74, 112, 120, 192, 208, 40, 56},
+};
+
+/* The same in every version. */
+enum {
+    CUDALOG_PYTHON_OWNER_GENERATOR = 1,
+    CUDALOG_PYTHON_OWNER_INTERNAL = 3, /* from here on: a marker, with no code of the program's */
+    CUDALOG_PYTHON_REFERENCE_TAGS = 3  /* since 3.14, a frame's pointer to its code has flags */
+};
+
+/* How every string begins. */
+typedef struct cudalog_python_string {
+    void *object_head[2];
+    int64_t length;
+    int64_t hash;
+    unsigned interned : 2;
+    unsigned character_size : 3;
+    unsigned compact : 1; /* the characters follow; otherwise a pointer to them does */
+    unsigned ascii : 1;
+} cudalog_python_string;
+
+#endif
