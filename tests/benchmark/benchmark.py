@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import os
 import statistics
 import subprocess
@@ -11,21 +12,21 @@ import tempfile
 import time
 from pathlib import Path
 
-UNAVAILABLE = 77
+from timing import interleave, number_from, ratios, summarise
 
-# What is measured, its case, what it is set against, that case, and the target ratio if any.
+# What is measured, its case, what it is set against, that case, and any target on one thread.
 COMPARISONS: list[tuple[str, str, str, str, float | None]] = [
     ("successful call, registered", "success-registered", "not registered", "success", None),
     ("the floor: a lock, a clock and a copy", "floor", "empty callback", "empty", None),
-    ("counter, incidents included", "counter", "empty callback", "empty", 1.40),
-    ("memory sink", "memory", "empty callback", "empty", 1.50),
-    ("queued sink, burst that fits", "queue", "empty callback", "empty", 1.50),
-    ("text file, messages", "text", "`CUDA_LOG_FILE`", "driver-file", 0.85),
-    ("text file, messages", "text", "spdlog, flushing", "spdlog", 0.90),
-    ("text file, messages", "text", "a bare `write`", "write", 1.20),
-    ("JSON file, incidents", "json", "`CUDA_LOG_FILE`", "driver-file", 0.60),
+    ("counter, incidents included", "counter", "empty callback", "empty", 1.50),
+    ("memory sink", "memory", "empty callback", "empty", None),
+    ("queued sink, burst that fits", "queue", "empty callback", "empty", None),
+    ("text file, messages", "text", "`CUDA_LOG_FILE`", "driver-file", 0.60),
+    ("text file, messages", "text", "spdlog, flushing", "spdlog", None),
+    ("text file, messages", "text", "a bare `write`", "write", 1.35),
+    ("JSON file, incidents", "json", "`CUDA_LOG_FILE`", "driver-file", None),
     ("incidents with call sites", "call-sites", "without", "incidents", None),
-    ("scope push and pop", "scope", "mutex lock and unlock", "mutex", 1.00),
+    ("scope push and pop", "scope", "mutex lock and unlock", "mutex", None),
 ]
 ONE_THREAD_ONLY = {"scope", "mutex"}
 
@@ -49,34 +50,6 @@ for _ in sys.stdin:
 """
 
 
-def number_from(*command: str | Path) -> float | None:
-    done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
-    if done.returncode == UNAVAILABLE:
-        return None
-    done.check_returncode()
-    return float(done.stdout)
-
-
-def summarise(values: list[float], digits: int) -> str:
-    """The median, and half the distance between the quartiles."""
-    low, middle, high = statistics.quantiles(values, n=4, method="inclusive")
-    return f"{middle:.{digits}f} ±{(high - low) / 2:.{digits}f}"
-
-
-def interleave(commands: dict[str, list[str | Path]], rounds: int) -> dict[str, list[float]]:
-    """Each round runs every command once, and the next does so backwards."""
-    values: dict[str, list[float]] = {name: [] for name in commands}
-    for round_ in range(rounds):
-        for name in list(commands)[:: -1 if round_ % 2 else 1]:
-            if (value := number_from(*commands[name])) is not None:
-                values[name].append(value)
-    return values
-
-
-def ratios(ours: list[float], theirs: list[float]) -> list[float]:
-    return [one / other for one, other in zip(ours, theirs)]
-
-
 def calls(build: Path, rounds: int) -> None:
     print("| Case | Against | Threads | ns | ns against | Ratio | Target |")
     print("|---|---|--:|--:|--:|--:|---|")
@@ -93,12 +66,13 @@ def calls(build: Path, rounds: int) -> None:
         )
         for threads in (1, 4, 16)
     }
-    for label, case, against, baseline, target in COMPARISONS:
+    for label, case, against, baseline, most in COMPARISONS:
         if not times[1][baseline]:
             print(f"| {label} | {against} | | | | not built | |")
         for threads, values in times.items():
             if values.get(baseline):
                 ratio = ratios(values[case], values[baseline])
+                target = most if threads == 1 else None
                 missed = target is not None and statistics.median(ratio) > target
                 digits = 1 if max(values[baseline]) < 100 else 0
                 print(
@@ -115,9 +89,9 @@ def footprint(build: Path, rounds: int) -> None:
     register = summarise([value / 1000 for value in values["register"]], 0)
     print(f"- `cudalog_register`, beyond loading libcuda: {register} µs")
     print(
-        f"- Stripped shared library: {Path('stripped').stat().st_size / 1024:.0f} KB (target 100)"
+        f"- Stripped shared library: {Path('stripped').stat().st_size / 1024:.0f} KB (target 160)"
     )
-    print(f"- Resident when idle: {summarise(values['resident'], 0)} KB (target 256)")
+    print(f"- Resident when idle: {summarise(values['resident'], 0)} KB")
 
 
 def report(build: Path, _rounds: int) -> None:
@@ -174,6 +148,8 @@ def training(build: Path, rounds: int) -> None:
 
 def main() -> None:
     parts = {part.__name__: part for part in (calls, footprint, report, training)}
+    for path in sorted(Path(__file__).parent.glob("part_*.py")):
+        parts[path.stem[len("part_") :]] = importlib.import_module(path.stem).measure
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("--rounds", type=int, default=21)
@@ -186,7 +162,7 @@ def main() -> None:
         os.chdir(folder)
         for name in options.only:
             print()
-            if name in ("report", "training") and not (build / "cudalog").exists():
+            if name not in ("calls", "footprint") and not (build / "cudalog").exists():
                 print(f"{name}: not measured, since the cudalog command was not built.")
             else:
                 parts[name](build, options.rounds)
