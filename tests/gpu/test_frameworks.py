@@ -4,7 +4,7 @@ import importlib.util
 import sys
 from pathlib import Path
 
-from harness import ACTOR, BUILD, SOURCE, cudalog, read, report, run, skip, test
+from harness import BUILD, SOURCE, cudalog, read, report, require_gpu, run, skip, test
 
 TRAIN = """
 import torch
@@ -41,9 +41,7 @@ dist.barrier()
 
 
 def watch(*command, needs=None, status=0):
-    probe = cudalog("run", "--error-exitcode=1", ACTOR, "init", status=None)
-    if probe.returncode != 0:
-        skip("this machine has no GPU with a driver for CUDA 12.9 or later")
+    require_gpu()
     if needs and not importlib.util.find_spec(needs):
         skip(f"{needs} is not installed")
     flags = ("--error-exitcode=42", "--json=%p.jsonl", "--routine", "--quiet")

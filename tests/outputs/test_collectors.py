@@ -154,9 +154,10 @@ def primaries(page):
 def the_node_exporter_shows_each_process_while_it_runs():
     variables = {"CUDALOG_METRICS": "%p.prom", "RANK": 0}
     run(LINKED, "register", env=variables)  # a stale file of the same rank
-    with node_exporter() as scrape, started(
-        LINKED, "register", "wait", "fail=3", "wait", env=variables
-    ) as job:
+    with (
+        node_exporter() as scrape,
+        started(LINKED, "register", "wait", "fail=3", "wait", env=variables) as job,
+    ):
         pid = ready(job)
         assert primaries(scrape()) == ["0", "0"]
         proceed(job)

@@ -77,6 +77,11 @@ def cudalog(*arguments, **options):
     return run(built("cudalog"), *arguments, **options)
 
 
+def require_gpu():
+    if cudalog("run", "--error-exitcode=1", ACTOR, "init", status=None).returncode != 0:
+        skip("this machine has no GPU with a driver for CUDA 12.9 or later")
+
+
 def report(*files, **options):
     return json.loads(cudalog("report", "--json", *files, **options).stdout)
 
