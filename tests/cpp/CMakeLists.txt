@@ -1,0 +1,6 @@
+if(NOT CMAKE_CXX_COMPILER_LOADED)
+  add_skipped_test(cpp "they need a C++ compiler")
+  return()
+endif()
+add_c_suite(${CMAKE_CURRENT_SOURCE_DIR}/cpp.cpp harness cudalog::shared)
+set_target_properties(test_cpp PROPERTIES CXX_STANDARD 11)
