@@ -45,7 +45,7 @@ static cudalog_status walk(const cudalog_sink *sink, bool remove, cudalog_visito
     if (recent == NULL || visit == NULL) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
-    cudalog_recent_walk(recent, remove, visit, context);
+    cudalog_recent_walk(recent, remove, visit, context, NULL);
     return CUDALOG_OK;
 }
 

@@ -11,12 +11,17 @@ void cudalog_recent_after_fork(void) {
 }
 
 void cudalog_recent_add(cudalog_recent *recent, const cudalog_record *record) {
+    const cudalog_thread_name thread =
+        recent->threads != NULL ? cudalog_name_of_thread(record->tid) : (cudalog_thread_name){""};
     pthread_mutex_lock(&lock);
     const uint64_t end = recent->end;
     if (end - recent->first == recent->ring.length) {
         atomic_store_explicit(&recent->first, recent->first + 1, memory_order_release);
     }
     cudalog_ring_put(&recent->ring, end, record);
+    if (recent->threads != NULL) {
+        recent->threads[end % recent->ring.length] = thread;
+    }
     atomic_store_explicit(&recent->end, end + 1, memory_order_release);
     pthread_mutex_unlock(&lock);
 }
@@ -27,8 +32,8 @@ void cudalog_recent_clear(cudalog_recent *recent) {
     pthread_mutex_unlock(&lock);
 }
 
-void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor visit,
-                         void *context) {
+void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor visit, void *context,
+                         cudalog_thread_name *thread) {
     cudalog_record_copy copy;
     const uint64_t end = recent->end;
     for (uint64_t number = 0;; number++) {
@@ -36,6 +41,9 @@ void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor vi
         number = number > recent->first ? number : recent->first;
         if (number < end) {
             cudalog_record_copy_from(&copy, cudalog_ring_get(&recent->ring, number));
+            if (recent->threads != NULL) {
+                *thread = recent->threads[number % recent->ring.length];
+            }
             if (remove) {
                 recent->first = number + 1;
             }

@@ -161,7 +161,7 @@ def flags_reach_a_program_that_changes_its_directory():
     )
     assert read("100%/f").count(" | at ") == 24
     assert len(json_lines("100%/0.j")) == 1 + 24 + 1  # start, incidents, end
-    assert len(json.loads(read("100%/t"))["traceEvents"]) == 24
+    assert [event["ph"] for event in json.loads(read("100%/t"))["traceEvents"]].count("I") == 24
     assert 'role="routine"} 23' in read("100%/m")
 
 

@@ -144,7 +144,7 @@ static void fail_in_child(void) {
     assert_contains(slurp(name), "role=\"primary\"} 1\n");
     assert_lacks(slurp(name), "} 3\n");
     (void)snprintf(name, sizeof name, "t%d.json", getpid());
-    assert_int_equal(occurrences(slurp(name), "\"ph\""), 1);
+    assert_int_equal(occurrences(slurp(name), "\"ph\":\"I\""), 1);
 }
 
 static void log_nothing(void) {
@@ -170,6 +170,6 @@ TEST(standin, registering_again_does_not_wipe_the_trace) {
     register_with("CUDALOG_TRACE", "t.json");
     fail_call();
     register_with("CUDALOG_TRACE", "other.json");
-    assert_int_equal(occurrences(slurp("t.json"), "\"ph\""), 2);
-    assert_int_equal(occurrences(slurp("other.json"), "\"ph\""), 0);
+    assert_int_equal(occurrences(slurp("t.json"), "\"ph\":\"I\""), 2);
+    assert_int_equal(occurrences(slurp("other.json"), "\"ph\":\"I\""), 0);
 }

@@ -160,7 +160,7 @@ TEST(standin, a_trace_is_bounded_written_and_cleared) {
     assert_ok(cudalog_register());
     fail_calls(600);
     assert_ok(cudalog_trace_to_json(sink, text, sizeof text, NULL));
-    assert_int_equal(occurrences(text, "\"ph\":\"i\",\"s\":\"t\""), 1000);
+    assert_int_equal(occurrences(text, "\"ph\":\"I\",\"s\":\"t\""), 1000);
     assert_contains(text, "\"sequence\":1799,");
     assert_ok(cudalog_trace_write_file(sink, "t.json"));
     assert_string_equal(slurp("t.json"), text);

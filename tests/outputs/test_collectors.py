@@ -202,9 +202,10 @@ def a_trace_follows_the_formats_rules():
     run(LINKED, "register", *steps, env={"CUDALOG_TRACE": "t.json", "CUDALOG_JSON": "j"})
     trace = json.loads(read("t.json"))
     incidents = json_lines("j")[1:-1]
-    assert len(trace["traceEvents"]) == len(incidents) == 5
-    for event, incident in zip(trace["traceEvents"], incidents):
-        assert (event["ph"], event["s"], event["name"]) == ("i", "t", incident["text"])
+    events = [event for event in trace["traceEvents"] if event["ph"] != "M"]
+    assert len(events) == len(incidents) == 5
+    for event, incident in zip(events, incidents):
+        assert (event["ph"], event["s"], event["name"]) == ("I", "t", incident["text"])
         assert (event["pid"], event["tid"]) == (incident["pid"], incident["tid"])
         assert event["args"]["role"] == incident["role"]
         nanoseconds = trace["baseTimeNanoseconds"] + round(event["ts"] * 1000)
@@ -227,4 +228,4 @@ def a_primary_incident_is_in_every_output_before_sigterm():
             eventually(lambda: primaries(read("METRICS")) == ["1"])
             job.send_signal(signal.SIGTERM)
             assert job.wait() == -signal.SIGTERM
-    assert len(json.loads(read("TRACE"))["traceEvents"]) == 1
+    assert [event["ph"] for event in json.loads(read("TRACE"))["traceEvents"]].count("I") == 1
