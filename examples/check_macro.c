@@ -1,21 +1,35 @@
-/* The CHECK macro that every CUDA program has, with the driver's explanation. It takes driver
- * calls, runtime calls, and cudaGetLastError() after a <<<>>> launch. */
+/* The CHECK macros that every CUDA program has, with the reason. */
 #include "provoke.h"
 
 #include <cudalog/cudalog.h>
 
+#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 
-#define CHECK(call) check((int)(call), #call, __FILE__, __LINE__)
+/* For driver calls, runtime calls, and cudaGetLastError() after a <<<>>> launch. */
+#define CHECK(call) check((int)(call), true, #call, __FILE__, __LINE__)
 
-static void check(int result, const char *call, const char *file, int line) {
+/* For cuBLAS and cuDNN. Their statuses are no driver codes, so the reason is this thread's last
+ * failure. With cudalog_watch_libraries, that can be the library's own complaint. */
+#define CHECK_LIBRARY(call) check((int)(call), false, #call, __FILE__, __LINE__)
+
+static bool check(int result, bool is_cuda_code, const char *call, const char *file, int line) {
     if (result != 0) {
         char why[2048];
-        cudalog_explain(result, why, sizeof why);
+        if (is_cuda_code) {
+            cudalog_explain(result, why, sizeof why);
+        } else {
+            cudalog_explain_last(why, sizeof why);
+        }
         (void)fprintf(stderr, "%s:%d: %s returned %d\n  %s\n", file, line, call, result, why);
-        exit(1);
     }
+    return result == 0;
+}
+
+/* As cuBLAS does, it hides the driver's error behind a status of its own. */
+static int library_call(void) {
+    const int execution_failed = 13;
+    return provoke_cuda_error() != 0 ? execution_failed : 0;
 }
 
 int main(void) {
@@ -24,6 +38,7 @@ int main(void) {
     if (provoke_cuda_error() != 0) {
         cudalog_explain_clear(); /* handled, so it must not explain a later failure */
     }
-    CHECK(provoke_cuda_error());
-    return 0;
+    bool passed = CHECK(provoke_cuda_error());
+    passed &= CHECK_LIBRARY(library_call());
+    return passed ? 0 : 1;
 }

@@ -4,16 +4,14 @@
 #include <cudalog/cudalog.h>
 
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static int write_incident(void *state, const cudalog_record *incident) {
     const int *const fd = state;
-    char cause[512];
-    char text[1024];
-    cudalog_escape(incident->cause, strlen(incident->cause), cause, sizeof cause);
-    const int length = snprintf(text, sizeof text, "my sink heard: %s returned %d because: %s\n",
-                                incident->api, incident->code, cause);
+    char what[2048];
+    char text[sizeof what + 32];
+    cudalog_record_describe(incident, what, sizeof what); /* what failed, why, and the hint */
+    const int length = snprintf(text, sizeof text, "my sink heard: %s\n", what);
     return write(*fd, text, (size_t)length) == length ? 0 : -1;
 }
 

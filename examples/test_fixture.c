@@ -18,8 +18,8 @@ static bool set_up(void) {
 
 /* A follow-on fails the test too: a flood of them may have pushed out the primary before them. */
 static int complain(void *clean, const cudalog_record *incident) {
-    char text[1024];
-    cudalog_escape(incident->text, incident->length, text, sizeof text);
+    char text[2048];
+    cudalog_record_describe(incident, text, sizeof text);
     printf("  %s\n", text);
     *(bool *)clean = false;
     return 0;

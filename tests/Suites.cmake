@@ -14,7 +14,7 @@ macro(find_driver driver)
   elseif("${driver}" STREQUAL "stub")
     set(folder ${CUDALOG_TEST_DEPS}/stub)
   else()
-    set(folder ${CMAKE_CURRENT_BINARY_DIR}/drivers/${driver})
+    set(folder ${PROJECT_BINARY_DIR}/tests/drivers/${driver})
   endif()
   if("${driver}" MATCHES "^(1|stub)" AND NOT EXISTS ${folder}/libcuda.so.1)
     set(missing "NVIDIA's ${driver} driver is not installed: tests/run gets it with a conda client")
@@ -38,7 +38,7 @@ function(add_tests_from source pattern suite)
       find_driver(${driver})
       set(environment "CUDALOG_TEST_INSTRUMENT=${instrument}" "CUDALOG_TEST_DRIVER=${driver}"
         "CUDALOG_TEST_BUILD=${PROJECT_BINARY_DIR}" "CUDALOG_TEST_DEPS=${CUDALOG_TEST_DEPS}"
-        "PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support" PYTHONDONTWRITEBYTECODE=1)
+        "PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support" PYTHONDONTWRITEBYTECODE=1)
       if(NOT driver STREQUAL "gpu")
         list(APPEND environment "LD_LIBRARY_PATH=${folder}")
       endif()
@@ -66,7 +66,7 @@ function(add_python_suite source)
   get_filename_component(suite ${source} NAME_WE)
   set(labels programs)
   add_tests_from(${source} "\n@test\\(\"([a-z]+)\"\\)\ndef ([a-z0-9_]+)" ${suite}
-    ${CUDALOG_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/support/harness.py ${source})
+    ${CUDALOG_PYTHON} ${PROJECT_SOURCE_DIR}/tests/support/harness.py ${source})
 endfunction()
 
 # A test that only says why it cannot run.

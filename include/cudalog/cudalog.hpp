@@ -152,6 +152,9 @@ class sink : public detail::guard {
         status_ = write ? start(std::move(write), route) : CUDALOG_ERR_BAD_ARGUMENT;
     }
 
+    sink(const sink &) = delete;
+    sink &operator=(const sink &) = delete;
+
     /* Delivers what is queued. If that takes over CUDALOG_TIME_LIMIT_MS, the rest is dropped: a
      * call of `write` that has begun runs on, and no other begins. */
     ~sink() {

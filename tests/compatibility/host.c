@@ -71,6 +71,27 @@ static void hear_two_failures(char *name, const cudalog_route *route) {
     MUST(cudalog_sink_destroy(sink));
 }
 
+/* The copy is as short as the old struct, though its `size` is the running library's. */
+static int format_a_copy(void *state, const cudalog_record *record) {
+    (void)state;
+    cudalog_record *const copy = at_edge(record, sizeof *record);
+    copy->scope = "changed";
+    char text[1024];
+    char json[1024];
+    cudalog_record_to_text(copy, text, sizeof text);
+    cudalog_record_to_json(copy, json, sizeof json);
+    printf("copy: %s\ncopy: %s\n", strstr(text, "[in "), strstr(json, "\"scope\""));
+    return 0;
+}
+
+static void format_copies(void) {
+    cudalog_sink *sink;
+    MUST(cudalog_sink_create(AT_EDGE(cudalog_sink_vtable, .write = format_a_copy), NULL, &sink));
+    MUST(cudalog_add_sink(sink, NULL));
+    fail_call();
+    MUST(cudalog_sink_destroy(sink));
+}
+
 static void use_own_sinks(void) {
     hear_two_failures((char[]){"messages"}, NULL);
     MUST(cudalog_scope_push("step"));
@@ -128,6 +149,7 @@ int main(void) {
     MUST(cudalog_acquire());
     use_own_sinks();
     use_built_in_sinks();
+    format_copies();
     format_a_record_of_our_own();
     cudalog_stats *const stats = AT_EDGE(cudalog_stats, .received = 0);
     MUST(cudalog_get_stats(stats));

@@ -123,7 +123,7 @@ TEST(standin, a_sink_gets_incidents_with_hints_until_it_ends) {
     fail_call();
     assert_int_equal(kept.size(), 2);
     assert_string_equal(kept[0].c_str(), FAIL_SENTENCE);
-    assert_true(kept[1].find("nvidia-smi") != std::string::npos); // a word of the hint alone
+    assert_true(kept[1].find(". Hint: ") != std::string::npos);
 }
 
 TEST(any, a_sink_may_take_a_lock_that_the_failing_thread_holds) {

@@ -1,21 +1,47 @@
 """The examples, and other whole programs that link cudalog."""
 
 import re
+from pathlib import Path
 
-from harness import FAIL_CAUSE, FAIL_SENTENCE, built, read, run, test
+from harness import BUILD, FAIL_CAUSE, FAIL_SENTENCE, SOURCE, built, read, run, test
 
 
 @test("any")
 def the_c_examples_show_the_error():
     assert FAIL_SENTENCE in run(built("examples/minimal")).stderr
-    assert f"returned 1 because: {FAIL_CAUSE}" in run(built("examples/custom_sink")).stdout
+    assert run(built("examples/custom_sink")).stdout == f"my sink heard: {FAIL_SENTENCE}\n"
     counted = run(built("examples/file_and_counter")).stdout
     assert counted == "2 error lines in cuda.log, from 1 failed call\n"
     assert FAIL_CAUSE in read("cuda.log")
     checked = run(built("examples/check_macro"), status=1).stderr
-    assert checked.endswith(f"provoke_cuda_error() returned 1\n  {FAIL_SENTENCE}\n")
+    assert re.findall(r": (\w+)\(\) returned (\d+)\n  (.*)", checked) == [
+        ("provoke_cuda_error", "1", FAIL_SENTENCE),
+        ("library_call", "13", FAIL_SENTENCE),
+    ]
     tested = run(built("examples/test_fixture"), status=1).stdout
     assert tested == f"  {FAIL_SENTENCE}\nFAIL swallows_an_error\nPASS makes_no_mistake\n"
+
+
+# In place of provoke.c: a failure that has a hint.
+OUT_OF_MEMORY = """
+#include <dlfcn.h>
+int provoke_cuda_error(void) {
+    static const char line[] = "Returning 2 (CUDA_ERROR_OUT_OF_MEMORY) from cuMemAlloc_v2";
+    void (*log)(int, const char *, size_t) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "standin_log");
+    log(0, line, sizeof line - 1);
+    return 2;
+}
+"""
+
+
+@test("standin")
+def the_examples_that_forward_keep_the_hint():
+    Path("provoke.c").write_text("#include <stddef.h>" + OUT_OF_MEMORY)
+    linking = ("provoke.c", f"-L{BUILD}", "-lcudalog", "-ldl", f"-Wl,-rpath,{BUILD}")
+    for name in ("custom_sink", "test_fixture", "check_macro"):
+        run("cc", f"-I{SOURCE}/include", SOURCE / f"examples/{name}.c", *linking)
+        done = run("./a.out", status=None)
+        assert re.search(r"OUT_OF_MEMORY \(2\)\. Hint: \w", done.stdout + done.stderr), name
 
 
 @test("none")
