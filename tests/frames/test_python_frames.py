@@ -1,6 +1,7 @@
-"""Which frames of a Python program the summary shows. The logs name files that are not here."""
+"""Which frames of a Python program the summary shows. Most logs name files that are not here."""
 
 import json
+import sys
 from pathlib import Path
 
 from harness import SOURCE, cudalog, json_lines, report, test
@@ -18,6 +19,14 @@ PYTEST = [
     (f"{PACKAGES}/pluggy/_callers.py", 103, "_multicall"),
     ("<frozen runpy>", 88, "_run_code"),
 ]
+
+TRAIN = """import ctypes
+driver = ctypes.CDLL("libcuda.so.1")
+driver.cuInit(0)
+def step():
+    driver.cuLogsUnregisterCallback(None)
+step()
+"""
 
 
 def write_log(*stacks, native=NATIVE, **fields):
@@ -72,13 +81,26 @@ def paths_that_only_look_installed_are_the_users():
 
 
 @test("standin")
-def the_users_extension_comes_before_the_python_that_called_it():
+def a_binary_with_no_names_folds_too():
     native = [f"{PACKAGES}/nvidia/lib/libcudart.so.13", "/app/ops.so", *NATIVE[1:]]
-    assert places([own(31)], native=native) == [
-        "at /app/ops.so+0x10",
-        "through the CUDA runtime",
-        "called from step (train.py:31)",
-    ]
+    assert places([own(31)], native=native) == ["at step (train.py:31)", "through torch, ops.so"]
+
+
+@test("standin")
+def code_from_exec_belongs_to_its_caller():
+    generated = ("<string>", 4, "forward")
+    assert places([generated, LINEAR, own(31)])[0] == "at step (train.py:31)"
+    assert places([generated, own(31)])[0] == "at forward (<string>:4)"
+    given_with_c = ("<string>", 9, "<module>")
+    assert places([generated, LINEAR, given_with_c])[0] == "at forward (<string>:4)"
+
+
+@test("any")
+def a_real_interpreter():
+    Path("train.py").write_text(TRAIN)
+    assert (
+        "   at step (train.py:5)\n      through ctypes\n   called from <module> (train.py:6)\n   1 time"
+    ) in cudalog("run", "--", sys.executable, "train.py").stderr
 
 
 @test("standin")

@@ -8,10 +8,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* libFuzzer's own changes mostly insert or remove bytes, which breaks every offset in the file at
+ * once. These leave the rest in place, and favour bytes that are in use. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed) {
+    (void)most;
+    for (int changes = 1 << rand_r(&seed) % 7; size != 0 && changes != 0; changes--) {
+        size_t at = (size_t)rand_r(&seed) % size;
+        while (changes % 2 != 0 && data[at] == 0 && at + 1 < size) {
+            at++;
+        }
+        const int choice = rand_r(&seed);
+        data[at] = (uint8_t)(choice % 2 != 0 ? choice >> 8 : data[at] + (choice >> 8) % 5 - 2);
+    }
+    return rand_r(&seed) % 64 != 0 ? size : size - size / 8;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int fd = memfd_create("dump", 0);
     REQUIRE(pwrite(fd, data, size, 0) == (ssize_t)size);
-    json_t *const dump = cudalog_read_dump(fd, "core.host.1");
+    json_t *const dump = cudalog_read_dump(fd, "core_1798199976_host_1.nvcudmp");
     close(fd);
     const json_t *const faults = json_object_get(dump, "faults");
     REQUIRE(json_array_size(faults) != 0 || cudalog_has(dump, "problem"));

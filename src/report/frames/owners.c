@@ -96,10 +96,9 @@ static const row FUNCTIONS[] = {
     {"CUB", "_ZN3cub* _ZNK3cub*"},
     {HEADERS, "_ZN4cuda3std* _ZNK4cuda3std*"},
     {"pybind11", "_ZN8pybind11* _ZNK8pybind11* _ZZN8pybind11*"},
-    {"GoogleTest", "_ZN7testing*"},
     {CXX, "_ZSt* _ZNSt* _ZNKSt* _ZN9__gnu_cxx*"},
     {PYTHON, "_PyEval_*"},
-    {LIBC, "_start __libc_* __pthread_once* start_thread clone clone3 __clone*"},
+    {LIBC, "_start __libc_* __pthread_once* __clone*"},
     END};
 
 /* The user's functions can have such names too, so these count only where no file is known. The
@@ -110,6 +109,8 @@ static const row FUNCTIONS_WITH_NO_FILE[] = {
     {"cuBLAS", "cublas[A-Z]*"},
     {"cuDNN", "cudnn[A-Z]*"},
     {"NCCL", "nccl[A-Z]*"},
+    {"GoogleTest", "_ZN7testing*"},
+    {LIBC, "start_thread clone clone3"},
     END};
 
 static const row DEVICE_FUNCTIONS[] = {{HEADERS, "__assert* __trap __cuda_* __internal_*"}, END};
@@ -209,9 +210,28 @@ static bool is_command_of(const cudalog_call *call, const cudalog_call *callee) 
            cudalog_starts_with(callee->file + prefix, "lib");
 }
 
-void cudalog_judge_python_call(cudalog_call *call, const cudalog_call *callee) {
-    if (!judge_package(call->file, call) && !judge_by(PYTHON_FILES, call->file, call) &&
-        callee != NULL && is_command_of(call, callee)) {
-        cudalog_set_owner(call, callee->owner);
+/* Code from exec() has a name in brackets. So has a program that was typed in, or given with -c. */
+static bool is_generated(const cudalog_call *call, const cudalog_call *outermost) {
+    return call->file[0] == '<' && strcmp(call->file, outermost->file) != 0 &&
+           strstr(call->file, "python-input-") == NULL;
+}
+
+void cudalog_judge_python_calls(cudalog_call *calls, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!judge_package(calls[i].file, &calls[i]) &&
+            !judge_by(PYTHON_FILES, calls[i].file, &calls[i]) && i != 0 &&
+            is_command_of(&calls[i], &calls[i - 1])) {
+            cudalog_set_owner(&calls[i], calls[i - 1].owner);
+        }
+    }
+    /* What a package generates and calls is the package's. Of a thread's stack we cannot tell. */
+    if (count == 0 || strcmp(basename(calls[count - 1].file), "threading.py") == 0) {
+        return;
+    }
+    for (size_t i = count - 1; i-- > 0;) {
+        if (cudalog_is_own(&calls[i]) && is_generated(&calls[i], &calls[count - 1]) &&
+            !cudalog_is_owned_by(&calls[i + 1], PYTHON)) {
+            cudalog_set_owner(&calls[i], calls[i + 1].owner);
+        }
     }
 }

@@ -4,6 +4,8 @@
 
 #include "report/frames/call.h"
 
+#include <stddef.h>
+
 /* Owners that other files treat specially. */
 #define CUDALOG_OWNER_RUNTIME "the CUDA runtime"
 #define CUDALOG_OWNER_LIBC "libc"
@@ -27,7 +29,7 @@ void cudalog_judge_host_call(cudalog_call *call);
 
 void cudalog_judge_device_call(cudalog_call *call);
 
-/* `callee` is the Python frame that it called, or NULL. */
-void cudalog_judge_python_call(cudalog_call *call, const cudalog_call *callee);
+/* A whole stack, innermost first. */
+void cudalog_judge_python_calls(cudalog_call *calls, size_t count);
 
 #endif

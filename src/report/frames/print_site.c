@@ -60,7 +60,10 @@ static void put_way_through(const printer *out, const json_t *frames, size_t end
     const char *owners[MOST_OWNERS_NAMED];
     size_t count = 0;
     for (size_t i = end; i-- > 0;) {
-        const char *const owner = cudalog_string_of(json_array_get(frames, i), "owner");
+        const json_t *const frame = json_array_get(frames, i);
+        const char *const owner = cudalog_is_own_frame(frame)
+                                      ? basename(cudalog_string_of(frame, "module"))
+                                      : cudalog_string_of(frame, "owner");
         bool tells = !cudalog_is_commonplace(owner) ||
                      (i == 0 && count == 0 && strcmp(owner, CUDALOG_OWNER_RUNTIME) == 0);
         for (size_t named = 0; named < count; named++) {
@@ -83,13 +86,14 @@ typedef enum {
     ANY,
     OUTSIDE_THE_COMMONPLACE,
     NAMED,
+    PERHAPS_OWN, /* in a binary of no known owner, with no name */
     PYTHON_LINE,
     OWN
 } worth;
 
 static worth worth_of(const json_t *frame) {
     if (cudalog_is_own_frame(frame)) {
-        return OWN;
+        return cudalog_has(frame, "function") || cudalog_has(frame, "file") ? OWN : PERHAPS_OWN;
     }
     if (cudalog_is_commonplace(cudalog_string_of(frame, "owner"))) {
         return ANY;
@@ -106,7 +110,7 @@ static void put_chosen(printer *out, const json_t *frames) {
         best = each > best ? each : best;
     }
     const json_t *last = NULL;
-    size_t left = best == OWN ? MOST_OWN_SHOWN : MOST_OTHERS_SHOWN;
+    size_t left = best == OWN || best == PERHAPS_OWN ? MOST_OWN_SHOWN : MOST_OTHERS_SHOWN;
     for (size_t i = 0; i < json_array_size(frames) && left != 0; i++) {
         const json_t *const frame = json_array_get(frames, i);
         if (worth_of(frame) != best || (last != NULL && cudalog_same_place(frame, last))) {

@@ -46,16 +46,26 @@ typedef struct {
     const stacks *first;
 } chosen_by;
 
+typedef struct {
+    place in_binary;
+    place in_source; /* with the owner for a function */
+    uint64_t inlined;
+} frame_key;
+
 struct cudalog_sites {
     cudalog_map strings;
     cudalog_map sites;
     cudalog_map choices;
+    cudalog_map frames;
+    json_t *described; /* holds what `frames` points to */
     cudalog_binaries binaries;
     cudalog_stack stack; /* the one last resolved */
 };
 
 cudalog_sites *cudalog_sites_create(void) {
-    return cudalog_must(calloc(1, sizeof(cudalog_sites)));
+    cudalog_sites *const sites = cudalog_must(calloc(1, sizeof *sites));
+    sites->described = cudalog_must(json_array());
+    return sites;
 }
 
 void cudalog_sites_free(cudalog_sites *sites) {
@@ -64,6 +74,8 @@ void cudalog_sites_free(cudalog_sites *sites) {
         cudalog_map_free(&sites->strings);
         cudalog_map_free(&sites->sites);
         cudalog_map_free(&sites->choices);
+        cudalog_map_free(&sites->frames);
+        json_decref(sites->described);
         free(sites);
     }
 }
@@ -78,15 +90,15 @@ static const cudalog_stack *resolve(cudalog_sites *sites, const stacks *raw,
     return &sites->stack;
 }
 
-/* `call` holds the Python frame before this one, unless this is the first. */
-static void next_python_call(const stacks *raw, size_t index, cudalog_call *call) {
-    const place *const frame = &raw->places[raw->depth + index];
-    const cudalog_call callee = *call;
-    *call = cudalog_call_at("", 0);
-    call->function = frame->function;
-    call->file = frame->path;
-    call->line = (int)frame->number;
-    cudalog_judge_python_call(call, index != 0 ? &callee : NULL);
+static void resolve_python(const stacks *raw, cudalog_call calls[CUDALOG_MAX_PYTHON_FRAMES]) {
+    for (size_t i = 0; i < raw->python_depth; i++) {
+        const place *const frame = &raw->places[raw->depth + i];
+        calls[i] = cudalog_call_at("", 0);
+        calls[i].function = frame->function;
+        calls[i].file = frame->path;
+        calls[i].line = (int)frame->number;
+    }
+    cudalog_judge_python_calls(calls, raw->python_depth);
 }
 
 static void choose_native(const cudalog_call *call, choice *chosen) {
@@ -106,10 +118,10 @@ static void choose_own(const stacks *raw, const cudalog_stack *stack, choice *ch
             }
         }
     }
-    cudalog_call call = {0};
+    cudalog_call python[CUDALOG_MAX_PYTHON_FRAMES];
+    resolve_python(raw, python);
     for (size_t i = 0; i < raw->python_depth; i++) {
-        next_python_call(raw, i, &call);
-        if (cudalog_is_own(&call)) {
+        if (cudalog_is_own(&python[i])) {
             chosen->places[chosen->count++] = raw->places[raw->depth + i];
             break;
         }
@@ -190,11 +202,29 @@ uint64_t cudalog_site_key(const cudalog_site *site) {
     return site != NULL ? (uintptr_t)site->identity : 0;
 }
 
-static void describe_calls(json_t *cause, const char *key, const cudalog_call *calls,
-                           size_t count) {
+/* Most frames are in many stacks, so causes share them. */
+static json_t *shared_frame(cudalog_sites *sites, const cudalog_call *call) {
+    const frame_key key = {{call->module, call->function, call->offset},
+                           {call->file,
+                            cudalog_map_string(&sites->strings, call->owner, CUDALOG_OWNER_SIZE),
+                            (uint64_t)call->line},
+                           call->inlined};
+    struct {
+        frame_key key;
+        json_t *frame;
+    } *const known = cudalog_map_get(&sites->frames, &key, sizeof key, sizeof *known);
+    if (known->frame == NULL) {
+        known->frame = cudalog_describe_call(call);
+        json_array_append_new(sites->described, known->frame);
+    }
+    return known->frame;
+}
+
+static void describe_calls(cudalog_sites *sites, json_t *cause, const char *key,
+                           const cudalog_call *calls, size_t count) {
     json_t *const list = count != 0 ? cudalog_new_list(cause, key) : NULL;
     for (size_t i = 0; i < count; i++) {
-        json_array_append_new(list, cudalog_describe_call(&calls[i]));
+        json_array_append(list, shared_frame(sites, &calls[i]));
     }
 }
 
@@ -212,14 +242,10 @@ void cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site, bool 
     const cudalog_effort thorough = {CUDALOG_LINES, CUDALOG_LINES, false};
     const cudalog_stack *const stack =
         own.count != 0 ? &sites->stack : resolve(sites, raw, thorough);
-    describe_calls(cause, "call_site", stack->calls + stack->in_runtime,
+    describe_calls(sites, cause, "call_site", stack->calls + stack->in_runtime,
                    stack->count - stack->in_runtime);
-    describe_calls(cause, "runtime_frames", stack->calls, stack->in_runtime);
-
-    json_t *const python = raw->python_depth != 0 ? cudalog_new_list(cause, "python_frames") : NULL;
-    cudalog_call call = {0};
-    for (size_t i = 0; i < raw->python_depth; i++) {
-        next_python_call(raw, i, &call);
-        json_array_append_new(python, cudalog_describe_call(&call));
-    }
+    describe_calls(sites, cause, "runtime_frames", stack->calls, stack->in_runtime);
+    cudalog_call python[CUDALOG_MAX_PYTHON_FRAMES];
+    resolve_python(raw, python);
+    describe_calls(sites, cause, "python_frames", python, raw->python_depth);
 }

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_REPORT_FRAMES_STACK_H
 #define CUDALOG_REPORT_FRAMES_STACK_H
 
-#include "core/call_site.h"
+#include "record/record.h"
 #include "report/frames/binaries.h"
 
 /* Each costs more than the one before. */
