@@ -2,9 +2,8 @@
 
 from pathlib import Path
 
-from harness import built, cudalog, test
-
 import dump_editor as editor
+from harness import built, cudalog, test
 
 GATHER = editor.recorded("gather")
 

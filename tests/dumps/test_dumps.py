@@ -1,12 +1,12 @@
 """cudalog report on real GPU core dumps, and on others that are made from them."""
 
 import shutil
+import struct
 from dataclasses import replace
 from pathlib import Path
 
-from harness import cudalog, report, test
-
 import dump_editor as editor
+from harness import cudalog, report, test
 
 FAULTS = "/app/faults.cu"
 SCATTER = "scatter_rows(float*, unsigned long)"
@@ -229,3 +229,27 @@ def a_fault_outside_all_images_names_no_kernel():
     assert cause["text"] == "A kernel used an illegal address"
     assert "name" not in cause["kernel"]
     assert cause["kernel"]["frames"] == []
+
+
+@test("standin")
+def a_call_through_a_bad_pointer():
+    """As in a real dump of one: an illegal instruction in no code, and a bare offset to return to."""
+    dump, nowhere, illegal_instruction = editor.Dump("stack"), 0x1230, 4
+    dump.fault_at([nowhere] * 132, illegal_instruction)
+    dump.first(editor.WARPS).set(0, 0, "Q", nowhere)
+    dump.first(editor.THREADS).set(0, 0, "Q", nowhere + 16)
+    dump.first(editor.THREADS).set(0, 32, "I", illegal_instruction)
+    dump.first(editor.CALLERS).data = struct.pack("<QQ8x", 0xA0, 0xA0)
+    (cause,) = causes(dump.save("jump"))
+    assert cause["text"] == "Kernel recurse(int*, int) jumped to a bad address"
+    assert [frame["line"] for frame in cause["kernel"]["frames"]] == [19]
+
+
+@test("standin")
+def a_name_too_long_for_the_demangler():
+    dump = editor.Dump("scatter-bare")
+    image = dump.first(editor.IMAGE)
+    name = b"_ZN7cutlass13device_kernelI" + b"i" * 1100 + b"EEvT_"
+    image.data = editor.rename(image.data, b"_Z12scatter_rowsPfm", name)
+    kernel = kernel_of(dump.save("long"))
+    assert (kernel["name"], kernel["symbol"]) == ("cutlass::device_kernel<...>(...)", name.decode())

@@ -4,9 +4,8 @@ import re
 import shutil
 from pathlib import Path
 
-from harness import cudalog, report, run, skip, test
-
 import dump_editor as editor
+from harness import cudalog, report, run, skip, test
 
 KERNELS = editor.DUMPS / "inlined.cu"
 
@@ -48,9 +47,10 @@ def the_users_line_stands_out_from_headers():
     )
     dump.fault_at([instructions[0] + int(frames[-1]["offset"], 16)])
     assert (
-        ", in atomicAdd(float*, float) [CUDA's headers]\n"
-        f"   inlined at {KERNELS}:{own[0]}, in void bump<float>(float*, float)\n"
+        f"   at {KERNELS}:{own[0]}, in void bump<float>(float*, float)\n"
         "      | atomicAdd(place, amount); // BUMP\n"
+        f"      through {Path(frames[0]['file']).name}:{frames[0]['line']}, in atomicAdd(float*, float)\n"
+        f"   inlined at {KERNELS}:{own[1]}, in "
     ) in cudalog("report", dump.save("dump")).stdout
 
 

@@ -37,7 +37,13 @@ def write_log(*stacks, native=NATIVE, **fields):
         for number, stack in enumerate(stacks, 1):
             python = [dict(zip(("file", "line", "function"), frame)) for frame in stack]
             site = [{"module": module, "offset": "0x10"} for module in native]
-            record = {**model, "sequence": number, "call_site": site, "python_frames": python, **fields}
+            record = {
+                **model,
+                "sequence": number,
+                "call_site": site,
+                "python_frames": python,
+                **fields,
+            }
             print(json.dumps(record), file=log)
     return "log.jsonl"
 
@@ -76,7 +82,12 @@ def test_runners_and_the_interpreter_are_not_the_users():
 
 @test("standin")
 def paths_that_only_look_installed_are_the_users():
-    for file in ("/home/me/bin/train", "/home/me/torch/a.py", "/home/me/lib/python_a/b.py", "<string>"):
+    for file in (
+        "/home/me/bin/train",
+        "/home/me/torch/a.py",
+        "/home/me/lib/python_a/b.py",
+        "<string>",
+    ):
         assert places([LINEAR, (file, 2, "<module>")])[0] == f"at <module> ({file}:2)"
 
 

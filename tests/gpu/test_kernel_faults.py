@@ -109,7 +109,9 @@ def noticed_late_or_on_another_thread():
 def with_no_dump_no_kernel_is_named():
     folder = Path("dumps").resolve()
     summary = summary_of(f"--kernel-faults={folder}", "--", faults(), "polled")
-    assert ("Kernel scatter_rows" in summary) == any(each.stat().st_size for each in folder.glob("core*"))
+    assert ("Kernel scatter_rows" in summary) == any(
+        each.stat().st_size for each in folder.glob("core*")
+    )
 
 
 @test("gpu")

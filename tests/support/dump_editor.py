@@ -29,7 +29,9 @@ class Section:
     hole: int = 0  # bytes after `data` that take no room on the disk
 
     def rows(self) -> list[bytes]:
-        return [self.data[at : at + self.row_size] for at in range(0, len(self.data), self.row_size)]
+        return [
+            self.data[at : at + self.row_size] for at in range(0, len(self.data), self.row_size)
+        ]
 
     def set(self, row: int, offset: int, layout: str, *values: int) -> None:
         data = bytearray(self.data)
@@ -165,3 +167,17 @@ def load(cubin: bytes) -> tuple[bytes, dict[str, range]]:
                     (addend,) = struct.unpack_from("<q", cubin, at + 16 if kind == RELA else place)
                     struct.pack_into("<Q", image, place, values[symbol] + addend)
     return bytes(image), functions
+
+
+def rename(cubin: bytes, old: bytes, new: bytes) -> bytes:
+    """Renames a symbol. The symbols' names move to the end of the file, to make room."""
+    headers = section_headers(cubin)
+    table = next(header for header in headers if header[1] == SYMTAB)
+    offset, size = headers[table[6]][4:6]
+    image = bytearray(cubin + cubin[offset : offset + size] + new + b"\0")
+    (start,) = struct.unpack_from("<Q", cubin, 40)
+    struct.pack_into("<QQ", image, start + 64 * table[6] + 24, len(cubin), size + len(new) + 1)
+    for at in range(table[4], table[4] + table[5], SYMBOL.size):
+        if cubin.startswith(old + b"\0", offset + SYMBOL.unpack_from(cubin, at)[0]):
+            struct.pack_into("<I", image, at, size)
+    return bytes(image)

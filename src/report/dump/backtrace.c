@@ -49,7 +49,7 @@ static size_t level_of_fault(cudalog_images *images, const cudalog_fault *fault,
 }
 
 void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
-                            const cudalog_fault *fault, cudalog_backtrace *out) {
+                            const cudalog_fault *fault, uint64_t kernel, cudalog_backtrace *out) {
     *out = (cudalog_backtrace){0};
     if (fault->address == 0) {
         return;
@@ -71,6 +71,13 @@ void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
         push(out, address_at(fault, callers, level));
     }
     free(callers.rows);
+
+    /* After a jump out of all code, the driver leaves the kernel's return address as an offset. */
+    uint64_t *const outermost = &out->addresses[out->depth - 1];
+    if (out->depth > 1 && kernel != 0 &&
+        cudalog_find_code(images, kernel + *outermost).start == kernel) {
+        *outermost += kernel;
+    }
 }
 
 static bool recurses(const cudalog_backtrace *backtrace) {

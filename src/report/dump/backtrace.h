@@ -19,8 +19,9 @@ typedef struct cudalog_backtrace {
     uint64_t addresses[CUDALOG_MOST_DEVICE_CALLS];
 } cudalog_backtrace;
 
+/* `kernel` is the address of the kernel, or 0 if that is not known. */
 void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
-                            const cudalog_fault *fault, cudalog_backtrace *out);
+                            const cudalog_fault *fault, uint64_t kernel, cudalog_backtrace *out);
 
 /* The GPU reports this as any other access out of range, so the chain has to show it. */
 bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrace *backtrace);

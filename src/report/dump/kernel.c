@@ -129,7 +129,7 @@ static json_t *make_key(const json_t *kernel) {
     return key;
 }
 
-static json_t *word_fault(json_t *kernel, const cudalog_fault_kind *kind) {
+static json_t *word_fault(json_t *kernel, const cudalog_fault_kind *kind, int32_t code) {
     json_t *const fault = cudalog_must(json_object());
     char name[CUDALOG_FUNCTION_SIZE];
     cudalog_shorten(cudalog_string_of(kernel, "name"), LONGEST_NAME_IN_TEXT, name);
@@ -143,23 +143,36 @@ static json_t *word_fault(json_t *kernel, const cudalog_fault_kind *kind) {
     json_object_set_new(fault, "hint",
                         json_sprintf("%s%s", kind->hint, lacks_lines ? NO_LINES : ""));
     cudalog_set_string(fault, "blame", cudalog_blame_name(kind->blame));
-    if (kind->code != 0) {
-        cudalog_set_count(fault, "code", (uint64_t)kind->code);
-        cudalog_set_string(fault, "code_name", cudalog_code_row(kind->code)->name);
+    if (code != 0) {
+        cudalog_set_count(fault, "code", (uint64_t)code);
+        cudalog_set_string(fault, "code_name", cudalog_code_row(code)->name);
     }
     json_object_set_new(fault, "key", make_key(kernel));
     json_object_set_new(fault, "kernel", kernel);
     return fault;
 }
 
+/* The exception that says best what happened, where the dump shows more than the GPU reported. */
+static uint32_t interpret(cudalog_images *images, const cudalog_fault *fault,
+                          const cudalog_backtrace *backtrace) {
+    if (fault->exception == CUDALOG_OUT_OF_RANGE &&
+        cudalog_shows_stack_overflow(images, backtrace)) {
+        return CUDALOG_STACK_OVERFLOW;
+    }
+    const bool left_the_code = backtrace->depth > 1 &&
+                               cudalog_find_code(images, backtrace->addresses[0]).start == 0 &&
+                               cudalog_find_code(images, backtrace->addresses[1]).start != 0;
+    return fault->exception == CUDALOG_ILLEGAL_INSTRUCTION && left_the_code ? CUDALOG_BAD_JUMP
+                                                                            : fault->exception;
+}
+
 json_t *cudalog_describe_fault(const cudalog_dump_device *device, const cudalog_fault *fault) {
-    cudalog_backtrace backtrace;
-    cudalog_read_backtrace(device->file, device->images, fault, &backtrace);
-    const bool overflowed = fault->exception == CUDALOG_OUT_OF_RANGE &&
-                            cudalog_shows_stack_overflow(device->images, &backtrace);
-    const cudalog_fault_kind *const kind =
-        cudalog_fault_kind_of(overflowed ? CUDALOG_STACK_OVERFLOW : fault->exception);
     const cudalog_grid_row *const grid = find_grid(device, fault);
+    cudalog_backtrace backtrace;
+    cudalog_read_backtrace(device->file, device->images, fault, grid != NULL ? grid->kernel : 0,
+                           &backtrace);
+    const cudalog_fault_kind *const kind =
+        cudalog_fault_kind_of(interpret(device->images, fault, &backtrace));
 
     json_t *const kernel = cudalog_must(json_object());
     describe_name(kernel, device->images, grid, fault);
@@ -175,5 +188,5 @@ json_t *cudalog_describe_fault(const cudalog_dump_device *device, const cudalog_
     }
     describe_launch(kernel, fault, grid);
     json_object_set_new(kernel, "device", describe_device(device));
-    return word_fault(kernel, kind);
+    return word_fault(kernel, kind, cudalog_fault_kind_of(fault->exception)->code);
 }

@@ -93,11 +93,12 @@ static const cudalog_fault_kind UNKNOWN = {
 
 /* By the numbers of cudadebugger.h, which tells apart more cases than a user needs. */
 static const cudalog_fault_kind *const KINDS[] = {[CUDALOG_NO_EXCEPTION] = &TRAP,
-                                                  [4] = &ILLEGAL_INSTRUCTION,
+                                                  [CUDALOG_ILLEGAL_INSTRUCTION] =
+                                                      &ILLEGAL_INSTRUCTION,
                                                   [CUDALOG_OUT_OF_RANGE] = &OUT_OF_RANGE,
                                                   [6] = &MISALIGNED_ADDRESS,
                                                   [7] = &ADDRESS_SPACE,
-                                                  [8] = &BAD_JUMP,
+                                                  [CUDALOG_BAD_JUMP] = &BAD_JUMP,
                                                   [9] = &STACK_OVERFLOW,
                                                   [10] = &ILLEGAL_ADDRESS,
                                                   [CUDALOG_ASSERT] = &ASSERT,

@@ -7,7 +7,9 @@
 /* The exceptions that the reader treats specially, by the numbers that a dump gives them. */
 enum {
     CUDALOG_NO_EXCEPTION = 0, /* which is what a trap leaves */
+    CUDALOG_ILLEGAL_INSTRUCTION = 4,
     CUDALOG_OUT_OF_RANGE = 5,
+    CUDALOG_BAD_JUMP = 8,
     CUDALOG_ASSERT = 12,
     CUDALOG_STACK_OVERFLOW = 35
 };

@@ -7,117 +7,104 @@
 
 #define PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
 
-/* Of a longer run of frames that are not the user's, the short form has the first and the last. */
+/* Of more calls than this between the user's line and the fault, the middle ones are left out. */
 enum {
-    LONGEST_RUN = 3
+    MOST_INNER_SHOWN = 3
 };
 
-/* The function is left out where it is the kernel, which the cause's text has just named. */
-static void put_frame(FILE *stream, const char *opening, const json_t *frame, bool name_function,
-                      cudalog_emphasis emphasis, const cudalog_style *style) {
-    PRINT("   %s ", opening);
+typedef struct {
+    FILE *stream;
+    const cudalog_style *style;
+    const json_t *frames;
+    bool name_functions; /* not if the only one is the kernel, which the cause's text has named */
+} printer;
+
+static bool is_others(const printer *out, size_t index) {
+    return cudalog_has(json_array_get(out->frames, index), "owner");
+}
+
+static void put_frame(const printer *out, const char *opening, size_t index, size_t times,
+                      cudalog_emphasis emphasis) {
+    FILE *const stream = out->stream;
+    const json_t *const frame = json_array_get(out->frames, index);
     char place[CUDALOG_PLACE_SIZE];
-    cudalog_word_place(frame, style, place);
+    cudalog_word_place(frame, out->style, place);
     if (!cudalog_has(frame, "file")) {
         (void)snprintf(place, sizeof place, "offset %s", cudalog_string_of(frame, "offset"));
     }
-    cudalog_print_marked(stream, place, emphasis, style);
-    if (name_function && cudalog_has(frame, "function")) {
+    PRINT("   %s ", opening);
+    cudalog_print_marked(stream, place, emphasis, out->style);
+    if (out->name_functions && cudalog_has(frame, "function")) {
         PRINT(", in ");
         cudalog_print_function(stream, frame, strlen("    , in ") + strlen(opening) + strlen(place),
-                               emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, style);
+                               emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, out->style);
+    }
+    if (times > 1) {
+        PRINT(", %zu times", times);
+    }
+    PRINT("\n");
+    if (cudalog_has(frame, "source") && emphasis != CUDALOG_FAINT &&
+        !cudalog_same_place(frame, json_array_get(out->frames, index - 1))) {
+        PRINT("      | ");
+        cudalog_print_marked(stream, cudalog_string_of(frame, "source"), CUDALOG_PLAIN, out->style);
+        PRINT("\n");
     }
 }
 
-static bool is_others(const json_t *frames, size_t index) {
-    return cudalog_has(json_array_get(frames, index), "owner");
+/* The frames before `end`, in the order of the calls. */
+static void put_way_through(const printer *out, size_t end) {
+    for (size_t i = end; i-- > 0;) {
+        if (end <= MOST_INNER_SHOWN || i == end - 1 || i == 0) {
+            put_frame(out, "   through", i, 1, CUDALOG_FAINT);
+        } else if (i == 1) {
+            (void)fprintf(out->stream, "      through %zu more\n", end - 2);
+        }
+    }
 }
 
 /* How many frames from this one on are the same call, as in a recursion. */
 static size_t count_repeats(const json_t *frames, size_t index) {
     size_t count = 1;
-    while (index + count < json_array_size(frames) &&
-           json_equal(json_array_get(frames, index), json_array_get(frames, index + count))) {
+    while (json_equal(json_array_get(frames, index), json_array_get(frames, index + count))) {
         count++;
     }
     return count;
 }
 
-/* How many frames from this one on the short form leaves out. */
-static size_t count_folded(const json_t *frames, size_t index) {
-    if (index == 0 || !is_others(frames, index - 1) ||
-        (index > 1 && is_others(frames, index - 2))) {
-        return 0;
-    }
-    size_t rest = 0;
-    while (is_others(frames, index + rest)) {
-        rest++;
-    }
-    return rest >= LONGEST_RUN ? rest - 1 : 0;
-}
-
-static const char *opening_of(const json_t *kernel, size_t index) {
-    const json_t *const callee = json_array_get(json_object_get(kernel, "frames"), index - 1);
-    if (index == 0) {
-        return cudalog_has(kernel, "approximate") ? "shortly before" : "at";
-    }
-    return cudalog_has(callee, "inlined") ? "inlined at" : "called from";
-}
-
-static void put_source(FILE *stream, const json_t *frame, const cudalog_style *style) {
-    if (cudalog_has(frame, "source")) {
-        PRINT("      | ");
-        cudalog_print_marked(stream, cudalog_string_of(frame, "source"), CUDALOG_PLAIN, style);
-        PRINT("\n");
+static void put_callers(const printer *out, size_t first, size_t first_own) {
+    for (size_t i = first, times; i < json_array_size(out->frames); i += times) {
+        times = out->style->all_frames ? 1 : count_repeats(out->frames, i);
+        const bool inlined = cudalog_has(json_array_get(out->frames, i - 1), "inlined");
+        const cudalog_emphasis others = is_others(out, i) ? CUDALOG_FAINT : CUDALOG_PLAIN;
+        put_frame(out, inlined ? "inlined at" : "called from", i, times,
+                  i == first_own ? CUDALOG_STRONG : others);
     }
 }
 
-/* Frames in others' headers name their owner, and have no source line unless no frame is the
- * user's. */
 static void put_frames(FILE *stream, const json_t *kernel, const cudalog_style *style) {
     const json_t *const frames = json_object_get(kernel, "frames");
     const size_t count = json_array_size(frames);
-    size_t leading = 0;
-    while (is_others(frames, leading)) {
-        leading++;
+    if (count == 0) {
+        PRINT("   at a place that the dump does not show\n");
+        return;
     }
-    leading = leading < count ? leading : 0;
     const bool only_the_kernel = count == 1 && cudalog_has(kernel, "name") &&
                                  strstr(cudalog_string_of(json_array_get(frames, 0), "function"),
                                         cudalog_string_of(kernel, "name")) != NULL;
-    for (size_t i = 0, step; i < count; i += step) {
-        const json_t *const frame = json_array_get(frames, i);
-        step = style->all_frames ? 0 : count_folded(frames, i);
-        if (step != 0) {
-            PRINT("      through %zu more\n", step);
-            continue;
-        }
-        step = style->all_frames ? 1 : count_repeats(frames, i);
-        const cudalog_emphasis emphasis = i == leading           ? CUDALOG_STRONG
-                                          : is_others(frames, i) ? CUDALOG_FAINT
-                                                                 : CUDALOG_PLAIN;
-        put_frame(stream, opening_of(kernel, i), frame, !only_the_kernel || style->all_frames,
-                  emphasis, style);
-        if (is_others(frames, i)) {
-            PRINT(" [");
-            cudalog_print_marked(stream, cudalog_string_of(frame, "owner"), CUDALOG_FAINT, style);
-            PRINT("]");
-        }
-        if (step > 1) {
-            PRINT(", %zu times", step);
-        }
-        PRINT("\n");
-        const json_t *const before = json_array_get(frames, i - 1);
-        if (emphasis != CUDALOG_FAINT && (i == 0 || !cudalog_same_place(frame, before))) {
-            put_source(stream, frame, style);
-        }
+    const printer out = {stream, style, frames, style->all_frames || !only_the_kernel};
+    size_t first_own = 0;
+    while (is_others(&out, first_own)) {
+        first_own++;
     }
+    first_own = first_own < count ? first_own : 0;
+    const size_t leading = style->all_frames ? 0 : first_own;
+    put_frame(&out, cudalog_has(kernel, "approximate") ? "shortly before" : "at", leading, 1,
+              leading == first_own ? CUDALOG_STRONG : CUDALOG_FAINT);
+    put_way_through(&out, leading);
+    put_callers(&out, leading + 1, first_own);
     if (cudalog_has(kernel, "calls_left_out")) {
-        PRINT("      and %lld calls before the last\n",
+        PRINT("      with %lld calls left out before the last\n",
               cudalog_number_of(kernel, "calls_left_out"));
-    }
-    if (count == 0) {
-        PRINT("   at a place that the dump does not show\n");
     }
 }
 

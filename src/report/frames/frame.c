@@ -84,7 +84,7 @@ static void put_path(cudalog_buffer *out, const char *path) {
     cudalog_put(out, relative != NULL ? relative : path);
 }
 
-/* Of code that is not the user's, the place where it is installed is only noise. */
+/* Of another's code, the place where it is installed is only noise. */
 static const char *without_prefix(const char *path) {
     static const char PACKAGES[] = "-packages/";
     const char *const packages = strstr(path, PACKAGES);

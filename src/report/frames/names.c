@@ -40,6 +40,18 @@ static bool put_outline(cudalog_buffer *out, const char *name) {
     return true;
 }
 
+/* In a kernel, nvcc puts static functions in a namespace that it names after their file. */
+static void put_without_file_namespaces(cudalog_buffer *out, const char *name) {
+    for (const char *start, *end;
+         (start = strstr(name, "_INTERNAL_")) != NULL && (end = strstr(start, "::")) != NULL;
+         name = end + 2) {
+        const bool is_nvccs = (start == name || strchr(" <(", start[-1]) != NULL) &&
+                              strcspn(start, " <(") > (size_t)(end - start);
+        cudalog_put_bytes(out, name, (size_t)((is_nvccs ? start : end + 2) - name));
+    }
+    cudalog_put(out, name);
+}
+
 void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]) {
     /* nvcc gives a static function a prefix that is unique to its file. */
     const char *const inner =
@@ -49,8 +61,10 @@ void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]) {
     const demangler demangle = mangled ? find_demangler() : NULL;
     char *const readable = demangle != NULL ? demangle(name, NULL, NULL, NULL) : NULL;
     cudalog_buffer text = cudalog_buffer_over(out, CUDALOG_FUNCTION_SIZE);
-    if (readable != NULL || !mangled || !put_outline(&text, name)) {
-        cudalog_put(&text, readable != NULL ? readable : name);
+    if (readable != NULL) {
+        put_without_file_namespaces(&text, readable);
+    } else if (!mangled || !put_outline(&text, name)) {
+        cudalog_put(&text, name);
     }
     cudalog_buffer_end(&text);
     free(readable);
@@ -58,7 +72,7 @@ void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]) {
 
 /* The length of the next piece of a name. Brackets inside a longer piece open and close nothing. */
 static size_t piece_length(const char *at) {
-    static const char *const WHOLE[] = {ANONYMOUS, "()", "<>", "->", "operator "};
+    static const char *const WHOLE[] = {ANONYMOUS "::", "()", "<>", "->", "operator "};
     for (size_t i = 0; i < CUDALOG_COUNT_OF(WHOLE); i++) {
         if (cudalog_starts_with(at, WHOLE[i])) {
             return strlen(WHOLE[i]);
@@ -100,7 +114,7 @@ static size_t collapse(const char *name, levels kept, char out[CUDALOG_FUNCTION_
     for (const char *at = name; *at != '\0' && !cudalog_starts_with(at, " [clone ");
          at += piece_length(at)) {
         depth -= depth != 0 && is_one_of(at, ">)");
-        if (depth <= most) {
+        if (depth <= most && (kept.arguments == SIZE_MAX || !cudalog_starts_with(at, ANONYMOUS))) {
             cudalog_put_bytes(&text, at, piece_length(at));
         }
         if (is_one_of(at, "<(")) {
@@ -112,7 +126,8 @@ static size_t collapse(const char *name, levels kept, char out[CUDALOG_FUNCTION_
 }
 
 void cudalog_shorten(const char *name, size_t width, char out[CUDALOG_FUNCTION_SIZE]) {
-    static const levels STEPS[] = {{SIZE_MAX, SIZE_MAX}, {2, 1}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
+    static const levels STEPS[] = {
+        {SIZE_MAX, SIZE_MAX}, {3, 3}, {2, 1}, {1, 1}, {1, 0}, {0, 1}, {0, 0}};
     size_t length = collapse(name, STEPS[0], out);
     name = after_return_type(name);
     for (size_t i = 0; i < CUDALOG_COUNT_OF(STEPS) && length > width; i++) {

@@ -12,7 +12,7 @@ enum {
 void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]);
 
 /* Makes a demangled name fit in `width` bytes, by leaving out as little as it can of the return
- * type, the template arguments and the parameters. */
+ * type, anonymous namespaces, the template arguments and the parameters. */
 void cudalog_shorten(const char *name, size_t width, char out[CUDALOG_FUNCTION_SIZE]);
 
 #endif
