@@ -48,12 +48,13 @@ static void put_place(cudalog_buffer *out, const cudalog_record *record) {
     cudalog_put(out, ",\"args\":{");
 }
 
-/* "I" is the older spelling of an instant event's "i", and the only one that DevTools shows. */
+/* "I" is the older spelling of an instant event's "i", and the only one that DevTools shows. It
+ * draws nothing for a trace that spans no time, such as one error, so each has a token duration. */
 static void put_instant(cudalog_buffer *out, const cudalog_record *record, uint64_t base_ns) {
     const uint64_t time = record->time_ns > base_ns ? record->time_ns - base_ns : 0;
     cudalog_put(out, ",\n{\"name\":");
     cudalog_put_json_string(out, record->text, record->length);
-    cudalog_put(out, ",\"cat\":\"cudalog\",\"ph\":\"I\",\"s\":\"t\",\"ts\":");
+    cudalog_put(out, ",\"cat\":\"cudalog\",\"ph\":\"I\",\"s\":\"t\",\"dur\":0.1,\"ts\":");
     cudalog_put_unsigned(out, time / 1000);
     cudalog_put_char(out, '.');
     cudalog_put_padded(out, time % 1000, 3);

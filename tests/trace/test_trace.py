@@ -35,6 +35,7 @@ import('./models/trace/trace.js').then(async engine => {
     const model = engine.TraceModel.Model.createWithAllHandlers();
     await model.parse(JSON.parse(text).traceEvents);
     const trace = model.parsedTrace().data;
+    if (!(trace.Meta.traceBounds.range > 0)) return 'it spans no time, so nothing is drawn';
     return engine.Handlers.Threads.threadsInTrace(trace).map(thread => [
         trace.Meta.processNames.get(thread.pid).args.name,
         thread.name,
@@ -84,10 +85,13 @@ def chromium():
 
 @test("standin")
 def devtools_shows_each_event_on_its_named_thread():
+    host("on_thread(b'alone')", CUDALOG_TRACE="one.json")
     host("on_thread(b'loader', b'loader'); on_thread(b'trainer')", RANK=3)
     with chromium() as post:
         post("url", url="devtools://devtools/bundled/devtools_app.html")
         threads = post("execute/async", script=ASK_DEVTOOLS, args=[read("t.json")])
+        one = post("execute/async", script=ASK_DEVTOOLS, args=[read("one.json")])
+    assert one[0][1:] == ["alone", [FAIL_SENTENCE]], one
     process = f"{os.path.basename(sys.executable)}, rank 3, on {os.uname().nodename}"
     assert sorted(threads) == [
         [process, "loader", [FAIL_SENTENCE] * 2],
