@@ -50,6 +50,11 @@ class guard {
     }
     ~guard() = default;
 
+    void set_status(cudalog_status result) noexcept {
+        status_ = result;
+    }
+
+  private:
     cudalog_status status_;
 };
 
@@ -82,7 +87,7 @@ class registration : public detail::guard {
   public:
     registration() noexcept : guard(CUDALOG_OK) {
         ++living();
-        status_ = cudalog_register();
+        set_status(cudalog_register());
     }
     ~registration() {
         if (--living() == 0) {
@@ -106,7 +111,7 @@ class hold : public detail::guard {
     hold() noexcept : guard(cudalog_acquire()) {
     }
     ~hold() {
-        if (status_ == CUDALOG_OK) {
+        if (status() == CUDALOG_OK) {
             cudalog_release();
         }
     }
@@ -149,7 +154,7 @@ class sink : public detail::guard {
         } else if (route.queue_length == 0) {
             route.queue_length = 1024;
         }
-        status_ = write ? start(std::move(write), route) : CUDALOG_ERR_BAD_ARGUMENT;
+        set_status(write ? start(std::move(write), route) : CUDALOG_ERR_BAD_ARGUMENT);
     }
 
     sink(const sink &) = delete;
