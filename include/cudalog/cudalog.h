@@ -264,6 +264,21 @@ size_t cudalog_explain_last(char *buffer, size_t size);
 /* Forgets this thread's incidents. Call it after a failure that the program handled. */
 void cudalog_explain_clear(void);
 
+/* ---- NVIDIA's libraries ---- */
+
+/* Makes incidents of the errors of those libraries in `mask` that are loaded now, while a register
+ * or an acquire stands. It loads none, and can be called again after more were loaded. A library
+ * whose logging variables are set is left alone. One that is watched stays loaded, and watched.
+ *
+ * CUDALOG_SOURCE_CUBLAS   REPLACES the host's cuBLASLt logger: its callback cannot be read back.
+ * CUDALOG_SOURCE_CUDNN    The host's callback, if it is set by now, still gets its messages.
+ * CUDALOG_SOURCE_NCCL     Does nothing here: NCCL has no callback. `cudalog run` hears it.
+ *
+ * These records reach a sink on the failing thread, before its call returns, and one at a time, as
+ * the driver's do. The driver's lock is not held then, but one of the library's may be. So the
+ * rules for a sink hold all the same, and it may not call these libraries either. */
+cudalog_status cudalog_watch_libraries(uint32_t mask);
+
 /* ---- Scopes: nested labels that this thread's records carry. No lock, no allocation. ---- */
 
 /* Copies the label. Past a limit it is cut or left out, and the result is CUDALOG_ERR_LIMIT. Every
