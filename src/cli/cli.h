@@ -12,11 +12,6 @@ enum {
     CUDALOG_EXIT_USAGE = 2
 };
 
-/* Each takes its own name as argv[0], and returns the exit status. */
-int cudalog_run_command(int argc, char **argv);
-int cudalog_report_command(int argc, char **argv);
-int cudalog_doctor_command(int argc, char **argv);
-
 /* Prints the help, and returns 0. */
 int cudalog_help(void);
 
@@ -25,8 +20,5 @@ int cudalog_usage_error(const char *subject, const char *message);
 
 /* For what getopt_long returned '?' or ':' on. */
 int cudalog_option_error(int result, char **argv);
-
-/* Finds the injected library beside the command, or where an install puts it. */
-bool cudalog_find_injection_library(char path[PATH_MAX]);
 
 #endif

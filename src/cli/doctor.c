@@ -1,5 +1,8 @@
 /* cudalog doctor */
+#include "cli/doctor.h"
+
 #include "cli/cli.h"
+#include "cli/machine.h"
 #include "lifecycle/injection.h"
 #include "sources/driver.h"
 
@@ -20,11 +23,19 @@ static void print_driver(void *driver) {
     if (dlinfo(driver, RTLD_DI_LINKMAP, &module) == 0) {
         print_fact("driver:", realpath(module->l_name, path) != NULL ? path : module->l_name);
     }
-    const int32_t version = cudalog_driver_version();
-    if (version != 0) {
-        printf("%-10sCUDA %d.%d\n", "version:", version / 1000, version % 1000 / 10);
+    char version[CUDALOG_VERSION_SIZE];
+    print_fact("version:", cudalog_name_driver_version(version) ? version : "unknown");
+}
+
+/* Dumps are opt-in, so an obstacle is no reason to fail. */
+static void print_dump_prospects(void) {
+    const char *const obstacle = cudalog_dump_obstacle();
+    if (obstacle != NULL) {
+        print_fact("faults:", "--kernel-faults cannot be relied on here:");
+        print_fact("", obstacle);
     } else {
-        print_fact("version:", "unknown");
+        print_fact("faults:", "--kernel-faults can work: " CUDALOG_DEBUGGER_LIBRARY
+                              " loads, and no profiler or MPS is in sight");
     }
 }
 
@@ -67,6 +78,9 @@ int cudalog_doctor_command(int argc, char **argv) {
     } else if (advice == NULL) {
         advice = "cudalog run needs " CUDALOG_INJECTION_LIBRARY
                  ", which is missing; install cudalog again, with its lib folder beside its bin.";
+    }
+    if (driver != NULL) {
+        print_dump_prospects();
     }
     if (advice != NULL) {
         print_fact("to do:", advice);

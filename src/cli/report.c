@@ -1,6 +1,7 @@
 /* cudalog report */
 #include "report/report.h"
 #include "cli/cli.h"
+#include "cli/report.h"
 #include "lifecycle/settings.h"
 
 #include <errno.h>

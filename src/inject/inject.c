@@ -2,62 +2,31 @@
  */
 #include "inject/inject.h"
 
-#include "lifecycle/injection.h"
+#include "core/dispatch.h"
+#include "inject/answers.h"
+#include "inject/cublas_share.h"
+#include "inject/dumps.h"
+#include "inject/library_list.h"
+#include "inject/loads.h"
+#include "inject/modules.h"
+#include "inject/nccl.h"
+#include "inject/protocol.h"
 #include "lifecycle/settings.h"
-#include "os/path_pattern.h"
-
-#include <cudalog/sinks.h>
+#include "os/loader.h"
+#include "os/process.h"
+#include "sources/cublas.h"
+#include "sources/cudnn.h"
+#include "sources/driver.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-
-static void add(cudalog_sink *sink, const cudalog_route *route) {
-    if (cudalog_add_sink(sink, route) != CUDALOG_OK) {
-        cudalog_sink_destroy(sink);
-    }
-}
-
-/* A folder that is not there is no error: the run is over, or is on another host. */
-static void write_into(const char *folder) {
-    /* The limit keeps a week-long flood from filling the disk. Notices keep the counts right. */
-    static const cudalog_route ROUTE = {.size = sizeof ROUTE,
-                                        .kinds = CUDALOG_KIND_INCIDENT,
-                                        .call_sites = true,
-                                        .repeat_limit = 10000,
-                                        .repeat_interval_ms = 60 * 60 * 1000,
-                                        .passive = true};
-    static const cudalog_file_options OPTIONS = {.size = sizeof OPTIONS,
-                                                 .format = CUDALOG_FORMAT_JSON};
-    char pattern[PATH_MAX];
-    cudalog_buffer out = cudalog_buffer_over(pattern, sizeof pattern);
-    cudalog_put_path_literal(&out, folder);
-    cudalog_put(&out, "/%h-%p.jsonl");
-    cudalog_buffer_end(&out);
-    cudalog_sink *sink;
-    if (cudalog_buffer_fits(&out) &&
-        cudalog_file_sink_create(pattern, &OPTIONS, &sink) == CUDALOG_OK) {
-        add(sink, &ROUTE);
-    }
-}
-
-static void write_for_summaries(void) {
-    char folders[PATH_MAX];
-    if (cudalog_value_to_string(cudalog_value_from_environment(CUDALOG_RUN_FOLDERS), folders,
-                                sizeof folders)) {
-        char *rest = NULL;
-        for (const char *folder = strtok_r(folders, ":", &rest); folder != NULL;
-             folder = strtok_r(NULL, ":", &rest)) {
-            write_into(folder);
-        }
-    }
-}
 
 static int trap_once(void *state, const cudalog_record *record) {
     static bool trapped;
     (void)state;
-    if (record->role == CUDALOG_ROLE_PRIMARY && !trapped) {
+    if (record->role == CUDALOG_ROLE_PRIMARY && record->source == CUDALOG_SOURCE_DRIVER &&
+        !trapped) {
         trapped = true;
         return raise(SIGTRAP);
     }
@@ -71,27 +40,86 @@ static void break_at_first_error(void) {
                                         .kinds = CUDALOG_KIND_INCIDENT,
                                         .passive = true};
     cudalog_sink *sink;
-    if (cudalog_sink_create(&VTABLE, NULL, &sink) == CUDALOG_OK) {
-        add(sink, &ROUTE);
+    if (cudalog_sink_create(&VTABLE, NULL, &sink) == CUDALOG_OK &&
+        cudalog_add_sink(sink, &ROUTE) != CUDALOG_OK) {
+        cudalog_sink_destroy(sink);
     }
 }
 
-__attribute__((visibility("default"))) int InitializeInjection(void) {
+static void hook_cudnn(void *library) {
+    cudalog_cudnn_hook(library, cudalog_trampoline);
+}
+
+static void await_libraries(void) {
+    uint32_t mask = UINT32_MAX;
+    if (cudalog_is_set(CUDALOG_LIBRARIES_VARIABLE) &&
+        !cudalog_read_library_list(secure_getenv(CUDALOG_LIBRARIES_VARIABLE), &mask)) {
+        cudalog_complain(CUDALOG_LIBRARIES_VARIABLE, "ignored; " CUDALOG_LIBRARY_LIST_ADVICE);
+    }
+    const struct {
+        bool wanted;
+        cudalog_awaited library;
+    } rows[] = {
+        {mask & CUDALOG_SOURCE_CUBLAS, {CUDALOG_CUBLAS_PREFIX, cudalog_cublas_share}},
+        {mask & CUDALOG_SOURCE_CUDNN, {CUDALOG_CUDNN_LOGGER_PREFIX, hook_cudnn}},
+        {mask & CUDALOG_SOURCE_NCCL, {CUDALOG_NCCL_PREFIX, cudalog_nccl_hook}},
+        {cudalog_dumps_are_on(), {CUDALOG_CUPTI_PREFIX, cudalog_watch_for_profiler}},
+    };
+    static cudalog_awaited list[CUDALOG_COUNT_OF(rows) + 1];
+    for (size_t i = 0, count = 0; i < CUDALOG_COUNT_OF(rows); i++) {
+        if (rows[i].wanted) {
+            list[count++] = rows[i].library;
+        }
+    }
+    cudalog_await_libraries(list);
+}
+
+/* Under LD_PRELOAD nobody calls InitializeInjection. */
+__attribute__((constructor)) static void start(void) {
     static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&started)) {
+        return;
+    }
     const int saved_errno = errno;
+    if (cudalog_injection_is_preloaded()) {
+        cudalog_process_note_preloaded();
+    }
     /* The acquire comes first, so that only a process that is really watched says so. */
-    if (!atomic_flag_test_and_set(&started) && cudalog_acquire() == CUDALOG_OK) {
-        write_for_summaries();
+    if (cudalog_acquire() == CUDALOG_OK) {
+        cudalog_answers_start();
         cudalog_register_injected();
         if (cudalog_settings_read_choice(CUDALOG_BREAK_VARIABLE) == CUDALOG_ON) {
             break_at_first_error(); /* last, so that the outputs have the record by then */
         }
+        if (cudalog_dumps_are_on()) {
+            cudalog_tell_dump_places();
+        }
+        await_libraries();
     }
     errno = saved_errno;
-    return cudalog_is_registered();
 }
 
-/* Under LD_PRELOAD nobody makes the call. */
-__attribute__((constructor)) static void start_when_loaded(void) {
-    InitializeInjection();
+static void when_cuda_starts(void) {
+    const int saved_errno = errno;
+    if (!cudalog_process_uses_cuda()) {
+        cudalog_process_note_cuda();
+        cudalog_flush();
+    }
+    cudalog_modules_start();
+    errno = saved_errno;
+}
+
+__attribute__((visibility("default"))) int InitializeInjection(void) {
+    start();
+    if (!cudalog_is_registered()) {
+        return 0;
+    }
+    if (cudalog_locate(__builtin_return_address(0)).name !=
+        cudalog_locate(cudalog_driver_address()).name) {
+        return 1;
+    }
+    when_cuda_starts();
+    /* To the driver, any other answer means that a tool is in use, and it turns core dumps off. The
+     * command preloads when it knows of dumps, but a script can turn them on by itself. */
+    return !cudalog_dumps_are_on();
 }

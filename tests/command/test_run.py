@@ -92,9 +92,10 @@ def a_flood_is_limited_and_still_counted():
 @test("any")
 def descendants_are_covered_and_orphans_are_not_awaited():
     script = f'"{ACTOR}" init fail; "{ACTOR}" init fork fail; "{ACTOR}" init fail orphan wait'
-    with open("err", "w") as err, started(
-        built("cudalog"), "run", "sh", "-c", script, stderr=err
-    ) as job:
+    with (
+        open("err", "w") as err,
+        started(built("cudalog"), "run", "sh", "-c", script, stderr=err) as job,
+    ):
         assert job.wait() == 0
         ready(job)  # the orphan is still there
         proceed(job)

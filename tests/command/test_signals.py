@@ -4,6 +4,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 from harness import ACTOR, built, cudalog, eventually, proceed, ready, started, test
@@ -116,3 +117,59 @@ def the_program_inherits_masks_and_ignored_signals():
     plain = cudalog("run", "--exec", *show, preexec_fn=ignore_some).stdout
     assert cudalog("run", *show, preexec_fn=ignore_some).stdout == plain
     cudalog("run", ACTOR, "exit=5", preexec_fn=ignore_some, status=5)
+
+
+# It takes each signal from its queue, and says which.
+LISTENER = """
+import os, signal
+signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
+print("ready", os.getpid(), flush=True)
+while True:
+    print(signal.sigwaitinfo(signal.valid_signals()).si_signo, flush=True)
+"""
+
+
+@test("standin")
+def every_signal_that_can_be_caught_arrives_once():
+    numbers = sorted(signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP})
+    command = (built("cudalog"), "run", sys.executable, "-c", LISTENER)
+    with started(*command, start_new_session=True, env={"TMPDIR": Path.cwd()}) as job:
+        ready(job)
+        eventually(lambda: len(children(job.pid)) == 2)
+        for send in (os.killpg, os.kill):
+            for number in numbers:
+                send(job.pid, number)
+                assert job.stdout.readline() == f"{number:d}\n"
+            # Lower numbers go first, so after this one the command has none left to merge with.
+            os.kill(job.pid, signal.SIGRTMAX)
+            assert job.stdout.readline() == f"{signal.SIGRTMAX:d}\n"
+
+
+def state(pid):
+    return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+
+
+@test("standin")
+def the_command_stops_and_goes_on_with_the_program():
+    with started(built("cudalog"), "run", ACTOR, "wait", preexec_fn=os.setpgrp) as job:
+        program = ready(job)
+        eventually(lambda: len(children(job.pid)) == 2)
+        for send in (os.killpg, os.kill):
+            send(job.pid, signal.SIGTSTP)
+            eventually(lambda: state(job.pid) == state(program) == "T")
+            send(job.pid, signal.SIGCONT)
+            eventually(lambda: "T" not in (state(job.pid), state(program)))
+        proceed(job)
+        assert job.wait() == 0
+
+
+@test("standin")
+def ctrl_c_ends_a_summary_in_progress():
+    # The summary waits for ever to open a FIFO that nobody writes to.
+    script = 'mkfifo "$CUDALOG_RUN_DIR/stuck.jsonl"'
+    command = (built("cudalog"), "run", "sh", "-c", script)
+    with started(*command, env={"TMPDIR": Path.cwd()}, start_new_session=True) as job:
+        eventually(lambda: list(Path().glob("*.done")) and children(job.pid))
+        os.killpg(job.pid, signal.SIGINT)
+        assert job.wait() == -signal.SIGINT
+    assert not list(Path().iterdir())

@@ -1,27 +1,20 @@
-/* The program stays in our process group, so the terminal and job control treat it as they would
- * without us. That makes a signal ambiguous. One sent to the group (Ctrl-C, mpirun) or to every
- * process of the job (Slurm) has reached the program already; one sent to us alone has not; and
- * nothing in the signal says which. So an idle second child, the witness, is asked whether it got
- * the signal too. */
 #include "cli/run/child.h"
 
-#include "base/buffer.h"
-#include "cli/cli.h"
+#include "cli/run/signals.h"
+#include "cli/run/witness.h"
+#include "report/terminal.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum {
     CANNOT_RUN = 126,
-    NOT_FOUND = 127,
-    WITNESS_WAIT_NS = 100 * 1000 * 1000
+    NOT_FOUND = 127
 };
 
 int cudalog_exec(char **program) {
@@ -29,49 +22,6 @@ int cudalog_exec(char **program) {
     const int error = errno;
     cudalog_say(program[0], strerror(error));
     return error == ENOENT ? NOT_FOUND : CANNOT_RUN;
-}
-
-static bool take_signal(int number, long wait_ns) {
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
-    return sigtimedwait(&one, NULL, &(const struct timespec){0, wait_ns}) == number;
-}
-
-/* It drops our name and arguments, so that `pkill cudalog` counts as meant for us alone. */
-static _Noreturn void be_witness(int channel, char **program) {
-    while (program[1] != NULL) {
-        program++;
-    }
-    memset(program_invocation_name, 0,
-           (size_t)(*program + strlen(*program) - program_invocation_name));
-    prctl(PR_SET_NAME, "signal-witness");
-    for (int number; recv(channel, &number, sizeof number, 0) == sizeof number;) {
-        const bool seen = take_signal(number, WITNESS_WAIT_NS);
-        send(channel, &seen, sizeof seen, MSG_NOSIGNAL);
-    }
-    _exit(0);
-}
-
-static bool witness_saw(int channel, int number) {
-    bool seen = false;
-    return send(channel, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
-           recv(channel, &seen, sizeof seen, 0) == sizeof seen && seen;
-}
-
-/* Returns the channel to it, or -1: every signal is then passed on. */
-static int start_witness(char **program, pid_t *witness) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
-        return -1;
-    }
-    *witness = fork();
-    if (*witness == 0) {
-        close(ends[0]);
-        be_witness(ends[1], program);
-    }
-    close(ends[1]);
-    return ends[0];
 }
 
 /* Our copies would keep the other end of a pipe from seeing that the program closed it. */
@@ -109,43 +59,109 @@ static pid_t start_program(char **program, const sigset_t *mask, bool *started) 
     return child;
 }
 
-bool cudalog_supervise(char **program, int *wait_status) {
-    static const int AWAITED[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-    sigset_t awaited;
-    sigset_t before;
-    sigemptyset(&awaited);
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(AWAITED); i++) {
-        sigaddset(&awaited, AWAITED[i]);
-    }
-    sigprocmask(SIG_BLOCK, &awaited, &before);
+static bool asks_to_stop(int number) {
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
 
-    bool started = false;
-    *wait_status = W_EXITCODE(CANNOT_RUN, 0);
-    const pid_t child = start_program(program, &before, &started);
-    if (child < 0) {
+static bool is_pending(int number) {
+    sigset_t pending;
+    return sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
+}
+
+static void pass_on(const siginfo_t *caught, pid_t child, cudalog_witness witness) {
+    const int number = caught->si_signo;
+    if (cudalog_witness_saw(witness, number) && getpgid(child) == getpgrp()) {
+        if (number < SIGRTMIN) { /* each real-time signal counts, so there a second is no echo */
+            cudalog_take_signal(number, 0); /* timeout(1) signals us, and then the group */
+        }
+    } else if (asks_to_stop(number) && is_pending(SIGCONT)) {
+        return; /* it was called off while the witness was waiting */
+    } else if (caught->si_code == SI_QUEUE) {
+        sigqueue(child, number, caught->si_value);
+    } else {
+        kill(child, number);
+    }
+}
+
+/* The shell waits for us, so we stop once the program has. The signal is raised before the look at
+ * the program, so that a SIGCONT between the two cancels it. Returns whether we stopped. */
+static bool stop_with(pid_t child, int number) {
+    siginfo_t state = {0};
+    if (is_pending(SIGCONT)) {
+        return false; /* raising would discard it */
+    }
+    (void)raise(number);
+    if (waitid(P_PID, (id_t)child, &state, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
+        state.si_pid == 0) {
+        cudalog_take_signal(number, 0);
         return false;
     }
-    (void)signal(SIGPIPE, SIG_IGN); /* a summary that nobody reads must not change the status */
-    let_go_of_streams();
-    pid_t witness = -1;
-    const int channel = start_witness(program, &witness);
-    while (waitpid(child, wait_status, WNOHANG) == 0) {
-        const int number = sigwaitinfo(&awaited, NULL);
-        if (number < 0 || number == SIGCHLD) {
-            continue;
+    cudalog_admit_signal(number);
+    return true;
+}
+
+static int wait_passing_signals(pid_t child, cudalog_witness witness, const sigset_t *awaited) {
+    int wait_status = 0;
+    int stop_signal = 0; /* one that we got, and have not yet obeyed */
+    while (waitpid(child, &wait_status, WNOHANG) == 0) {
+        siginfo_t caught;
+        const int number = sigwaitinfo(awaited, &caught);
+        if (number > 0 && (number != SIGCHLD || caught.si_code <= SI_USER)) {
+            pass_on(&caught, child, witness);
         }
-        if (witness_saw(channel, number) && getpgid(child) == getpgrp()) {
-            take_signal(number, 0); /* timeout(1) signals us, and then the group */
-        } else {
-            kill(child, number);
+        stop_signal = asks_to_stop(number) ? number : number == SIGCONT ? 0 : stop_signal;
+        if (stop_signal != 0 && stop_with(child, stop_signal)) {
+            stop_signal = 0;
         }
     }
-    close(channel);
-    if (witness > 0) {
-        waitpid(witness, NULL, 0);
+    return wait_status;
+}
+
+cudalog_ending cudalog_supervise(char **program) {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+
+    cudalog_ending ending = {.wait_status = W_EXITCODE(CANNOT_RUN, 0)};
+    ending.pid = start_program(program, &before, &ending.started);
+    if (ending.pid > 0) {
+        let_go_of_streams();
+        const cudalog_witness witness = cudalog_witness_start(program);
+        ending.wait_status = wait_passing_signals(ending.pid, witness, &all);
+        cudalog_witness_stop(witness);
     }
-    return started;
+    return ending;
+}
+
+static bool is_ignored(int number) {
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+int cudalog_run_interruptibly(int (*work)(const void *context), const void *context) {
+    sigset_t awaited = cudalog_only_signal(SIGCHLD);
+    if (!is_ignored(SIGINT)) {
+        sigaddset(&awaited, SIGINT);
+    }
+    cudalog_take_signal(SIGINT, 0); /* that one was for the program */
+    const pid_t worker = fork();
+    if (worker < 0) {
+        return W_EXITCODE(work(context), 0);
+    }
+    if (worker == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        exit(work(context));
+    }
+    int wait_status = 0;
+    while (waitpid(worker, &wait_status, WNOHANG) == 0) {
+        if (sigwaitinfo(&awaited, NULL) == SIGINT) {
+            kill(worker, SIGKILL);
+            waitpid(worker, NULL, 0);
+            return W_EXITCODE(0, SIGINT);
+        }
+    }
+    return wait_status;
 }
 
 int cudalog_end_like(int wait_status) {
@@ -153,12 +169,9 @@ int cudalog_end_like(int wait_status) {
         return WEXITSTATUS(wait_status);
     }
     const int number = WTERMSIG(wait_status);
-    sigset_t one;
-    sigemptyset(&one);
-    sigaddset(&one, number);
     prctl(PR_SET_DUMPABLE, 0); /* our core file would replace the program's */
     (void)signal(number, SIG_DFL);
-    sigprocmask(SIG_UNBLOCK, &one, NULL);
     (void)raise(number);
+    cudalog_admit_signal(number);
     return 128 + number; /* as a container's first process, we are immune */
 }

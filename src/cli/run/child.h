@@ -3,14 +3,24 @@
 #define CUDALOG_CLI_RUN_CHILD_H
 
 #include <stdbool.h>
+#include <sys/types.h>
 
 /* Becomes the program. Returns a shell's status (127 or 126) if it cannot, having said why. */
 int cudalog_exec(char **program);
 
-/* Runs the program, passes signals on, and gives its status as waitpid does. Returns false, having
- * said why, if the program never started. Signals stay blocked afterwards, so that a late one does
+typedef struct cudalog_ending {
+    pid_t pid;
+    bool started; /* if not, we have said why */
+    int wait_status;
+} cudalog_ending;
+
+/* Runs the program, and passes signals on. They stay blocked afterwards, so that a late one does
  * not cost the summary. */
-bool cudalog_supervise(char **program, int *wait_status);
+cudalog_ending cudalog_supervise(char **program);
+
+/* After that: does `work` in a process of its own, which Ctrl-C ends wherever it is. Gives its
+ * result as waitpid does. */
+int cudalog_run_interruptibly(int (*work)(const void *context), const void *context);
 
 /* Dies of the same signal as the program did, or else returns its exit status. */
 int cudalog_end_like(int wait_status);

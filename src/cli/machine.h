@@ -1,0 +1,30 @@
+/* Facts about this machine and this install, for doctor and run. */
+#ifndef CUDALOG_CLI_MACHINE_H
+#define CUDALOG_CLI_MACHINE_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#define CUDALOG_DEBUGGER_LIBRARY "libcudadebugger.so.1"
+
+enum {
+    CUDALOG_VERSION_SIZE = 32
+};
+
+/* Finds the injected library beside the command, or where an install puts it. */
+bool cudalog_find_injection_library(char path[PATH_MAX]);
+
+/* Loads the driver, and writes "CUDA 13.0" if it has a version to give. */
+bool cudalog_name_driver_version(char text[CUDALOG_VERSION_SIZE]);
+
+/* Whether the driver's injection variable names some other tool's library. */
+bool cudalog_profiler_holds_injection(void);
+
+/* A sentence on why the Multi-Process Service and dumps go badly together, if it is in use. */
+const char *cudalog_mps_obstacle(void);
+
+/* A sentence on what keeps the driver from writing a core dump here, or NULL if nothing is known
+ * to. */
+const char *cudalog_dump_obstacle(void);
+
+#endif

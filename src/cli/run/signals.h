@@ -1,0 +1,28 @@
+/* Steps with one signal that is blocked. */
+#ifndef CUDALOG_CLI_RUN_SIGNALS_H
+#define CUDALOG_CLI_RUN_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+static inline sigset_t cudalog_only_signal(int number) {
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    return one;
+}
+
+/* Returns whether it was pending, or came in time. */
+static inline bool cudalog_take_signal(int number, long wait_ns) {
+    const sigset_t one = cudalog_only_signal(number);
+    return sigtimedwait(&one, NULL, &(const struct timespec){0, wait_ns}) == number;
+}
+
+/* Lets it act if it is pending, and blocks it again. */
+static inline void cudalog_admit_signal(int number) {
+    const sigset_t one = cudalog_only_signal(number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+#endif

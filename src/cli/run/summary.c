@@ -1,0 +1,42 @@
+#include "cli/run/summary.h"
+
+#include "cli/run/notes.h"
+#include "inject/protocol.h"
+#include "report/report.h"
+#include "report/terminal.h"
+
+enum {
+    MOST_CAUSES_SHOWN = 10
+};
+
+typedef struct {
+    cudalog_summary *summary;
+    cudalog_findings findings;
+} reading;
+
+static void read_log(void *context, const char *path) {
+    reading *const state = context;
+    cudalog_read_log(state->summary, path, NULL);
+    state->findings.logs++;
+}
+
+static void read_dump(void *context, const char *path) {
+    reading *const state = context;
+    cudalog_read_log(state->summary, path, NULL);
+    state->findings.dumps++;
+}
+
+bool cudalog_sum_up(const cudalog_run *run) {
+    reading state = {cudalog_summary_create(NULL), {0}};
+    cudalog_folder_each_file(run->folder, CUDALOG_LOG_ENDING, read_log, &state);
+    cudalog_dumps_each(&run->dumps, run->folder, read_dump, &state);
+    json_t *const result = cudalog_summary_finish(state.summary);
+    const bool failed = json_integer_value(json_object_get(result, "errors")) != 0;
+    if (failed) {
+        (void)fputs("\ncudalog: ", stderr);
+        cudalog_print_result(stderr, result, MOST_CAUSES_SHOWN, false);
+    }
+    json_decref(result);
+    state.findings.errors = failed;
+    return cudalog_print_notes(run, &state.findings);
+}

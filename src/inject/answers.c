@@ -1,0 +1,144 @@
+#include "inject/answers.h"
+
+#include "base/path.h"
+#include "inject/protocol.h"
+#include "os/path_pattern.h"
+#include "os/process.h"
+#include "routing/sink.h"
+#include "sinks/stderr.h"
+
+#include <cudalog/sinks.h>
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MOST_NESTED_RUNS = 8,
+    /* The command keeps a folder's path well under this. A small stack has room for it. */
+    PATH_SIZE = 1200
+};
+
+/* Filled once, at the start. */
+static struct run {
+    char folder[PATH_SIZE];
+    const void *log; /* the state of its file sink */
+} runs[MOST_NESTED_RUNS];
+static size_t run_count;
+static int (*write_to_file)(void *state, const cudalog_record *record);
+
+static cudalog_buffer begin_path(char path[PATH_SIZE], const struct run *run, const char *name) {
+    cudalog_buffer out = cudalog_buffer_over(path, PATH_SIZE);
+    cudalog_put_joined_path(&out, run->folder, name);
+    return out;
+}
+
+/* Where the folder is missing this does nothing: the run is over, or is on another host. */
+static void tell_loss(const struct run *run, int error) {
+    const struct timespec times[] = {{.tv_sec = error}, {.tv_sec = getpid()}};
+    char path[PATH_SIZE];
+    cudalog_buffer out = begin_path(path, run, CUDALOG_LOSS_FILE);
+    cudalog_buffer_end(&out);
+    utimensat(AT_FDCWD, path, times, 0);
+}
+
+static int write_or_tell_loss(void *state, const cudalog_record *record) {
+    const int error = write_to_file(state, record);
+    for (size_t i = 0; error != 0 && i < run_count; i++) {
+        if (runs[i].log == state) {
+            tell_loss(&runs[i], error);
+        }
+    }
+    return error;
+}
+
+/* The sink says nothing when its start line finds no room, since it tries again with a record. */
+static bool is_empty(const char *pattern) {
+    char path[PATH_SIZE];
+    struct stat status;
+    cudalog_buffer out = cudalog_buffer_over(path, sizeof path);
+    cudalog_put_path(&out, pattern, cudalog_origin_now(), cudalog_pid());
+    cudalog_buffer_end(&out);
+    return stat(path, &status) == 0 && status.st_size == 0;
+}
+
+static void start_log(struct run *run) {
+    /* With the budget, a log stays under 10 MB however long the flood. Notices keep the counts. */
+    static const cudalog_budget BUDGET = {.bytes = 2500000, .tell_early = true};
+    static const cudalog_route ROUTE = {.size = sizeof ROUTE,
+                                        .kinds = CUDALOG_KIND_INCIDENT,
+                                        .call_sites = true,
+                                        .repeat_limit = 10,
+                                        .repeat_interval_ms = UINT32_MAX,
+                                        .passive = true};
+    static const cudalog_file_options OPTIONS = {.size = sizeof OPTIONS,
+                                                 .format = CUDALOG_FORMAT_JSON};
+    char pattern[PATH_SIZE];
+    cudalog_buffer out = cudalog_buffer_over(pattern, sizeof pattern);
+    cudalog_put_path_literal(&out, run->folder);
+    cudalog_put(&out, "/%h-%p" CUDALOG_LOG_ENDING);
+    cudalog_buffer_end(&out);
+
+    cudalog_sink *sink;
+    const cudalog_status status = cudalog_file_sink_create(pattern, &OPTIONS, &sink);
+    const int error = errno;
+    if (status != CUDALOG_OK || is_empty(pattern)) {
+        tell_loss(run, error);
+    }
+    if (status == CUDALOG_OK) {
+        run->log = sink->state;
+        write_to_file = sink->vtable.write;
+        sink->vtable.write = write_or_tell_loss;
+        cudalog_sink_set_budget(sink, BUDGET);
+        if (cudalog_add_sink(sink, &ROUTE) != CUDALOG_OK) {
+            tell_loss(run, ENOMEM);
+            cudalog_sink_destroy(sink);
+        }
+    }
+}
+
+void cudalog_answers_start(void) {
+    const char *at = secure_getenv(CUDALOG_RUN_FOLDERS);
+    while (at != NULL && *at != '\0' && run_count < MOST_NESTED_RUNS) {
+        const size_t length = strcspn(at, ":");
+        if (length != 0 && length < PATH_SIZE) {
+            struct run *const run = &runs[run_count++];
+            memcpy(run->folder, at, length);
+            start_log(run);
+        }
+        at += length + (at[length] == ':');
+    }
+}
+
+bool cudalog_leave_note(const char *ending, const char *text) {
+    static _Atomic uint32_t notes;
+    const uint32_t number = notes++;
+    bool left = false;
+    for (size_t i = 0; i < run_count; i++) {
+        char path[PATH_SIZE];
+        cudalog_buffer out = begin_path(path, &runs[i], "");
+        cudalog_put_path(&out, "%h-%p-", cudalog_origin_now(), getpid());
+        cudalog_put_unsigned(&out, number);
+        cudalog_put(&out, ending);
+        cudalog_buffer_end(&out);
+        unlink(path); /* from before an exec */
+        left = symlink(text, path) == 0 || left;
+    }
+    return left;
+}
+
+void cudalog_say_live(const char *text) {
+    for (const char *at = text; *at != '\0';) {
+        char line[2 * PATH_SIZE] = "cudalog: ";
+        const size_t length = strcspn(at, "\n");
+        const size_t start = strlen(line);
+        cudalog_escape(at, length, line + start, sizeof line - start);
+        const size_t end = strlen(line);
+        line[end] = '\n';
+        cudalog_stderr_write(line, end + 1);
+        at += length + (at[length] == '\n');
+    }
+}

@@ -1,0 +1,17 @@
+/* What a watched process leaves in the folders of the runs around it (inject/protocol.h). */
+#ifndef CUDALOG_INJECT_ANSWERS_H
+#define CUDALOG_INJECT_ANSWERS_H
+
+#include <stdbool.h>
+
+/* Starts a log in each folder. Needs a hold, and comes before any note. */
+void cudalog_answers_start(void);
+
+/* Leaves a note of the kind that `ending` names. Returns whether any run has it. A forked child may
+ * call it at once. */
+bool cudalog_leave_note(const char *ending, const char *text);
+
+/* Prints "cudalog: " and each line of the text, escaped, on stderr. */
+void cudalog_say_live(const char *text);
+
+#endif

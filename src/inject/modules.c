@@ -1,0 +1,180 @@
+#include "inject/modules.h"
+
+#include "inject/answers.h"
+#include "inject/cupti.h"
+#include "inject/module_store.h"
+#include "inject/protocol.h"
+#include "os/thread.h"
+#include "sources/driver.h"
+#include "sources/libraries.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+
+enum {
+    JIT_ERROR_LOG_BUFFER = 5,
+    JIT_ERROR_LOG_BUFFER_SIZE = 6,
+    LOG_SIZE = 64 * 1024,
+    LONGEST_QUOTE = 400
+};
+
+typedef int (*module_loader)(void **module, const void *image, unsigned count, int *options,
+                             void **values);
+typedef int (*library_loader)(void **library, const void *image, int *options, void **values,
+                              unsigned count, int *library_options, void **library_values,
+                              unsigned library_count);
+typedef int (*unloader)(void *handle);
+
+/* Too large for a stack that may be small. */
+typedef struct {
+    char log[LOG_SIZE];
+    char path[PATH_MAX];
+    char note[PATH_MAX];
+} workspace;
+
+static char folder[PATH_MAX];
+static struct {
+    module_loader load_module;
+    library_loader load_library;
+    unloader unload_module;
+    unloader unload_library;
+} driver;
+static CUDALOG_THREAD_LOCAL bool reloading;
+
+/* Hashes of the images dealt with, which the folder could not hold more of. 0 is a free slot. */
+static _Atomic uint64_t seen[CUDALOG_MOST_STORED_FILES / 2 + 1];
+
+__attribute__((visibility("default"))) bool cudalog_injected_is_reloading(void) {
+    return reloading;
+}
+
+static void tell(const char *text) {
+    if (!cudalog_leave_note(CUDALOG_NOTE_MODULE, text)) {
+        cudalog_say_live(text);
+    }
+}
+
+static bool is_new(uint64_t hash) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(seen); i++) {
+        uint64_t other = 0;
+        if (atomic_compare_exchange_strong(&seen[i], &other, hash | 1)) {
+            return true;
+        }
+        if (other == (hash | 1)) {
+            break;
+        }
+    }
+    return false;
+}
+
+/* The compiler's errors go only to a caller that gives a buffer, so we load the image again. */
+static void ask_compiler(const cudalog_failed_load *load, char log[LOG_SIZE]) {
+    int options[] = {JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE};
+    void *values[] = {log, (void *)(LOG_SIZE - 2)}; // NOLINT(performance-no-int-to-ptr)
+    void *handle = NULL;
+    reloading = true;
+    const int result =
+        load->as_library
+            ? driver.load_library(&handle, load->image, options, values, 2, NULL, NULL, 0)
+            : driver.load_module(&handle, load->image, 2, options, values);
+    if (result == 0) {
+        (load->as_library ? driver.unload_library : driver.unload_module)(handle);
+    }
+    reloading = false;
+
+    cudalog_buffer out = {log, LOG_SIZE, strlen(log)};
+    if (out.length == 0) {
+        cudalog_put(&out, "The compiler reported no error; the call returned ");
+        cudalog_put_signed(&out, load->result);
+    }
+    cudalog_put(&out, log[out.length - 1] != '\n' ? "\n" : "");
+    cudalog_buffer_end(&out);
+}
+
+/* Warnings can come before the first error. */
+static void put_first_error(cudalog_buffer *out, const char *log) {
+    const char *line = log;
+    for (const char *at = log; *at != '\0'; at += strcspn(at, "\n"), at += *at != '\0') {
+        const size_t length = strcspn(at, "\n");
+        if (memmem(at, length, "error ", 6) != NULL || memmem(at, length, "fatal ", 6) != NULL) {
+            line = at;
+            break;
+        }
+    }
+    const size_t length = strcspn(line, "\n");
+    cudalog_put_bytes(out, line, length < LONGEST_QUOTE ? length : LONGEST_QUOTE);
+}
+
+static void put_failed_save(cudalog_buffer *out, int error) {
+    char reason[128];
+    cudalog_put(out, "It could not be saved in ");
+    cudalog_put(out, folder);
+    cudalog_put(out, ": ");
+    cudalog_put(out, error == ERANGE ? "the folder has reached its bound; empty it"
+                                     : strerror_r(error, reason, sizeof reason));
+}
+
+/* The note has two lines: what failed, and where it is now. */
+static void save(const cudalog_failed_load *load, const cudalog_image *image, int error,
+                 workspace *work) {
+    ask_compiler(load, work->log);
+    error = error != 0 ? error : cudalog_store_module(folder, image, work->log, work->path);
+    cudalog_buffer out = cudalog_buffer_over(work->note, sizeof work->note);
+    cudalog_put(&out, load->function);
+    cudalog_put(&out, " could not load a module: ");
+    put_first_error(&out, work->log);
+    cudalog_put_char(&out, '\n');
+    if (error == 0) {
+        cudalog_put(&out, "Saved, beside a .log of the compiler's errors, as ");
+        cudalog_put(&out, work->path);
+    } else {
+        put_failed_save(&out, error);
+    }
+    cudalog_buffer_end(&out);
+    tell(work->note);
+}
+
+static void on_failed_load(const cudalog_failed_load *load) {
+    if (reloading) {
+        return;
+    }
+    const int saved_errno = errno;
+    const int cancel_state = cudalog_hold_cancel();
+    cudalog_image image;
+    const int error = cudalog_image_copy(load->image, &image);
+    /* The driver may have refused the call before it looked at an image that is not there. */
+    if (error != EFAULT &&
+        is_new(error == 0 ? cudalog_image_hash(&image) : (uintptr_t)load->image)) {
+        workspace *const work = calloc(1, sizeof *work);
+        if (work != NULL) {
+            save(load, &image, error, work);
+        } else {
+            tell("A module failed to load, and there was no memory to save it with.");
+        }
+        free(work);
+    }
+    free(image.bytes);
+    cudalog_restore_cancel(cancel_state);
+    errno = saved_errno;
+}
+
+void cudalog_modules_start(void) {
+    const char *const named = secure_getenv(CUDALOG_MODULES_VARIABLE);
+    if (named == NULL || named[0] == '\0') {
+        return;
+    }
+    cudalog_copy_string(folder, sizeof folder, named);
+    void *const library = dlopen(CUDALOG_DRIVER_NAME, RTLD_LAZY | RTLD_NOLOAD);
+    driver.load_module = CUDALOG_FUNCTION(module_loader, library, "cuModuleLoadDataEx");
+    driver.load_library = CUDALOG_FUNCTION(library_loader, library, "cuLibraryLoadData");
+    driver.unload_module = CUDALOG_FUNCTION(unloader, library, "cuModuleUnload");
+    driver.unload_library = CUDALOG_FUNCTION(unloader, library, "cuLibraryUnload");
+
+    static char problem[PATH_MAX];
+    cudalog_buffer out = cudalog_buffer_over(problem, sizeof problem);
+    cudalog_put(&out, "--modules is off. ");
+    if (!cudalog_cupti_subscribe(on_failed_load, &out)) {
+        cudalog_buffer_end(&out);
+        tell(problem);
+    }
+}

@@ -1,0 +1,53 @@
+/* What `cudalog run` and the library that it injects tell each other. The command speaks through
+ * the environment, and the library answers in the command's private folder. */
+#ifndef CUDALOG_INJECT_PROTOCOL_H
+#define CUDALOG_INJECT_PROTOCOL_H
+
+#include "lifecycle/injection.h" /* with the variables that a linked copy reads too */
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Folders, joined by ':' when runs are nested. It is no descriptor, because torchrun and mpirun
+ * close those that they inherit. */
+#define CUDALOG_RUN_FOLDERS "CUDALOG_RUN_DIR"
+#define CUDALOG_BREAK_VARIABLE "CUDALOG_BREAK"
+#define CUDALOG_LIBRARIES_VARIABLE "CUDALOG_LIBRARIES"
+
+/* Each watched process writes JSON Lines into a file with this ending. */
+#define CUDALOG_LOG_ENDING ".jsonl"
+
+/* A process that cannot write its log may have no disk space or descriptor to say so with. So it
+ * sets the times of this file, which the command made with both at 0: the seconds of the access
+ * time to errno, and those of the modification time to its process id. */
+#define CUDALOG_LOSS_FILE "loss"
+
+/* A note is a symbolic link, whose target is the note's text: one system call makes it whole. The
+ * ending of its name says what the text is. */
+#define CUDALOG_NOTE_DUMP ".dump"         /* a glob for where this process would dump its core */
+#define CUDALOG_NOTE_PROFILER ".profiler" /* a sentence: a profiler got in the way of dumps */
+#define CUDALOG_NOTE_MODULE ".module"     /* a sentence about a module that failed to load */
+
+/* The driver's own variables. */
+#define CUDALOG_DUMPS_ON_FAULT "CUDA_ENABLE_COREDUMP_ON_EXCEPTION"
+#define CUDALOG_DUMPS_ON_REQUEST "CUDA_ENABLE_USER_TRIGGERED_COREDUMP"
+#define CUDALOG_DUMP_FILE "CUDA_COREDUMP_FILE"
+#define CUDALOG_DUMP_FLAGS "CUDA_COREDUMP_GENERATION_FLAGS"
+
+static inline bool cudalog_is_set(const char *variable) {
+    const char *const value = secure_getenv(variable);
+    return value != NULL && value[0] != '\0';
+}
+
+static inline bool cudalog_is_switched_on(const char *variable) {
+    const char *const value = secure_getenv(variable);
+    return value != NULL && value[0] != '\0' && strcmp(value, "0") != 0;
+}
+
+static inline bool cudalog_dumps_are_on(void) {
+    return cudalog_is_switched_on(CUDALOG_DUMPS_ON_FAULT) ||
+           cudalog_is_switched_on(CUDALOG_DUMPS_ON_REQUEST);
+}
+
+#endif

@@ -1,0 +1,154 @@
+"""cudalog run and GPU core dumps. A script stands in for the driver, and copies a real dump."""
+
+import lzma
+import os
+import signal
+import sys
+from pathlib import Path
+
+from harness import ACTOR, INJECT, SOURCE, cudalog, recording, run, test, tool
+
+ON = "CUDA_ENABLE_COREDUMP_ON_EXCEPTION"
+FILE = "CUDA_COREDUMP_FILE"
+FLAGS = "CUDA_COREDUMP_GENERATION_FLAGS"
+KERNEL = "gather_rows(float*, unsigned long)"
+ABORTED = -signal.SIGABRT
+
+PRELUDE = f"""
+import ctypes, os, resource, shutil, socket
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+def fault():
+    ctypes.CDLL("libcuda.so.1").cuInit(0)
+    path = os.environ.get("{FILE}", "core_%t_%h_%p.nvcudmp")
+    for mark, value in (("%h", socket.gethostname()), ("%p", os.getpid()), ("%t", 1234567890)):
+        path = path.replace(mark, str(value))
+    shutil.copyfile("real", path)
+    os.abort()
+"""
+
+
+def script(text="fault()"):
+    Path("real").write_bytes(lzma.decompress((SOURCE / "tests/dumps/gather.core.xz").read_bytes()))
+    return (sys.executable, "-c", PRELUDE + text)
+
+
+def variables(*flags, env=None):
+    shown = cudalog("run", *flags, "env", "-0", env=env).stdout
+    return dict(line.split("=", 1) for line in shown.split("\0") if line)
+
+
+def words(done):
+    return " ".join(done.stderr.split())
+
+
+@test("standin")
+def the_summary_names_the_kernel_under_its_rank_and_the_dump_is_deleted():
+    Path("tmp").mkdir()
+    env = {"TMPDIR": Path("tmp").resolve(), "RANK": 3}
+    said = words(cudalog("run", "--kernel-faults", *script(), env=env, status=ABORTED))
+    assert KERNEL in said
+    assert "rank 3" in said
+    assert "aborts the process instead of returning an error" in said
+    assert not list(Path("tmp").iterdir())
+
+
+@test("standin")
+def a_folder_keeps_dumps_and_a_later_run_does_not_claim_them():
+    done = cudalog("run", "--kernel-faults=a [b]/c", *script(), status=ABORTED)
+    (dump,) = Path("a [b]/c").iterdir()
+    assert KERNEL in done.stderr
+    assert dump.name in done.stderr
+    assert cudalog("run", "--kernel-faults=a [b]/c", ACTOR, "init").stderr == ""
+    assert dump.exists()
+
+
+@test("standin")
+def a_dump_from_another_host_is_found_in_the_folder():
+    elsewhere = "os.environ.pop('LD_PRELOAD'); socket.gethostname = lambda: 'node7'; fault()"
+    done = cudalog("run", "--kernel-faults=dumps", *script(elsewhere), status=ABORTED)
+    assert KERNEL in done.stderr
+
+
+@test("standin")
+def a_fault_in_a_forked_worker_fails_error_exitcode():
+    flags = ("--error-exitcode=42", *script("os.wait() if os.fork() else fault()"))
+    assert KERNEL in cudalog("run", *flags, env={ON: 1}, status=42).stderr
+
+
+@test("standin")
+def the_users_own_dumps_are_explained_and_kept():
+    for flags in ((), ("--kernel-faults",)):
+        for env in ({ON: 1}, {ON: 1, FILE: "mine_%h.%p.%t"}):
+            assert KERNEL in cudalog("run", *flags, *script(), env=env, status=ABORTED).stderr
+    assert len(list(Path().glob("core_*"))) == len(list(Path().glob("mine_*"))) == 2
+
+
+@test("standin")
+def dumps_that_the_script_turns_on_are_explained():
+    text = f"os.environ.update({{'{ON}': '1', '{FILE}': 'own.%h.%p'}}); fault()"
+    assert KERNEL in cudalog("run", *script(text), status=ABORTED).stderr
+
+
+@test("standin")
+def dumps_are_light_and_never_hide_the_fault():
+    got = variables("--kernel-faults")
+    assert got[ON] == "1"
+    assert "skip_global_memory" in got[FLAGS]
+    assert "skip_abort" not in got[FLAGS]
+
+
+@test("standin")
+def with_dumps_on_it_preloads():
+    by_hand = {"CUDA_INJECTION64_PATH": INJECT}
+    for got in (variables("--kernel-faults", env=by_hand), variables(env={ON: 1})):
+        assert got["LD_PRELOAD"].endswith(INJECT.name)
+        assert "CUDA_INJECTION64_PATH" not in got
+    assert "LD_PRELOAD" not in variables(env={ON: 0})
+
+
+@test("standin")
+def settings_that_the_user_made_are_respected():
+    own = {FILE: "mine", FLAGS: "skip_abort"}
+    assert own.items() <= variables("--kernel-faults=dumps", env=own).items()
+    said = cudalog("run", "--kernel-faults=dumps", "true", env=own).stderr
+    assert "skip_abort" in said
+    assert FILE in said
+    assert variables("--kernel-faults", env={ON: 0})[ON] == "0"
+    assert FLAGS not in variables("--kernel-faults", env={ON: 1})
+
+
+@test("standin")
+def a_program_built_with_address_sanitizer_runs():
+    Path("app.c").write_text("int main(void) { return 7; }")
+    run(tool("cc"), "-fsanitize=address", "app.c", "-o", "app")
+    env = {"ASAN_OPTIONS": "detect_leaks=0"}
+    cudalog("run", "--kernel-faults", "./app", env=env, status=7)
+    assert variables("--kernel-faults", env=env)["ASAN_OPTIONS"].endswith(":detect_leaks=0")
+
+
+@test("standin")
+def a_dump_that_did_not_come_is_explained():
+    def said(**env):
+        command = ("--kernel-faults", ACTOR, "init", recording("mistake-sticky_flood"))
+        return words(cudalog("run", *command, env=env))
+
+    # A file that is no library ends the loader's search, and any library passes for the debugger.
+    os.environ["LD_LIBRARY_PATH"] += f":{Path.cwd()}"
+    debugger = Path("libcudadebugger.so.1")
+    debugger.write_text("")
+    assert "libcudadebugger.so.1, which writes core dumps, does not load" in said()
+    assert "cannot be relied on" in cudalog("doctor").stdout
+    run(tool("cc"), "-shared", "-x", "c", "/dev/null", "-o", debugger)
+    assert "--kernel-faults can work" in cudalog("doctor").stdout
+    assert "No GPU core dump was found" in said()
+    assert "A profiler holds" in said(CUDA_INJECTION64_PATH="/opt/profiler.so")
+    assert "/missing cannot be written to" in said(**{FILE: "/missing/core"})
+    Path("control").touch()
+    assert "MPS is in use" in said(CUDA_MPS_PIPE_DIRECTORY=Path.cwd())
+
+
+@test("standin")
+def a_folder_that_cannot_take_dumps_is_refused():
+    Path("file").touch()
+    for folder, reason in (("file", "Not a directory"), ("file/a", "Not a"), ("100%p", "'%'")):
+        assert reason in cudalog("run", f"--kernel-faults={folder}", "true", status=125).stderr

@@ -1,0 +1,52 @@
+#include "module_calls.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    INVALID_PTX = 218,
+    ERROR_LOG_OPTION = 5, /* its size is the next option */
+    /* From cupti_driver_cbid.h. */
+    MODULE_LOAD_DATA = 19,
+    MODULE_LOAD_DATA_EX = 20,
+    LIBRARY_LOAD_DATA = 678
+};
+
+void standin_log(int level, const char *text, size_t length);
+
+void (*standin_after_load)(unsigned id, const char *function, const void *image, int result);
+
+static int fail(unsigned id, const char *function, const void *image, const int *options,
+                void **values) {
+    char line[100];
+    if (options != NULL && options[0] == ERROR_LOG_OPTION) {
+        (void)snprintf(values[0], (size_t)values[1], "%s",
+                       "ptxas application ptx input, line 2; warning : Unused\n"
+                       "ptxas application ptx input, line 7; fatal   : Parsing error near 'left'\n"
+                       "ptxas fatal   : Ptx assembly aborted due to errors");
+    }
+    (void)snprintf(line, sizeof line, "Returning 218 (CUDA_ERROR_INVALID_PTX) from %s", function);
+    standin_log(0, line, strlen(line));
+    if (standin_after_load != NULL) {
+        standin_after_load(id, function, image, INVALID_PTX);
+    }
+    return INVALID_PTX;
+}
+
+int cuModuleLoadData(void **module, const void *image) {
+    (void)module;
+    return fail(MODULE_LOAD_DATA, __func__, image, NULL, NULL);
+}
+
+int cuModuleLoadDataEx(void **module, const void *image, unsigned count, const int *options,
+                       void **values) {
+    (void)module, (void)count;
+    return fail(MODULE_LOAD_DATA_EX, __func__, image, options, values);
+}
+
+int cuLibraryLoadData(void **library, const void *image, const int *options, void **values,
+                      unsigned count, int *library_options, void **library_values,
+                      unsigned library_count) {
+    (void)library, (void)count, (void)library_options, (void)library_values, (void)library_count;
+    return fail(LIBRARY_LOAD_DATA, __func__, image, options, values);
+}

@@ -1,0 +1,15 @@
+/* More of the stand-in driver: calls that load a module, and always fail to. */
+#ifndef TESTS_LIBRARIES_MODULE_CALLS_H
+#define TESTS_LIBRARIES_MODULE_CALLS_H
+
+/* Runs at the end of each, unless NULL. `id` is CUPTI's number for the function. */
+extern void (*standin_after_load)(unsigned id, const char *function, const void *image, int result);
+
+int cuModuleLoadData(void **module, const void *image);
+int cuModuleLoadDataEx(void **module, const void *image, unsigned count, const int *options,
+                       void **values);
+int cuLibraryLoadData(void **library, const void *image, const int *options, void **values,
+                      unsigned count, int *library_options, void **library_values,
+                      unsigned library_count);
+
+#endif
