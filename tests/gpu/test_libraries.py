@@ -19,9 +19,8 @@ lt.cublasLtMatmulDescCreate(byref(product), COMPUTE_32F, FLOAT)
 for layout, kind in ((inputs, FP8), (output, BF16)):
     lt.cublasLtMatrixLayoutCreate(byref(layout), kind, c_uint64(64), c_uint64(64), c_int64(64))
 p, one = c_void_p(x.data_ptr()), byref(c_float(1))
-status = lt.cublasLtMatmul(
-    handle, product, one, p, inputs, p, inputs, one, p, output, p, output, None, None, c_size_t(0), None
-)
+matrices = (one, p, inputs, p, inputs, one, p, output, p, output)
+status = lt.cublasLtMatmul(handle, product, *matrices, None, None, c_size_t(0), None)
 raise SystemExit(f"cuBLAS status {status}")
 """
 
@@ -57,8 +56,8 @@ print(cuda.cuLibraryLoadData(byref(module), ptx + b"\\n", None, None, 0, None, N
 
 HEALTHY_TORCH = """
 import torch
-model = torch.nn.Sequential(torch.nn.Conv2d(3, 8, 3), torch.nn.Flatten(), torch.nn.Linear(1568, 64))
-model.cuda()
+from torch import nn
+model = nn.Sequential(nn.Conv2d(3, 8, 3), nn.Flatten(), nn.Linear(1568, 64)).cuda()
 q = torch.randn(2, 4, 64, 64, device="cuda", requires_grad=True)
 torch.backends.cudnn.benchmark = True
 for half in (False, True):

@@ -55,8 +55,8 @@ def an_image_is_saved_once_beside_the_compilers_errors():
 
 @test("standin")
 def each_call_and_kind_of_image_is_saved_whole():
-    # A fatbin's header: magic, version, its own size, the content's. An ELF header has the sections'
-    # offset at 40, and their size and number at 58.
+    # A fatbin's header: magic, version, its own size, the content's. An ELF header has the
+    # sections' offset at 40, and their size and number at 58.
     fatbin = struct.pack("<IHHQ", 0xBA55ED50, 1, 16, 8) + b"\0content"
     cubin = b"\x7fELF".ljust(40, b"\0") + struct.pack("<Q10xHH2x", 64, 64, 2) + bytes(128)
     watch(f"""
