@@ -21,6 +21,12 @@ void cudalog_set_count(json_t *object, const char *key, uint64_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)(count & INT64_MAX)));
 }
 
+void cudalog_set_known(json_t *object, const char *key, int64_t number) {
+    if (number >= 0) {
+        cudalog_set_count(object, key, (uint64_t)number);
+    }
+}
+
 void cudalog_set_hex(json_t *object, const char *key, uint64_t number) {
     json_object_set_new(object, key, json_sprintf("0x%llx", (unsigned long long)number));
 }
@@ -34,4 +40,8 @@ json_t *cudalog_new_list(json_t *object, const char *key) {
 const char *cudalog_string_of(const json_t *object, const char *key) {
     const char *const text = json_string_value(json_object_get(object, key));
     return text != NULL ? text : "";
+}
+
+bool cudalog_says(const json_t *object, const char *key, const char *word) {
+    return strcmp(cudalog_string_of(object, key), word) == 0;
 }

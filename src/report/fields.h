@@ -11,6 +11,9 @@ void cudalog_set_string(json_t *object, const char *key, const char *text);
 
 void cudalog_set_count(json_t *object, const char *key, uint64_t count);
 
+/* Leaves out a negative number, such as CUDALOG_UNKNOWN. */
+void cudalog_set_known(json_t *object, const char *key, int64_t number);
+
 /* As "0x1f0", because many readers of JSON round large numbers. */
 void cudalog_set_hex(json_t *object, const char *key, uint64_t number);
 
@@ -19,6 +22,8 @@ json_t *cudalog_new_list(json_t *object, const char *key);
 
 /* "" if the field is not there. */
 const char *cudalog_string_of(const json_t *object, const char *key);
+
+bool cudalog_says(const json_t *object, const char *key, const char *word);
 
 static inline long long cudalog_number_of(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));

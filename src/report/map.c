@@ -93,6 +93,16 @@ const char *cudalog_map_string(cudalog_map *map, const char *text, size_t most) 
     return cudalog_map_get(map, text, length, length + 1);
 }
 
+void **cudalog_map_list(const cudalog_map *map) {
+    void **const list = cudalog_must(calloc(map->count + 1, sizeof *list));
+    for (size_t i = 0, listed = 0; i < map->capacity; i++) {
+        if (map->slots[i] != NULL) {
+            list[listed++] = map->slots[i]->contents;
+        }
+    }
+    return list;
+}
+
 void cudalog_map_free(cudalog_map *map) {
     while (map->block != NULL) {
         block *const previous = map->block->previous;

@@ -19,11 +19,15 @@ void *cudalog_map_find(const cudalog_map *map, const void *key, size_t key_size)
 /* Finds the item, or adds one of `size` bytes: the key, and then zeros. Never NULL. */
 void *cudalog_map_get(cudalog_map *map, const void *key, size_t key_size, size_t size);
 
-/* A lasting copy of the first `most` bytes. Equal strings share one, so pointers can be compared. */
+/* A lasting copy of the first `most` bytes. Equal strings share one, so pointers can be compared.
+ */
 const char *cudalog_map_string(cudalog_map *map, const char *text, size_t most);
 
 /* Zeros that have no key, and are freed with the map. */
 void *cudalog_map_allocate(cudalog_map *map, size_t size);
+
+/* All `count` items, in no order. The caller frees the array. */
+void **cudalog_map_list(const cudalog_map *map);
 
 void cudalog_map_free(cudalog_map *map);
 

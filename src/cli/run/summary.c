@@ -30,11 +30,12 @@ bool cudalog_sum_up(const cudalog_run *run) {
     reading state = {cudalog_summary_create(NULL), {0}};
     cudalog_folder_each_file(run->folder, CUDALOG_LOG_ENDING, read_log, &state);
     cudalog_dumps_each(&run->dumps, run->folder, read_dump, &state);
-    json_t *const result = cudalog_summary_finish(state.summary);
+    const cudalog_report_options shown = {.most_causes = MOST_CAUSES_SHOWN};
+    json_t *const result = cudalog_summary_finish(state.summary, &shown);
     const bool failed = json_integer_value(json_object_get(result, "errors")) != 0;
     if (failed) {
         (void)fputs("\ncudalog: ", stderr);
-        cudalog_print_result(stderr, result, MOST_CAUSES_SHOWN, false);
+        cudalog_print_result(stderr, result, &shown);
     }
     json_decref(result);
     state.findings.errors = failed;

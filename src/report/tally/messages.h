@@ -1,0 +1,16 @@
+/* Assembles logs of raw messages into incidents, as the library does in a running process. */
+#ifndef CUDALOG_REPORT_TALLY_MESSAGES_H
+#define CUDALOG_REPORT_TALLY_MESSAGES_H
+
+#include "report/tally/model.h"
+
+/* Takes a message, or the end of a quote. */
+void cudalog_add_message(cudalog_tally *tally, cudalog_stream *stream, const cudalog_entry *entry);
+
+/* Takes a notice that tells of messages, with its excerpt of them. */
+void cudalog_add_held_messages(cudalog_stream *stream, uint64_t count, const char *excerpt);
+
+/* Counts the lines that still wait for a result line. */
+void cudalog_finish_messages(cudalog_tally *tally);
+
+#endif
