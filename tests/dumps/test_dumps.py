@@ -53,7 +53,8 @@ def gather():
     assert (
         f"1. Kernel {name} used an illegal address\n"
         f"   at {FAULTS}:23\n"
-        "   block (5,0,0), one of threads 32-63; launched as <<<8, 64>>> on device 0 (NVIDIA H200)\n"
+        "   block (5,0,0), one of threads 32-63; launched as <<<8, 64>>> "
+        "on device 0 (NVIDIA H200)\n"
     ) in cudalog("report", "gather").stdout
 
 
@@ -233,7 +234,7 @@ def a_fault_outside_all_images_names_no_kernel():
 
 @test("standin")
 def a_call_through_a_bad_pointer():
-    """As in a real dump of one: an illegal instruction in no code, and a bare offset to return to."""
+    """As in a real one: an illegal instruction in no code, and a bare offset to return to."""
     dump, nowhere, illegal_instruction = editor.Dump("stack"), 0x1230, 4
     dump.fault_at([nowhere] * 132, illegal_instruction)
     dump.first(editor.WARPS).set(0, 0, "Q", nowhere)

@@ -49,7 +49,8 @@ def the_users_line_stands_out_from_headers():
     assert (
         f"   at {KERNELS}:{own[0]}, in void bump<float>(float*, float)\n"
         "      | atomicAdd(place, amount); // BUMP\n"
-        f"      through {Path(frames[0]['file']).name}:{frames[0]['line']}, in atomicAdd(float*, float)\n"
+        f"      through {Path(frames[0]['file']).name}:{frames[0]['line']}, "
+        "in atomicAdd(float*, float)\n"
         f"   inlined at {KERNELS}:{own[1]}, in "
     ) in cudalog("report", dump.save("dump")).stdout
 

@@ -46,7 +46,7 @@ def fault_of(*command, needs=None):
 
 
 def check_against_debugger(dump, frame):
-    """cuda-gdb fails on some dumps whose warp has exited, so it counts only where it names a line."""
+    """cuda-gdb fails on some dumps whose warp has exited, so only a line that it names counts."""
     debugger = shutil.which("cuda-gdb") or shutil.which("cuda-gdb", path="/usr/local/cuda/bin")
     said = ""
     if debugger:

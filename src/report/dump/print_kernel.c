@@ -7,9 +7,9 @@
 
 #define PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
 
-/* Of more calls than this between the user's line and the fault, the middle ones are left out. */
+/* Of a longer run of calls that are not the user's, only the two ends are shown. */
 enum {
-    MOST_INNER_SHOWN = 3
+    LONGEST_RUN = 3
 };
 
 typedef struct {
@@ -28,7 +28,7 @@ static void put_frame(const printer *out, const char *opening, size_t index, siz
     FILE *const stream = out->stream;
     const json_t *const frame = json_array_get(out->frames, index);
     char place[CUDALOG_PLACE_SIZE];
-    cudalog_word_place(frame, out->style, place);
+    cudalog_word_place(frame, out->style->all_frames || emphasis == CUDALOG_STRONG, place);
     if (!cudalog_has(frame, "file")) {
         (void)snprintf(place, sizeof place, "offset %s", cudalog_string_of(frame, "offset"));
     }
@@ -54,7 +54,7 @@ static void put_frame(const printer *out, const char *opening, size_t index, siz
 /* The frames before `end`, in the order of the calls. */
 static void put_way_through(const printer *out, size_t end) {
     for (size_t i = end; i-- > 0;) {
-        if (end <= MOST_INNER_SHOWN || i == end - 1 || i == 0) {
+        if (end <= LONGEST_RUN || i == end - 1 || i == 0) {
             put_frame(out, "   through", i, 1, CUDALOG_FAINT);
         } else if (i == 1) {
             (void)fprintf(out->stream, "      through %zu more\n", end - 2);
@@ -72,12 +72,21 @@ static size_t count_repeats(const json_t *frames, size_t index) {
 }
 
 static void put_callers(const printer *out, size_t first, size_t first_own) {
+    const bool fold = !out->style->all_frames;
     for (size_t i = first, times; i < json_array_size(out->frames); i += times) {
-        times = out->style->all_frames ? 1 : count_repeats(out->frames, i);
+        size_t run = 0;
+        while (fold && is_others(out, i + run)) {
+            run++;
+        }
+        times = fold && run <= LONGEST_RUN ? count_repeats(out->frames, i) : 1;
         const bool inlined = cudalog_has(json_array_get(out->frames, i - 1), "inlined");
-        const cudalog_emphasis others = is_others(out, i) ? CUDALOG_FAINT : CUDALOG_PLAIN;
+        const cudalog_emphasis usual = is_others(out, i) ? CUDALOG_FAINT : CUDALOG_PLAIN;
         put_frame(out, inlined ? "inlined at" : "called from", i, times,
-                  i == first_own ? CUDALOG_STRONG : others);
+                  i == first_own ? CUDALOG_STRONG : usual);
+        if (run > LONGEST_RUN) {
+            (void)fprintf(out->stream, "      and %zu more\n", run - 2);
+            times = run - 1;
+        }
     }
 }
 

@@ -85,22 +85,18 @@ static void put_path(cudalog_buffer *out, const char *path) {
 }
 
 /* Of another's code, the place where it is installed is only noise. */
-static const char *without_prefix(const char *path) {
+static const char *without_prefix(const char *path, bool is_source) {
     static const char PACKAGES[] = "-packages/";
-    const char *const packages = strstr(path, PACKAGES);
-    const char *const ending = strrchr(path, '.');
-    return packages != NULL && ending != NULL && strcmp(ending, ".py") == 0
-               ? packages + strlen(PACKAGES)
-               : basename(path);
+    const char *const packages = is_source ? strstr(path, PACKAGES) : NULL;
+    return packages != NULL ? packages + strlen(PACKAGES) : basename(path);
 }
 
-void cudalog_word_place(const json_t *frame, const cudalog_style *style,
-                        char out[CUDALOG_PLACE_SIZE]) {
+void cudalog_word_place(const json_t *frame, bool in_full, char out[CUDALOG_PLACE_SIZE]) {
     cudalog_buffer place = cudalog_buffer_over(out, CUDALOG_PLACE_SIZE);
     const bool has_file = cudalog_has(frame, "file");
     const char *const path = cudalog_string_of(frame, has_file ? "file" : "module");
     put_path(&place,
-             style->all_frames || cudalog_is_own_frame(frame) ? path : without_prefix(path));
+             in_full || cudalog_is_own_frame(frame) ? path : without_prefix(path, has_file));
     if (has_file && cudalog_has(frame, "line")) {
         cudalog_put_char(&place, ':');
         cudalog_put_signed(&place, cudalog_number_of(frame, "line"));

@@ -30,9 +30,9 @@ enum {
     CUDALOG_PLACE_SIZE = 4096 + 32
 };
 
-/* As "src/app.cu:4" or "libcublasLt.so.13+0x1f0"; "" if the frame has neither. */
-void cudalog_word_place(const json_t *frame, const cudalog_style *style,
-                        char out[CUDALOG_PLACE_SIZE]);
+/* As "src/app.cu:4" or "libcublasLt.so.13+0x1f0"; "" if the frame has neither. Unless `in_full`, a
+ * path that is not the user's is shortened. */
+void cudalog_word_place(const json_t *frame, bool in_full, char out[CUDALOG_PLACE_SIZE]);
 
 /* Cut to what a line has left, when `taken` of its columns hold other things. */
 void cudalog_print_function(FILE *stream, const json_t *frame, size_t taken,

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #define GAP "..."
-#define ANONYMOUS "(anonymous namespace)"
+#define ANONYMOUS "(anonymous namespace)::"
 
 typedef char *(*demangler)(const char *, char *, size_t *, int *);
 
@@ -72,7 +72,7 @@ void cudalog_demangle(const char *name, char out[CUDALOG_FUNCTION_SIZE]) {
 
 /* The length of the next piece of a name. Brackets inside a longer piece open and close nothing. */
 static size_t piece_length(const char *at) {
-    static const char *const WHOLE[] = {ANONYMOUS "::", "()", "<>", "->", "operator "};
+    static const char *const WHOLE[] = {ANONYMOUS, "()", "<>", "->", "operator "};
     for (size_t i = 0; i < CUDALOG_COUNT_OF(WHOLE); i++) {
         if (cudalog_starts_with(at, WHOLE[i])) {
             return strlen(WHOLE[i]);

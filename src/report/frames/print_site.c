@@ -42,7 +42,7 @@ static json_t *merge_stacks(const json_t *cause) {
 
 static void put_frame(printer *out, const json_t *frame, cudalog_emphasis emphasis) {
     char place[CUDALOG_PLACE_SIZE];
-    cudalog_word_place(frame, out->style, place);
+    cudalog_word_place(frame, out->style->all_frames, place);
     const bool named = cudalog_has(frame, "function");
     (void)fputs(out->opening, out->stream);
     if (named) {
