@@ -78,6 +78,7 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
     }
     put_word(out, KEY("scope"), record->scope);
     put_string(out, KEY("text"), record->text, record->length);
+    put_python_frames(out, record);
     if (record->kind != CUDALOG_KIND_INCIDENT) {
         return;
     }
@@ -93,7 +94,6 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
         put_number(out, KEY("root"), (int64_t)record->root);
     }
     put_word(out, KEY("blame"), cudalog_blame_name(record->blame));
-    put_python_frames(out, record);
     put_call_site(out, record);
 }
 

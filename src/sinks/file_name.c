@@ -1,13 +1,22 @@
 #include "sinks/file_name.h"
 
+#include "base/glob.h"
+#include "base/path.h"
+#include "base/scan.h"
 #include "os/path_pattern.h"
 #include "os/process.h"
 #include "os/thread.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#define TEMPORARY_SUFFIX ".tmp"
 
 cudalog_status cudalog_io_status(int error) {
     if (error == 0) {
@@ -55,7 +64,7 @@ void cudalog_numbered_name(const char *path, uint32_t number, char out[PATH_MAX]
 int cudalog_create_beside(const char *path, char temporary[PATH_MAX]) {
     cudalog_buffer name = cudalog_buffer_over(temporary, PATH_MAX);
     cudalog_put(&name, path);
-    cudalog_put(&name, ".tmp");
+    cudalog_put(&name, TEMPORARY_SUFFIX);
     cudalog_put_signed(&name, cudalog_tid());
     cudalog_buffer_end(&name);
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
@@ -64,4 +73,67 @@ int cudalog_create_beside(const char *path, char temporary[PATH_MAX]) {
         return open(temporary, flags, 0666);
     }
     return fd;
+}
+
+/* The pattern's last part as a glob that fits every process, and a forked child's NAME.PID.EXT. */
+static void put_glob_of(cudalog_buffer *out, const char *pattern) {
+    const char *const extension = strrchr(pattern, '.');
+    for (const char *at = strrchr(pattern, '/') + 1; *at != '\0'; at++) {
+        cudalog_put(out, at == extension ? "*" : "");
+        if (*at == '%' && *++at != '%') {
+            cudalog_put_char(out, '*');
+        } else {
+            cudalog_put_char(out, '\\');
+            cudalog_put_char(out, *at);
+        }
+    }
+}
+
+void cudalog_remove_leftovers(const char *pattern, const char *path) {
+    char text[PATH_MAX];
+    cudalog_copy_string(text, (size_t)(strrchr(path, '/') - path) + 2, path);
+    DIR *const folder = opendir(text);
+    if (folder == NULL) {
+        return;
+    }
+    cudalog_buffer glob = cudalog_buffer_over(text, sizeof text);
+    put_glob_of(&glob, pattern);
+    cudalog_buffer_end(&glob);
+    for (const struct dirent *file; (file = readdir(folder)) != NULL;) {
+        const char *const suffix = strrchr(file->d_name, '.');
+        const char *at = suffix;
+        int32_t writer;
+        if (suffix != NULL && cudalog_scan_literal(&at, TEMPORARY_SUFFIX) &&
+            cudalog_scan_int32(&at, &writer) && *at == '\0' &&
+            cudalog_glob(text, file->d_name, (size_t)(suffix - file->d_name)) &&
+            kill(writer, 0) != 0 && errno == ESRCH) {
+            unlinkat(dirfd(folder), file->d_name, 0);
+        }
+    }
+    closedir(folder);
+}
+
+bool cudalog_follow_links(const char *path, char target[PATH_MAX]) {
+    enum {
+        MOST_LINKS = 40
+    }; /* as in Linux */
+    bool fits = cudalog_copy_string(target, PATH_MAX, path);
+    for (int links = 0; fits && links < MOST_LINKS; links++) {
+        char link[PATH_MAX];
+        const ssize_t length = readlink(target, link, sizeof link - 1);
+        if (length < 0) {
+            return true;
+        }
+        link[length] = '\0';
+        char folder[PATH_MAX];
+        struct statfs system;
+        strrchr(target, '/')[1] = '\0';
+        cudalog_copy_string(folder, sizeof folder, target);
+        cudalog_buffer next = cudalog_buffer_over(target, PATH_MAX - CUDALOG_SUFFIX_ROOM);
+        cudalog_put_joined_path(&next, folder, link);
+        cudalog_buffer_end(&next);
+        fits = cudalog_buffer_fits(&next) && statfs(folder, &system) == 0 &&
+               system.f_type != PROC_SUPER_MAGIC;
+    }
+    return false;
 }

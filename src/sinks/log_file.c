@@ -157,16 +157,18 @@ int cudalog_log_file_append(cudalog_log_file *file, const char *text, size_t len
 
 int cudalog_log_file_rotate(cudalog_log_file *file, uint32_t keep) {
     struct stat named;
-    if (lstat(file->path, &named) == 0 && S_ISREG(named.st_mode) && is_same(file, &named)) {
+    char path[PATH_MAX];
+    if (cudalog_follow_links(file->path, path) && lstat(path, &named) == 0 &&
+        S_ISREG(named.st_mode) && is_same(file, &named)) {
         char older[PATH_MAX];
         char newer[PATH_MAX];
         for (uint32_t number = keep; number > 1; number--) {
-            cudalog_numbered_name(file->path, number, older);
-            cudalog_numbered_name(file->path, number - 1, newer);
+            cudalog_numbered_name(path, number, older);
+            cudalog_numbered_name(path, number - 1, newer);
             (void)rename(newer, older);
         }
-        cudalog_numbered_name(file->path, 1, older);
-        (void)rename(file->path, older); /* if this fails the file grows, and no line is lost */
+        cudalog_numbered_name(path, 1, older);
+        (void)rename(path, older); /* if this fails the file grows, and no line is lost */
     }
     return check(file);
 }

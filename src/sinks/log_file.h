@@ -34,7 +34,8 @@ void cudalog_log_file_check_next(cudalog_log_file *file);
 
 int cudalog_log_file_append(cudalog_log_file *file, const char *text, size_t length);
 
-/* Moves PATH to PATH.1 and so on, and opens a new PATH. */
+/* Moves PATH to PATH.1 and so on, and opens a new PATH. A symbolic link stays, and its target
+ * moves. */
 int cudalog_log_file_rotate(cudalog_log_file *file, uint32_t keep);
 
 void cudalog_log_file_close(cudalog_log_file *file);

@@ -93,7 +93,17 @@ int cudalog_kept_file_write(const cudalog_kept_file *file, cudalog_render render
     if (file->creator != cudalog_pid() && !cudalog_pattern_has_pid(file->pattern)) {
         insert_pid(path); /* a forked child must not replace what its parent has to say */
     }
-    return render_and_replace(path, render, state);
+    /* A process in another container, to which our thread's id means nothing, may have taken our
+     * temporary file for a leftover. */
+    const int first_try = render_and_replace(path, render, state);
+    return first_try == ENOENT ? render_and_replace(path, render, state) : first_try;
+}
+
+static void remove_leftovers(const cudalog_kept_file *file) {
+    char path[PATH_MAX];
+    if (cudalog_pattern_expand(file->pattern, path) == 0) {
+        cudalog_remove_leftovers(file->pattern, path);
+    }
 }
 
 cudalog_status cudalog_kept_file_create(cudalog_kept_file *file, const char *pattern,
@@ -102,6 +112,7 @@ cudalog_status cudalog_kept_file_create(cudalog_kept_file *file, const char *pat
     const int cancel_state = cudalog_hold_cancel();
     cudalog_status status = cudalog_pattern_create(pattern, &file->pattern);
     if (status == CUDALOG_OK) {
+        remove_leftovers(file);
         status = cudalog_io_status(cudalog_kept_file_write(file, render, state));
     }
     cudalog_restore_cancel(cancel_state);

@@ -8,7 +8,7 @@ namespace ours {
 } // namespace ours
 
 namespace from_cuda_h {
-#undef CUDALOG_DRIVER_CUDA_API_H
+#undef CUDALOG_SOURCES_CUDA_API_H
 #define CUDALOG_HAVE_CUDA_H
 #include "sources/cuda_api.h"
 } // namespace from_cuda_h

@@ -1,9 +1,11 @@
 /* Outputs that break. The host lives, losses are counted, and output resumes with whole lines. */
 #include "collector.h"
 
+#include <pty.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 
 /* Takes the place of libc's write for the library, to cut writes short and to count them. */
@@ -139,6 +141,51 @@ TEST(any, stderr_is_a_pipe_that_nobody_empties) {
     fail_call();
     assert_int_equal(stats_of(NULL).delivered, stalled.delivered + 1);
     dup2(saved, STDERR_FILENO);
+}
+
+/* Each call returns, the host's descriptor keeps its flags, and output resumes with the reader. */
+static void outlast_a_stalled_reader(int reader, int writer, bool may_open) {
+    static char text[1 << 16];
+    const int saved = dup(STDERR_FILENO);
+    setenv("CUDALOG_REPEAT_LIMIT", "0", 1);
+    fail_call();
+    dup2(writer, STDERR_FILENO);
+    assert_ok(cudalog_register());
+    set_limit(RLIMIT_NOFILE, may_open ? RLIM_INFINITY : 3);
+    fail_calls(5000); /* 700 KB, which no terminal or socket holds */
+    const cudalog_stats stalled = stats_of(NULL);
+    const int flags = fcntl(STDERR_FILENO, F_GETFL);
+    fcntl(reader, F_SETFL, O_NONBLOCK);
+    while (stats_of(NULL).delivered == stalled.delivered) {
+        (void)!read(reader, text, sizeof text);
+        fail_call();
+    }
+    set_limit(RLIMIT_NOFILE, RLIM_INFINITY);
+    dup2(saved, STDERR_FILENO);
+    assert_between(stalled.failed, 1, 4999);
+    assert_int_equal(flags & O_NONBLOCK, 0);
+}
+
+static void outlast_a_stalled_terminal(bool may_open) {
+    int master;
+    int terminal;
+    assert_int_equal(openpty(&master, &terminal, NULL, NULL, NULL), 0);
+    outlast_a_stalled_reader(master, terminal, may_open);
+}
+
+TEST(any, stderr_is_a_terminal_whose_reader_stalls) {
+    outlast_a_stalled_terminal(true);
+}
+
+TEST(standin, stderr_is_a_stalled_terminal_that_we_cannot_open) {
+    skip_unless_native("a lack of descriptors");
+    outlast_a_stalled_terminal(false);
+}
+
+TEST(standin, stderr_is_a_socket_whose_reader_stalls) {
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    outlast_a_stalled_reader(ends[0], ends[1], true);
 }
 
 TEST(any, stderr_is_closed_and_its_number_reused) {

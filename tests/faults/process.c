@@ -227,3 +227,58 @@ TEST(any, a_thread_with_a_64_kb_stack) {
     assert_contains(slurp("log"), "[in small] " FAIL_SENTENCE " | at ");
     assert_contains(slurp("trace"), FAIL_SENTENCE);
 }
+
+static void end_main_with_workers_running(void) {
+    setenv("CUDALOG_METRICS", "m.prom", 1);
+    add_file("log", NULL,
+             ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .queue_length = 8, .repeat_limit = 1));
+    assert_ok(cudalog_register());
+    fail_calls(3);
+    pthread_exit(NULL);
+}
+
+TEST(any, workers_do_not_keep_a_process_alive) {
+    skip_unless_native("the end of a process's last thread");
+    assert_int_equal(in_child(end_main_with_workers_running), 0);
+    assert_contains(slurp("m.prom"), "role=\"primary\"} 3\n");
+    assert_contains(slurp("log"), "held back 2 repeats"); /* exit has flushed */
+}
+
+static int flush_until_done(void *entered) {
+    *(atomic_bool *)entered = true;
+    WAIT_UNTIL(done)
+    return 0;
+}
+
+static int ignore(void *state, const cudalog_record *record) {
+    (void)state, (void)record;
+    return 0;
+}
+
+static void *flush(void *unused) {
+    assert_ok(cudalog_flush());
+    return unused;
+}
+
+TEST(standin, a_release_that_times_out_behind_a_flush_still_silences_the_sinks) {
+    static atomic_bool flushing;
+    const cudalog_sink_vtable slow = {
+        .size = sizeof slow, .write = ignore, .flush = flush_until_done};
+    cudalog_sink *sink;
+    assert_ok(cudalog_sink_create(&slow, &flushing, &sink));
+    assert_ok(cudalog_add_sink(sink, NULL));
+    const collector *const heard = collect(NULL);
+    assert_ok(cudalog_acquire());
+    const pthread_t thread = start_thread(flush, NULL);
+    WAIT_UNTIL(flushing)
+    assert_int_equal(cudalog_release(), CUDALOG_ERR_TIMEOUT);
+    done = true;
+    pthread_join(thread, NULL);
+
+    assert_false(cudalog_is_registered());
+    fail_call();
+    assert_int_equal(heard->count, 0);
+    assert_ok(cudalog_flush());
+    assert_int_equal(DRIVER_CALL(int (*)(void), "standin_callbacks")(), 0);
+    assert_ok(cudalog_sink_destroy(sink));
+}

@@ -1,6 +1,7 @@
 #include "collector.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <link.h>
 
 #define WITH_SITES(...) ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .call_sites = true, __VA_ARGS__)
@@ -48,6 +49,24 @@ TEST(standin, a_run_of_interpreter_frames_is_folded) {
     }
     assert_int_equal(python_frames, 1);
     assert_lacks(incident->call_site[incident->call_site_depth - 1].module, "libpython3.so");
+}
+
+TEST(standin, a_library_that_was_found_by_a_relative_path_keeps_its_place) {
+    typedef void (*recursion)(int, void (*)(void));
+    char here[PATH_MAX];
+    char module[PATH_MAX];
+    assert_non_null(getcwd(here, sizeof here));
+    assert_non_null(realpath(MODULES "/libpython3.so", module));
+    assert_int_equal(chdir(MODULES), 0);
+    void *const library = dlopen("./libpython3.so", RTLD_NOW);
+    assert_int_equal(chdir(here), 0);
+    const collector *const heard = listen_with(WITH_SITES());
+    (__extension__(recursion) dlsym(library, "interpret"))(1, fail_once);
+    const cudalog_frame *frame = heard->records[0].call_site;
+    while (strstr(frame->module, "libpython3") == NULL) {
+        frame++;
+    }
+    assert_string_equal(frame->module, module);
 }
 
 static atomic_bool done;

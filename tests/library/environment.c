@@ -173,3 +173,29 @@ TEST(standin, registering_again_does_not_wipe_the_trace) {
     assert_int_equal(occurrences(slurp("t.json"), "\"ph\":\"I\""), 2);
     assert_int_equal(occurrences(slurp("other.json"), "\"ph\":\"I\""), 0);
 }
+
+static void fail_and_flush(void) {
+    fail_call();
+    assert_ok(cudalog_flush());
+}
+
+TEST(standin, a_quoted_percent_before_p_is_no_process_id) {
+    register_with("CUDALOG_METRICS", "100%%p.prom");
+    assert_int_equal(in_child(fail_and_flush), 0);
+    assert_contains(slurp("100%p.prom"), "role=\"primary\"} 0\n");
+    assert_int_equal(files_matching("100%p.*.prom"), 1);
+}
+
+/* Linux gives no thread an id above 2^22, and process 1 is always alive. */
+TEST(standin, what_killed_processes_left_beside_a_textfile_is_removed) {
+    static const char *const NAMES[] = {"m-7.prom.tmp5000000", "m-8.9.prom.tmp5000001",
+                                        "m-7.prom.tmp1", "other.prom.tmp5000000",
+                                        "m-7.prom.tmp5000000x"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        close(open(NAMES[i], O_WRONLY | O_CREAT, 0600));
+    }
+    register_with("CUDALOG_METRICS", "m-%p.prom");
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        assert_int_equal(files_matching(NAMES[i]), i >= 2);
+    }
+}

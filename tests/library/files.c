@@ -61,6 +61,29 @@ TEST(standin, rotation_keeps_the_newest_files_of_whole_lines) {
     assert_int_equal(next, 200);
 }
 
+TEST(standin, rotation_moves_the_target_of_a_symbolic_link) {
+    assert_int_equal(mkdir("logs", 0700), 0);
+    assert_int_equal(symlink("real", "logs/link"), 0);
+    assert_int_equal(symlink("logs/link", "log"), 0);
+    const cudalog_file_options options = {.size = sizeof options, .max_bytes = 1000};
+    add_file("log", &options, NULL);
+    assert_ok(cudalog_register());
+    fail_calls(100);
+    assert_between(size_of("logs/real"), 1, 1000);
+    assert_between(size_of("logs/real.3"), 800, 1000);
+    assert_int_equal(size_of("log"), size_of("logs/real"));
+}
+
+TEST(standin, a_file_that_is_named_by_its_descriptor_is_never_rotated) {
+    char path[32];
+    (void)snprintf(path, sizeof path, "/dev/fd/%d", open("theirs", O_WRONLY | O_CREAT, 0600));
+    const cudalog_file_options options = {.size = sizeof options, .max_bytes = 1000};
+    add_file(path, &options, NULL);
+    assert_ok(cudalog_register());
+    fail_calls(100);
+    assert_int_equal(lines_in("theirs"), 200);
+}
+
 TEST(standin, each_rotated_json_file_opens_with_the_start_line) {
     const cudalog_file_options options = {
         .size = sizeof options, .format = CUDALOG_FORMAT_JSON, .max_bytes = 1000};
