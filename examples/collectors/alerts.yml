@@ -10,3 +10,13 @@ groups:
           severity: warning
         annotations:
           summary: "A CUDA call failed in process {{ $labels.pid }} on {{ $labels.host }}"
+
+      # For whoever drains nodes. It stays for a day, since the fault outlasts the job.
+      - alert: CudaHardwareError
+        expr: time() - cudalog_last_hardware_error_timestamp_seconds < 86400
+        labels:
+          severity: critical
+        annotations:
+          summary: >-
+            GPU hardware failed on {{ $labels.host }} in job {{ $labels.job_id }},
+            with CUDA error {{ $labels.code }}: drain the node

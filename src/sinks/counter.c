@@ -17,7 +17,11 @@ static cudalog_counts take_all(cudalog_counter *counter, bool reset) {
     for (size_t i = 0; reset && i < counter->call_count; i++) {
         counter->calls[i].count = 0;
     }
+    for (size_t i = 0; i < CUDALOG_BLAMES; i++) {
+        take(&counter->by_blame[i], reset);
+    }
     take(&counter->last_primary_error_ns, reset);
+    take(&counter->last_hardware_error_ns, reset);
     return (cudalog_counts){.warnings = take(&counter->warnings, reset),
                             .errors = take(&counter->errors, reset),
                             .primary = take(&counter->by_role[0], reset),
@@ -49,6 +53,15 @@ static counted_call *call_for(cudalog_counter *counter, const cudalog_record *in
                : &counter->calls[incident->role - CUDALOG_ROLE_PRIMARY];
 }
 
+static void count_primary_error(cudalog_counter *counter, const cudalog_record *incident) {
+    atomic_store_explicit(&counter->last_primary_error_ns, incident->time_ns, memory_order_relaxed);
+    counter->by_blame[incident->blame]++;
+    if (incident->blame == CUDALOG_BLAME_HARDWARE) {
+        counter->last_hardware_code = incident->code;
+        counter->last_hardware_error_ns = incident->time_ns;
+    }
+}
+
 static int write_record(void *state, const cudalog_record *record) {
     cudalog_counter *const counter = state;
     if (counter->file.pattern != NULL && counter->pid != record->pid) {
@@ -60,8 +73,7 @@ static int write_record(void *state, const cudalog_record *record) {
         ++*(error ? &counter->errors : &counter->warnings);
     } else if (record->kind == CUDALOG_KIND_INCIDENT) {
         if (error && record->role == CUDALOG_ROLE_PRIMARY) {
-            atomic_store_explicit(&counter->last_primary_error_ns, record->time_ns,
-                                  memory_order_relaxed);
+            count_primary_error(counter, record);
         }
         call_for(counter, record)->count++;
         counter->by_role[record->role - CUDALOG_ROLE_PRIMARY]++;

@@ -12,6 +12,7 @@
 
 enum {
     CUDALOG_ROLES = 3,
+    CUDALOG_BLAMES = CUDALOG_BLAME_HARDWARE + 1,
     CUDALOG_COUNTED_CALLS = 128
 };
 
@@ -20,6 +21,9 @@ typedef struct cudalog_counter {
     _Atomic uint64_t errors;
     _Atomic uint64_t by_role[CUDALOG_ROLES]; /* from CUDALOG_ROLE_PRIMARY */
     _Atomic uint64_t last_primary_error_ns;
+    _Atomic uint64_t by_blame[CUDALOG_BLAMES]; /* primary errors */
+    _Atomic uint64_t last_hardware_error_ns;
+    _Atomic int32_t last_hardware_code; /* stored before that time, and read after it */
     cudalog_kept_file file;
     int32_t pid; /* whose counts the file shows */
     atomic_size_t call_count;

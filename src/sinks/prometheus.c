@@ -13,6 +13,8 @@
 #define INCIDENTS "cudalog_incidents_total"
 #define CALLS "cudalog_call_incidents_total"
 #define LAST_ERROR "cudalog_last_primary_error_timestamp_seconds"
+#define BLAMED "cudalog_blamed_errors_total"
+#define LAST_HARDWARE_ERROR "cudalog_last_hardware_error_timestamp_seconds"
 #define HEADER(name, type, help) "# HELP " name " " help "\n# TYPE " name " " type "\n"
 
 static void begin_series(cudalog_buffer *out, const char *name) {
@@ -53,6 +55,27 @@ static void put_calls(cudalog_buffer *out, const cudalog_counter *counter) {
     }
 }
 
+static void put_blame(cudalog_buffer *out, const cudalog_counter *counter) {
+    cudalog_put(out, HEADER(BLAMED, "counter", "Primary CUDA errors, by who can fix them."));
+    for (unsigned i = 0; i < CUDALOG_BLAMES; i++) {
+        begin_series(out, BLAMED);
+        end_series(out, ",blame=",
+                   i != CUDALOG_BLAME_UNKNOWN ? cudalog_blame_name((cudalog_blame)i) : "unknown",
+                   counter->by_blame[i]);
+    }
+    const uint64_t time_ns = counter->last_hardware_error_ns;
+    if (time_ns != 0) {
+        const char *const job = cudalog_origin_now()->job;
+        cudalog_put(out, HEADER(LAST_HARDWARE_ERROR, "gauge",
+                                "Time of the last CUDA error that the hardware is to blame for."));
+        begin_series(out, LAST_HARDWARE_ERROR);
+        cudalog_put(out, ",code=\"");
+        cudalog_put_signed(out, counter->last_hardware_code);
+        /* Prometheus keeps the label "job" for itself. */
+        end_series(out, "\",job_id=", job[0] != '\0' ? job : "none", time_ns / CUDALOG_SECOND);
+    }
+}
+
 /* increase() never sees a series that is born at 1, as a job's one fatal error would make it. So
  * the totals are there from the start, at zero, and alerts use the time of the last error. */
 static void render(cudalog_buffer *out, void *state) {
@@ -70,6 +93,7 @@ static void render(cudalog_buffer *out, void *state) {
                    counter->by_role[i]);
     }
     put_calls(out, counter);
+    put_blame(out, counter);
 
     cudalog_put(out, HEADER(LAST_ERROR, "gauge", "Time of the last primary CUDA error, or 0."));
     begin_series(out, LAST_ERROR);

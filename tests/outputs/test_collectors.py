@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import re
 import signal
 import socket
 import time
@@ -166,34 +167,50 @@ def the_node_exporter_shows_each_process_while_it_runs():
         run(tool("promtool"), "check", "metrics", input=read(f"{pid}.prom"))
 
 
-@test("standin")
-def the_alert_fires_for_one_fatal_error_and_not_for_routine_ones():
-    run(LINKED, "register", recording("healthy-torch_nccl"), env={"CUDALOG_METRICS": "ok.prom"})
-    run(LINKED, "register", recording("mistake-grid_z"), env={"CUDALOG_METRICS": "bad.prom"})
+def expect_alert(name, gauge, severity, summary):
+    """Exactly one process of those in *.prom raises it, 2 minutes after its error, and not 2 days."""
     series, alerts = [], []
-    for line in (read("ok.prom") + read("bad.prom")).splitlines():
+    for line in "".join(map(read, Path().glob("*.prom"))).splitlines():
         if line.startswith("#"):
             continue
-        name, value = line.rsplit(" ", 1)
-        if "timestamp" in name:
-            # promtool's clock starts at zero, so times are moved: the error comes at 59 minutes.
-            value = int(value) and 3540
-            assert value or not alerts
-            labels = dict(pair.split("=") for pair in name[name.index("{") + 1 : -1].split(","))
-            labels = {key: text.strip('"') for key, text in labels.items()}
-            summary = f"A CUDA call failed in process {labels['pid']} on {labels['host']}"
-            alert = {"exp_labels": {**labels, "severity": "warning"}}
-            alerts += [{**alert, "exp_annotations": {"summary": summary}}] if value else []
-        series.append({"series": name, "values": f"_x60 {value}x60"})  # born at its last value
+        metric, value = line.rsplit(" ", 1)
+        if "timestamp" in metric:
+            value = int(value) and 3540  # promtool's clock starts at 0: errors come at 59 minutes
+        if metric.startswith(gauge) and value:
+            labels = dict(re.findall(r'(\w+)="(.*?)"', metric))
+            annotations = {"summary": summary.format(**labels)}
+            alerts += [{"exp_labels": {**labels, "severity": severity}, "exp_annotations": annotations}]
+        series.append({"series": metric, "values": f"_x60 {value}x3000"})  # born at its last value
     assert len(alerts) == 1
     checks = [
-        {"eval_time": "61m", "alertname": "CudaPrimaryError", "exp_alerts": alerts},
-        {"eval_time": "90m", "alertname": "CudaPrimaryError", "exp_alerts": []},
+        {"eval_time": "61m", "alertname": name, "exp_alerts": alerts},
+        {"eval_time": "90m" if severity == "warning" else "2d", "alertname": name, "exp_alerts": []},
     ]
     tests = [{"interval": "1m", "input_series": series, "alert_rule_test": checks}]
     rules = [str(COLLECTORS / "alerts.yml")]
     Path("test.yml").write_text(json.dumps({"rule_files": rules, "tests": tests}))
     run(tool("promtool"), "test", "rules", "test.yml")
+
+
+@test("standin")
+def the_alert_fires_for_one_fatal_error_and_not_for_routine_ones():
+    run(LINKED, "register", recording("healthy-torch_nccl"), env={"CUDALOG_METRICS": "ok.prom"})
+    run(LINKED, "register", recording("mistake-grid_z"), env={"CUDALOG_METRICS": "bad.prom"})
+    summary = "A CUDA call failed in process {pid} on {host}"
+    expect_alert("CudaPrimaryError", "cudalog_last_primary", "warning", summary)
+
+
+@test("standin")
+def the_hardware_alert_names_host_job_and_code_and_spares_a_kernels_bug():
+    ecc = "say=Returning 214 (CUDA_ERROR_ECC_UNCORRECTABLE) from cuStreamSynchronize"
+    run(LINKED, "register", recording("mistake-sticky_flood"), env={"CUDALOG_METRICS": "bug.prom"})
+    run(LINKED, "register", ecc, ecc, env={"CUDALOG_METRICS": "ecc.prom", "SLURM_JOB_ID": 4711})
+    assert 'blame="program"} 1\n' in read("bug.prom")
+    assert 'blame="hardware"} 0\n' in read("bug.prom")
+    assert 'blame="hardware"} 1\n' in read("ecc.prom")
+    run(tool("promtool"), "check", "metrics", input=read("ecc.prom"))
+    summary = "GPU hardware failed on {host} in job 4711, with CUDA error 214: drain the node"
+    expect_alert("CudaHardwareError", "cudalog_last_hardware", "critical", summary)
 
 
 @test("standin")
