@@ -84,6 +84,13 @@ bool cudalog_is_registered(void);
  * the queues, and calls each sink's `flush`. */
 cudalog_status cudalog_flush(void);
 
+/* Delivers the lines that the driver logged while no hold stood, as far as its own buffer of 100
+ * still has them: once, and none that was heard. A notice first counts those that the buffer has
+ * lost. They have no scope or call site, and a `tid` of 0 unless they are this thread's, which
+ * cudalog_explain then knows too. Their time is right if they are less than a day old. Needs a
+ * register or an acquire, or returns CUDALOG_ERR_BAD_ARGUMENT. */
+cudalog_status cudalog_catch_up(void);
+
 /* ---- Records ---- */
 
 typedef enum cudalog_kind {

@@ -141,16 +141,24 @@ void cudalog_dispatch_earlier(cudalog_record *message, cudalog_pending *pending)
              (occasion){0});
 }
 
+static void finish(cudalog_pending *pending, int explained_result) {
+    cudalog_dispatch.assembler.context = &(occasion){.explained_result = explained_result};
+    cudalog_assemble_rest(&cudalog_dispatch.assembler, pending);
+    cudalog_dispatch.assembler.context = NULL;
+}
+
+void cudalog_dispatch_earlier_end(cudalog_pending *pending) {
+    finish(pending, CUDALOG_ANY_RESULT);
+}
+
 void cudalog_dispatch_finish_own(int result) {
     cudalog_thread *const thread = cudalog_self.slot;
     if (!thread->unfinished || cudalog_is_inside_sink() || !cudalog_dispatch_lock()) {
         return;
     }
     if (cudalog_gate_is_open()) {
-        const bool fresh = cudalog_time_outside_sinks() <= thread->pending.expiry;
-        cudalog_dispatch.assembler.context = &(occasion){.explained_result = fresh ? result : 0};
-        cudalog_assemble_rest(&cudalog_dispatch.assembler, &thread->pending);
-        cudalog_dispatch.assembler.context = NULL;
+        finish(&thread->pending,
+               cudalog_time_outside_sinks() <= thread->pending.expiry ? result : 0);
         thread->unfinished = false;
     }
     cudalog_dispatch_unlock();

@@ -16,12 +16,20 @@ cudalog_status cudalog_dispatch_begin(const cudalog_rule_set *rules, cudalog_dea
 /* Emits unfinished lines, then flushes every route and waits for it. Needs the control lock. */
 cudalog_status cudalog_dispatch_flush(cudalog_whose whose, cudalog_deadline deadline);
 
+/* No call returns this, so a line that is kept under it answers only cudalog_explain_last. */
+enum {
+    CUDALOG_ANY_RESULT = -1
+};
+
 /* Emits this thread's waiting lines, outside a sink. If they are fresh, they explain `result`. */
 void cudalog_dispatch_finish_own(int result);
 
 /* Offers and assembles a message that was logged before the hook, with the waiting lines of the
  * thread that logged it. Needs the dispatch lock. */
 void cudalog_dispatch_earlier(cudalog_record *message, cudalog_pending *pending);
+
+/* Emits what is left of those lines. */
+void cudalog_dispatch_earlier_end(cudalog_pending *pending);
 
 void cudalog_dispatch_after_fork(void);
 

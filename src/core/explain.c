@@ -2,16 +2,12 @@
 #include "core/dispatch.h"
 #include "core/gate.h"
 
-/* No call returns this, so a line that is kept under it answers only cudalog_explain_last. */
-enum {
-    ANY_RESULT = -1
-};
-
 static size_t explain(int result, char *buffer, size_t size) {
     cudalog_buffer out = cudalog_buffer_over(buffer, size);
     if (result != 0 && cudalog_self.slot != NULL && cudalog_gate_is_open()) {
         cudalog_dispatch_finish_own(result);
-        cudalog_history_explain(&cudalog_self.slot->history, result != ANY_RESULT ? result : 0,
+        cudalog_history_explain(&cudalog_self.slot->history,
+                                result != CUDALOG_ANY_RESULT ? result : 0,
                                 cudalog_gate_opened_after(), cudalog_tid(), &out);
     }
     cudalog_buffer_end(&out);
@@ -19,11 +15,11 @@ static size_t explain(int result, char *buffer, size_t size) {
 }
 
 size_t cudalog_explain(int result, char *buffer, size_t size) {
-    return explain(result != ANY_RESULT ? result : 0, buffer, size);
+    return explain(result != CUDALOG_ANY_RESULT ? result : 0, buffer, size);
 }
 
 size_t cudalog_explain_last(char *buffer, size_t size) {
-    return explain(ANY_RESULT, buffer, size);
+    return explain(CUDALOG_ANY_RESULT, buffer, size);
 }
 
 void cudalog_explain_clear(void) {

@@ -11,6 +11,7 @@
 #include "os/loader.h"
 #include "os/process.h"
 #include "routing/inside.h"
+#include "sources/backlog.h"
 #include "sources/driver.h"
 
 typedef enum {
@@ -44,6 +45,7 @@ static cudalog_status open_gate(cudalog_deadline deadline) {
     static cudalog_rule_set rules; /* too large for a small stack */
     cudalog_settings_read_rules(&rules);
     cudalog_flush_at_exit();
+    cudalog_backlog_listening_begins();
     return cudalog_dispatch_begin(&rules, deadline);
 }
 
@@ -54,6 +56,7 @@ static cudalog_status wind_down(cudalog_deadline deadline) {
         status = cudalog_dispatch_flush(CUDALOG_OF_ALL_THREADS, deadline);
         if (status ==
             CUDALOG_OK) { /* else it would wait, with no limit, for a sink that is stuck */
+            cudalog_backlog_listening_ends();
             cudalog_driver_unhook();
             cudalog_controlled.hooked = false;
         }

@@ -23,5 +23,7 @@ typedef CUresult (*cudalog_cu_register)(CUlogsCallback, void *, CUlogsCallbackHa
 typedef CUresult (*cudalog_cu_unregister)(CUlogsCallbackHandle);
 typedef CUresult (*cudalog_cu_version)(int *);
 typedef CUresult (*cudalog_cu_device_count)(int *);
+typedef CUresult (*cudalog_cu_current)(unsigned int *, unsigned int);
+typedef CUresult (*cudalog_cu_dump)(unsigned int *, char *, size_t *, unsigned int);
 
 #endif

@@ -22,6 +22,8 @@ typedef enum {
 static _Atomic(void *) register_symbol;
 static _Atomic(void *) unregister_symbol;
 static _Atomic(void *) device_count_symbol;
+static _Atomic(void *) current_symbol;
+static _Atomic(void *) dump_symbol;
 static _Atomic int32_t version;
 
 static _Atomic(hook_state) state;
@@ -43,6 +45,8 @@ cudalog_status cudalog_driver_load(void) {
     void *const hook = dlsym(library, "cuLogsRegisterCallback");
     void *const unhook = dlsym(library, "cuLogsUnregisterCallback");
     device_count_symbol = dlsym(library, "cuDeviceGetCount");
+    current_symbol = dlsym(library, "cuLogsCurrent");
+    dump_symbol = dlsym(library, "cuLogsDumpToMemory");
     (void)dlerror();
 
     int number = 0;
@@ -106,6 +110,22 @@ void cudalog_driver_unhook(void) {
         const cudalog_cu_unregister unhook = __extension__(cudalog_cu_unregister) unregister_symbol;
         state = unhook(handle) == CUDA_SUCCESS ? UNHOOKED : HOOKED_FOR_GOOD;
     }
+}
+
+bool cudalog_driver_next_line(uint32_t *number) {
+    const cudalog_cu_current current = __extension__(cudalog_cu_current) current_symbol;
+    return state == HOOKED && current != NULL && current(number, 0) == CUDA_SUCCESS;
+}
+
+bool cudalog_driver_dump(uint32_t *number, char *text, size_t size) {
+    const cudalog_cu_dump dump = __extension__(cudalog_cu_dump) dump_symbol;
+    size_t length = size;
+    if (state != HOOKED || dump == NULL || dump(number, text, &length, 0) != CUDA_SUCCESS ||
+        length >= size) {
+        return false;
+    }
+    text[length] = '\0';
+    return true;
 }
 
 /* A child forked during a hook or an unhook counts as hooked too. The vanished thread may hold the

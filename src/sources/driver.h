@@ -24,6 +24,16 @@ void *cudalog_driver_address(void);
 cudalog_status cudalog_driver_hook(cudalog_listener listener);
 void cudalog_driver_unhook(void);
 
+/* The driver numbers its lines from 0. These need a loaded driver, take its log lock, and are
+ * serialised by the caller. Where that lock may be held for good, as after a fork, they fail. */
+
+/* Gives the number that the next line will have. */
+bool cudalog_driver_next_line(uint32_t *number);
+
+/* Gives the lines from *number on that the driver still has, as text, and moves *number past them.
+ */
+bool cudalog_driver_dump(uint32_t *number, char *text, size_t size);
+
 void cudalog_driver_after_fork(void);
 
 #endif

@@ -17,6 +17,9 @@ static_assert(std::is_same_v<from_cuda_h::cudalog_cu_register, decltype(&cuLogsR
 static_assert(
     std::is_same_v<from_cuda_h::cudalog_cu_unregister, decltype(&cuLogsUnregisterCallback)>);
 static_assert(std::is_same_v<from_cuda_h::cudalog_cu_version, decltype(&cuDriverGetVersion)>);
+static_assert(std::is_same_v<from_cuda_h::cudalog_cu_device_count, decltype(&cuDeviceGetCount)>);
+static_assert(std::is_same_v<from_cuda_h::cudalog_cu_current, decltype(&cuLogsCurrent)>);
+static_assert(std::is_same_v<from_cuda_h::cudalog_cu_dump, decltype(&cuLogsDumpToMemory)>);
 
 static_assert(std::is_same_v<CUlogsCallback, void (*)(void *, CUlogLevel, char *, size_t)>);
 static_assert(
