@@ -47,3 +47,24 @@ bool cudalog_scan_up_to(const char **at, int32_t most, int32_t *out) {
 bool cudalog_scan_int32(const char **at, int32_t *out) {
     return cudalog_scan_up_to(at, INT32_MAX, out);
 }
+
+bool cudalog_scan_clock_time(const char **at, uint64_t *out) {
+    const uint64_t second = 1000000000;
+    const char *end = *at;
+    int32_t hours;
+    int32_t minutes;
+    int32_t seconds;
+    if (!cudalog_scan_up_to(&end, 23, &hours) || !cudalog_scan_literal(&end, ":") ||
+        !cudalog_scan_up_to(&end, 59, &minutes) || !cudalog_scan_literal(&end, ":") ||
+        !cudalog_scan_up_to(&end, 60, &seconds)) {
+        return false;
+    }
+    *out = (uint64_t)((hours * 60 + minutes) * 60 + seconds) * second;
+    if (cudalog_scan_literal(&end, ".")) {
+        for (uint64_t unit = second / 10; cudalog_is_digit(*end); end++, unit /= 10) {
+            *out += (uint64_t)(*end - '0') * unit;
+        }
+    }
+    *at = end;
+    return true;
+}

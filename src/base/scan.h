@@ -26,4 +26,7 @@ bool cudalog_scan_hex(const char **at, uint64_t *out); /* with no "0x" */
 bool cudalog_scan_up_to(const char **at, int32_t most, int32_t *out);
 bool cudalog_scan_int32(const char **at, int32_t *out);
 
+/* "hh:mm:ss", with any decimals, as nanoseconds since midnight. */
+bool cudalog_scan_clock_time(const char **at, uint64_t *out);
+
 #endif

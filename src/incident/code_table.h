@@ -13,8 +13,8 @@
 // clang-format off
 CODE(CUDA_ERROR_INVALID_VALUE, 1, NOTHING, PROGRAM, "")
 CODE(CUDA_ERROR_OUT_OF_MEMORY, 2, NOTHING, UNKNOWN,
-     "There is not enough free memory for this request; check its size, and check with nvidia- "
-     "smi what this and other processes hold on the GPU.")
+     "There is not enough free memory for this request; check its size, and check with "
+     "nvidia-smi what this and other processes hold on the GPU.")
 CODE(CUDA_ERROR_NOT_INITIALIZED, 3, NOTHING, UNKNOWN,
      "Call cuInit first, and check that it succeeds. A child that was forked after CUDA started "
      "cannot use it: start workers with spawn or exec.")

@@ -35,7 +35,7 @@ static uint64_t latest_moment_at(uint64_t time_of_day) {
 /* "[06:02:04.214][139799515092800][CUDA][E] text" */
 static bool scan_line(const char *at, backlog_line *out) {
     uint64_t time_of_day;
-    if (!cudalog_scan_literal(&at, "[") || !cudalog_scan_time_of_day(&at, &time_of_day) ||
+    if (!cudalog_scan_literal(&at, "[") || !cudalog_scan_clock_time(&at, &time_of_day) ||
         !cudalog_scan_literal(&at, "][") || !cudalog_scan_number(&at, &out->thread) ||
         !cudalog_scan_literal(&at, "][CUDA][") || *at == '\0') {
         return false;

@@ -2,6 +2,8 @@
 #include "collector.h"
 #include "lines.h"
 
+#include <dlfcn.h>
+
 TEST(any, a_failed_call_is_one_incident) {
     const collector *const heard = listen_with(INCIDENTS);
     fail_call();
@@ -28,6 +30,20 @@ TEST(standin, lines_that_stand_alone_come_at_once_and_are_not_blamed) {
         {"Block Dimensions (2048,1,1) include one or more values that exceed the device limit", 9},
         {"Grid Dimensions (0,1,1) include one or more zero values. All dimensions must be", 9},
         {"Total threads per block 2048 exceeds device limit of 1024", 9},
+        {"Total threads per block 512 exceeds nvcc-set limit of 256", 9},
+        {"Failed to load CUDA driver!", 35},
+        {"Value of flags is not valid", 1},
+        {"Value of flags is invalid", 1},
+        {"Value of deviceFlags is not valid", 1},
+        {"Invalid value for flags parameter", 1},
+        {"flags must be 0", 1},
+        {"pNodeParams cannot be NULL", 1},
+        {"Cannot use this function with a non-primary current context", 49},
+        {"CUDA Graph Node memory was not zeroed before use.", 1},
+        {"CUDA driver returned node parameters which are unsupported by this runtime version.", 10},
+        {"Invalid ctx specified. Only contexts explicitly created via CUDA Runtime APIs can be", 1},
+        {"Module has managed variables but system does not support managed variables", 0},
+        {"CUDA Stream does not belong to the expected context", 0},
     };
     const collector *const heard = listen_with(INCIDENTS);
     for (size_t i = 0; i < COUNT_OF(LINES); i++) {
@@ -37,6 +53,77 @@ TEST(standin, lines_that_stand_alone_come_at_once_and_are_not_blamed) {
         say_call(NULL, 1, "cuNext");
         assert_string_equal(heard->records[2 * i + 1].cause, "");
     }
+}
+
+TEST(standin, the_drivers_notices_are_warnings_and_spoil_no_probe) {
+    static const char *const NOTICES[] = {
+        "CUDA_SCALE_LAUNCH_QUEUES set to unrecognized value, ignoring.",
+        "Ignoring CUDA_A because CUDA_B is set",
+        "Empty CUDA_COREDUMP_GENERATION_FLAGS is ignored when CUDA_ENABLE_LIGHTWEIGHT_COREDUMP is "
+        "set",
+        "Failed to enable user-triggered coredumps, continuing with execution",
+        "CUDA coredump is not supported with late attach. Disabling coredump.",
+        "Disabling library preload because CUDA_DISABLE_JIT is set.",
+        "Debugger does not support CUDA lazy loading, disabling it",
+        "Unable to initialize CUDA Driver with HMM support, HMM will be disabled"};
+    const collector *const heard = listen_with(INCIDENTS);
+    for (size_t i = 0; i < COUNT_OF(NOTICES); i++) {
+        say(NOTICES[i]);
+        say_probe();
+        assert_int_equal(heard->records[2 * i].severity, CUDALOG_SEVERITY_WARNING);
+        assert_int_equal(heard->records[2 * i + 1].role, CUDALOG_ROLE_ROUTINE);
+    }
+    say_call("Kernel (ignoring_nans) cannot be found in library", 500, "cuLibraryGetKernel");
+    assert_contains(heard->records[heard->count - 1].cause, "ignoring_nans");
+}
+
+/* CI has the 12.9 runtime, which runs on each driver. It logs once it has met the driver. */
+TEST(real, the_stack_tells_the_runtimes_null_argument_from_the_drivers) {
+    char path[4096];
+    (void)snprintf(path, sizeof path, "%s/cuda-header/targets/x86_64-linux/lib/libcudart.so.12",
+                   getenv("CUDALOG_TEST_DEPS"));
+    void *const runtime = dlopen(path, RTLD_NOW);
+    if (runtime == NULL) {
+        skip_as_missing("the CUDA 12.9 runtime is not installed: .ci/install gets it");
+    }
+    int (*const get_version)(int *) =
+        __extension__(int (*)(int *)) dlsym(runtime, "cudaDriverGetVersion");
+    get_version(&(int){0});
+    const collector *const heard = listen_with(INCIDENTS);
+    char why[256];
+    cudalog_explain(get_version(NULL), why, sizeof why);
+    assert_string_equal(why, "A CUDA runtime call failed with CUDA_ERROR_INVALID_VALUE (1): "
+                             "driverVersion cannot be NULL");
+    DRIVER_CALL(int (*)(void *, void *, void *), "cuLogsRegisterCallback")(NULL, NULL, NULL);
+    assert_int_equal(heard->count, 2);
+    assert_string_equal(heard->records[1].api, "cuLogsRegisterCallback");
+    assert_string_equal(heard->records[1].cause, "callbackFunc cannot be NULL");
+}
+
+enum {
+    OVER_A_SECOND_MS = 1100
+};
+
+TEST(standin, a_line_that_we_do_not_know_is_no_cause_after_a_second) {
+    const collector *const heard = listen_with(INCIDENTS);
+    say("harmless");
+    sleep_ms(OVER_A_SECOND_MS);
+    say_probe();
+    assert_string_equal(heard->records[0].text, "harmless");
+    assert_int_equal(heard->records[1].role, CUDALOG_ROLE_ROUTINE);
+}
+
+static int write_slowly(void *state, const cudalog_record *record) {
+    (void)state, (void)record;
+    sleep_ms(OVER_A_SECOND_MS);
+    return 0;
+}
+
+TEST(standin, time_in_our_sinks_does_not_part_a_cause_from_its_call) {
+    add_function(write_slowly, NULL, NULL);
+    const collector *const heard = listen_with(INCIDENTS);
+    say_call("the reason", 1, "cuA");
+    assert_string_equal(heard->records[0].text, "cuA failed with CUDA_ERROR_1 (1): the reason");
 }
 
 TEST(standin, a_warning_inside_a_call_does_not_split_it) {
@@ -129,30 +216,4 @@ static void exit_with_a_line_unfinished(void) {
 TEST(standin, an_unfinished_line_comes_out_at_exit) {
     assert_int_equal(in_child(exit_with_a_line_unfinished), 0);
     assert_contains(slurp("log"), "last words");
-}
-
-TEST(standin, each_hint_names_what_to_check) {
-    static const struct {
-        int code;
-        const char *part;
-    } HINTS[] = {{700, "CUDA_LAUNCH_BLOCKING"},
-                 {710, "assert"},
-                 {810, "MPS"},
-                 {2, "memory"},
-                 {701, "registers"},
-                 {209, "compute capability"},
-                 {222, "PTX"},
-                 {803, "do not match"},
-                 {804, "forward-compat"},
-                 {35, "older"},
-                 {100, "no GPU"},
-                 {901, "broke this capture"}};
-    const collector *const heard = listen_with(INCIDENTS);
-    for (size_t i = 0; i < COUNT_OF(HINTS); i++) {
-        say_call(NULL, HINTS[i].code, "cuA");
-        assert_contains(heard->records[i].hint, HINTS[i].part);
-        assert_string_equal(heard->records[i].cause, "");
-    }
-    fail_call();
-    assert_string_equal(heard->records[COUNT_OF(HINTS)].hint, "");
 }

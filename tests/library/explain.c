@@ -111,3 +111,38 @@ TEST(standin, the_explanation_is_escaped_and_cut_between_characters) {
     assert_string_equal(text, "cuA failed with CUDA_ERROR_1 (1): \xc3\xa9");
     assert_contains(explain(1), "\xc3\xa9\\n\\x1b[2J");
 }
+
+TEST(standin, explain_finishes_its_threads_waiting_line) {
+    cudalog_sink *const counter = add_counter();
+    assert_ok(cudalog_acquire());
+    say("a refusal that we do not know");
+    assert_string_equal(explain(1), "a refusal that we do not know");
+    assert_int_equal(counts_of(counter).primary, 1);
+    say_call(NULL, 1, "cuA");
+    assert_string_equal(explain(1), "cuA failed with CUDA_ERROR_1 (1)");
+
+    say("long ago");
+    sleep_ms(1100); /* a line that has waited over a second explains nothing */
+    assert_string_equal(explain(1), "");
+    assert_int_equal(counts_of(counter).primary, 3);
+}
+
+static const char *explain_last(void) {
+    static char text[2048];
+    assert_int_equal(cudalog_explain_last(NULL, 0), cudalog_explain_last(NULL, 0));
+    cudalog_explain_last(text, sizeof text);
+    return text;
+}
+
+TEST(standin, explain_last_gives_the_latest_real_failure_once_and_never_an_older_one) {
+    assert_ok(cudalog_acquire());
+    say_probe();
+    assert_string_equal(explain_last(), "");
+    say_call("older", 1, "cuA");
+    say_call(NULL, 2, "cuMemAlloc_v2");
+    say_probe();
+    say_bytes(1, "a warning", 9);
+    assert_contains(explain_last(), "cuMemAlloc_v2 failed with CUDA_ERROR_2 (2). Hint: ");
+    assert_string_equal(explain_last(), "");
+    assert_contains(explain(1), "older");
+}

@@ -12,6 +12,7 @@ static const collector *play(const char *name) {
     return heard;
 }
 
+/* The numbers are those of its incidents in each role. */
 static const collector *expect(const char *name, size_t primary, size_t routine, size_t follow_on) {
     const collector *const heard = play(name);
     assert_int_equal(count_role(heard, CUDALOG_ROLE_PRIMARY), primary);
@@ -60,6 +61,74 @@ TEST(standin, healthy_torch_nccl) {
 
 TEST(standin, healthy_numba_startup) {
     expect("13.0/healthy-numba_startup", 0, 34, 0);
+}
+
+/* Gives how many primary incidents the recording has. */
+static size_t primaries_in(const char *path, cudalog_sink *counter) {
+    assert_ok(cudalog_counter_reset(counter, NULL));
+    assert_ok(cudalog_acquire());
+    replay(path);
+    assert_ok(cudalog_release());
+    return counts_of(counter).primary;
+}
+
+TEST(standin, no_healthy_program_has_an_error_and_no_mistake_is_hidden) {
+    cudalog_sink *const counter = add_counter();
+    glob_t files;
+    assert_int_equal(glob(RECORDINGS "/*/*.tsv", 0, NULL, &files), 0);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const char *const path = files.gl_pathv[i];
+        if ((primaries_in(path, counter) == 0) != (strstr(path, "/healthy-") != NULL)) {
+            fail_msg("%s", path);
+        }
+    }
+    globfree(&files);
+}
+
+TEST(standin, healthy_cudnn_benchmark) {
+    expect("13.0/healthy-cudnn_benchmark", 0, 16 + 6, 0); /* probes, and duplicate kernels */
+}
+
+TEST(standin, odd_queues) {
+    const cudalog_record *const incident = &expect("13.0/odd-queues", 1, 0, 0)->records[0];
+    assert_int_equal(incident->severity, CUDALOG_SEVERITY_WARNING);
+    assert_int_equal(incident->driver_level, 0);
+}
+
+TEST(standin, survived_allocator_retry) {
+    assert_contains(with_code(expect("13.0/survived-allocator_retry", 1, 5, 0), 2, 0)->hint,
+                    "free memory for this request");
+}
+
+TEST(standin, survived_no_device) {
+    assert_int_equal(expect_one("13.0/survived-no_device", 100, "cuInit",
+                                "Unable to enumerate any CUDA-capable devices")
+                         ->blame,
+                     CUDALOG_BLAME_SETUP);
+}
+
+TEST(standin, update_then_grid) {
+    const collector *const heard = expect("13.0/mistake-update_then_grid", 1, 1, 0);
+    assert_int_equal(with_code(heard, 910, 0)->role, CUDALOG_ROLE_ROUTINE);
+    assert_string_equal(heard->records[1].cause,
+                        "Grid Dimension Y of 65536 exceeds maximum value of 65535");
+}
+
+TEST(standin, runtime_null) {
+    const collector *const heard = expect("13.0/mistake-runtime_null", 2, 0, 0);
+    assert_string_equal(heard->records[0].cause, "driverVersion cannot be NULL");
+    assert_string_equal(heard->records[1].cause, "");
+}
+
+TEST(standin, pinned_too_much) {
+    assert_contains(expect_one("13.0/mistake-pinned_too_much", 2, "cuMemHostAlloc", "")->hint,
+                    "host memory");
+}
+
+TEST(standin, invalid_ptx) {
+    const cudalog_record *const incident = &expect("13.0/mistake-invalid_ptx", 1, 0, 0)->records[0];
+    assert_contains(incident->hint, "The fault is in the PTX");
+    assert_contains(incident->hint, "--modules");
 }
 
 TEST(standin, wrong_architecture) {

@@ -59,12 +59,12 @@ static uint64_t failures_in(const char *log) {
     return count;
 }
 
-static const char *flood_stderr(void (*fail)(long nth), long failures) {
+static const char *flood_stderr(void (*fail_nth)(long nth), long failures) {
     capture_stderr();
     assert_ok(cudalog_register());
     const time_t start = time(NULL);
     for (long i = 0; i < failures; i++) {
-        fail(i);
+        fail_nth(i);
     }
     assert_ok(cudalog_unregister());
     const long intervals = 1 + (time(NULL) - start + 1) / 10; /* one, unless the machine is slow */

@@ -35,6 +35,30 @@ TEST(standin, a_builtin_rule_covers_the_whole_cause) {
     assert_false(is_routine("Failed to allocate physical memory", 2, "cuMemCreate"));
 }
 
+TEST(standin, handled_refusals_are_routine_and_their_look_alikes_are_not) {
+    heard = listen_with(INCIDENTS);
+    assert_true(is_routine(NULL, 910, "cuGraphExecUpdate_v2"));
+    assert_true(is_routine("Topology changed", 910, "cuGraphExecUpdate"));
+    assert_false(is_routine(NULL, 1, "cuGraphExecUpdate_v2"));
+    assert_true(is_routine(NULL, 704, "cuCtxEnablePeerAccess"));
+    assert_false(is_routine(NULL, 217, "cuCtxEnablePeerAccess"));
+    say("CUDA Stream does not belong to the expected context");
+    assert_int_equal(heard->records[heard->count - 1].role, CUDALOG_ROLE_ROUTINE);
+    say("Duplicate entry kernels named \"_Z15my_cudnn_kernelv\" detected. The Runtime will use");
+    assert_int_equal(heard->records[heard->count - 1].role, CUDALOG_ROLE_PRIMARY);
+}
+
+TEST(standin, nccls_probe_is_routine_in_its_other_wording_too) {
+    static const char ADVICE[] = "To get more information, use the CU_JIT_ERROR_LOG_BUFFER and "
+                                 "CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES environment variables";
+    heard = listen_with(INCIDENTS);
+    say("Kernel (_Z47ncclSymkDevKernel_ReduceScatter_LDMC_sum_f8e4m321ncclSymkDevWorkArgs4K) "
+        "cannot be found in library due to compilation error");
+    assert_true(is_routine(ADVICE, 209, "cuLibraryGetKernel"));
+    say("Kernel (_Z4minev) cannot be found in library due to compilation error");
+    assert_false(is_routine(ADVICE, 209, "cuLibraryGetKernel"));
+}
+
 TEST(standin, a_program_adds_rules_and_switches_the_builtin_ones_off) {
     heard = listen_with(INCIDENTS);
     assert_ok(cudalog_routine_add(RULE(.api = "cuMemAlloc", .code = 2, .cause = "")));
@@ -83,7 +107,8 @@ static void notice_the_fault(void) {
 }
 
 TEST(standin, repeats_of_each_sticky_fault_follow_the_first) {
-    static const int CODES[] = {226, 702, 710, 714, 715, 716, 717, 718, 719, 721, 810, 911, 700};
+    static const int CODES[] = {214, 220, 226, 702, 710, 714, 715, 716,
+                                717, 718, 719, 721, 810, 911, 700};
     heard = listen_with(INCIDENTS);
     uint64_t first = 0;
     for (size_t i = 0; i < COUNT_OF(CODES); i++) {

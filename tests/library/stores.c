@@ -60,16 +60,17 @@ TEST(standin, prometheus_labels_are_bounded_and_stay_text) {
     cudalog_sink *const counter = add_counter();
     assert_ok(cudalog_acquire());
     assert_ok(cudalog_counter_to_prometheus(counter, text, sizeof text, NULL));
-    assert_int_equal(occurrences(text, "} 0\n"), 6);
+    assert_int_equal(occurrences(text, "} 0\n"),
+                     2 + 3 + 4 + 1); /* severities, roles, blames, the time */
     say_call(NULL, 1, "cu\\A");
     for (int i = 0; i < 500; i++) {
         say_call(NULL, 1000 + i, "cuB");
     }
     assert_int_equal(cudalog_counter_to_prometheus(counter, NULL, 0, &length), CUDALOG_ERR_LIMIT);
     assert_ok(cudalog_counter_to_prometheus(counter, text, length + 1, NULL));
-    assert_int_equal(occurrences(text, "cudalog_call_incidents_total{"), 129);
+    assert_int_equal(occurrences(text, "cudalog_call_incidents_total{"), 128 + 1); /* and "other" */
     assert_contains(text, "api=\"cu\\\\A\",code=\"1\"");
-    assert_contains(text, "api=\"other\",code=\"-1\",role=\"primary\"} 373\n");
+    assert_contains(text, "api=\"other\",code=\"-1\",role=\"primary\"} 373\n"); /* 501 less 128 */
     assert_ok(cudalog_counter_write_prometheus(counter, "m.prom"));
     assert_string_equal(slurp("m.prom"), text);
 }

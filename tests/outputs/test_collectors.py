@@ -179,12 +179,18 @@ def expect_alert(name, gauge, severity, summary):
         if metric.startswith(gauge) and value:
             labels = dict(re.findall(r'(\w+)="(.*?)"', metric))
             annotations = {"summary": summary.format(**labels)}
-            alerts += [{"exp_labels": {**labels, "severity": severity}, "exp_annotations": annotations}]
+            alerts += [
+                {"exp_labels": {**labels, "severity": severity}, "exp_annotations": annotations}
+            ]
         series.append({"series": metric, "values": f"_x60 {value}x3000"})  # born at its last value
     assert len(alerts) == 1
     checks = [
         {"eval_time": "61m", "alertname": name, "exp_alerts": alerts},
-        {"eval_time": "90m" if severity == "warning" else "2d", "alertname": name, "exp_alerts": []},
+        {
+            "eval_time": "90m" if severity == "warning" else "2d",
+            "alertname": name,
+            "exp_alerts": [],
+        },
     ]
     tests = [{"interval": "1m", "input_series": series, "alert_rule_test": checks}]
     rules = [str(COLLECTORS / "alerts.yml")]

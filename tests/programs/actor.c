@@ -58,6 +58,7 @@ static bool act_with_cudalog(const char *step, const char *value) {
         return !cudalog_sink_create(&PRINTER, NULL, &sink) && !cudalog_add_sink(sink, NULL);
     }
     return (strcmp(step, "register") == 0 && cudalog_register() == CUDALOG_OK) ||
+           (strcmp(step, "unregister") == 0 && cudalog_unregister() == CUDALOG_OK) ||
            (strcmp(step, "scope") == 0 && cudalog_scope_push(value) == CUDALOG_OK);
 }
 #endif

@@ -51,6 +51,14 @@ void skip_because(const char *reason) {
     _exit(SKIPPED);
 }
 
+void skip_as_missing(const char *reason) {
+    if (getenv("CUDALOG_TEST_REQUIRE_ALL") != NULL) {
+        printf("required, but %s\n", reason);
+        exit(1);
+    }
+    skip_because(reason);
+}
+
 static const char *instrument(void) {
     const char *const name = getenv("CUDALOG_TEST_INSTRUMENT");
     return name != NULL ? name : "";
@@ -148,12 +156,8 @@ uint32_t next_random(uint64_t *seed) {
 
 static int run(const struct CMUnitTest *test) {
     const char *const missing = getenv("CUDALOG_TEST_MISSING");
-    if (missing != NULL && getenv("CUDALOG_TEST_REQUIRE_ALL") != NULL) {
-        printf("required, but %s\n", missing);
-        return 1;
-    }
     if (missing != NULL) {
-        skip_because(missing);
+        skip_as_missing(missing);
     }
     const char *const temporary = getenv("TMPDIR");
     (void)snprintf(folder, sizeof folder, "%s/cudalog-test-XXXXXX", temporary ? temporary : "/tmp");

@@ -54,6 +54,9 @@ void harness_expect_part(const char *text, const char *part, bool wanted, const 
 
 _Noreturn void skip_because(const char *reason);
 
+/* Skips for want of something that CI has, where it fails instead. */
+_Noreturn void skip_as_missing(const char *reason);
+
 /* Skips where a sanitizer or an emulator would get in the way of what the test looks at. */
 void skip_unless_native(const char *what);
 bool is_native(void);

@@ -1,5 +1,7 @@
 import numpy
-from numba import cuda
+
+numpy.row_stack = numpy.vstack  # NumPy 2.5 dropped this name, which numba-cuda still asks for
+from numba import cuda  # noqa: E402
 
 
 @cuda.jit
