@@ -1,10 +1,18 @@
 #include "base/buffer.h"
 
-void cudalog_put_cut(cudalog_buffer *out, const char *bytes, size_t length) {
-    if (out->length < out->size) {
-        memcpy(out->data + out->length, bytes, out->size - out->length);
-    }
+void cudalog_put_bytes(cudalog_buffer *out, const char *bytes, size_t length) {
+    const size_t at = out->length;
     out->length += length;
+    if (at < out->size) {
+        memcpy(out->data + at, bytes, length < out->size - at ? length : out->size - at);
+    }
+}
+
+void cudalog_put_char(cudalog_buffer *out, char byte) {
+    if (out->length < out->size) {
+        out->data[out->length] = byte;
+    }
+    out->length++;
 }
 
 void cudalog_put(cudalog_buffer *out, const char *text) {

@@ -25,22 +25,10 @@ static inline bool cudalog_buffer_fits(const cudalog_buffer *out) {
     return out->length < out->size;
 }
 
-void cudalog_put_cut(cudalog_buffer *out, const char *bytes, size_t length);
-
-static inline void cudalog_put_bytes(cudalog_buffer *out, const char *bytes, size_t length) {
-    if (out->length + length < out->size) {
-        memcpy(out->data + out->length, bytes, length);
-        out->length += length;
-    } else {
-        cudalog_put_cut(out, bytes, length);
-    }
-}
-
+void cudalog_put_bytes(cudalog_buffer *out, const char *bytes, size_t length);
 void cudalog_put(cudalog_buffer *out, const char *text);
 
-static inline void cudalog_put_char(cudalog_buffer *out, char byte) {
-    cudalog_put_bytes(out, &byte, 1);
-}
+void cudalog_put_char(cudalog_buffer *out, char byte);
 
 /* `width` is the fewest digits; zeros fill it. */
 void cudalog_put_padded(cudalog_buffer *out, uint64_t value, size_t width);

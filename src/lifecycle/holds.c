@@ -30,6 +30,7 @@ static cudalog_status load(hold kind, bool *wants_outputs) {
     const cudalog_status status = cudalog_driver_load();
     if (status == CUDALOG_OK) {
         cudalog_pin_own_module(); /* the driver would crash in a callback that dlclose unmapped */
+        cudalog_learn_of_reloads();
         cudalog_unwind_prepare(); /* some lines can be told apart only by the stack */
         *wants_outputs =
             kind == REGISTER_INJECTED || (kind == REGISTER && !cudalog_start_injected_copy());
@@ -68,7 +69,7 @@ static cudalog_status wind_down(cudalog_deadline deadline) {
 
 static cudalog_status hook(hold kind, bool wants_outputs, cudalog_deadline deadline) {
     cudalog_origin_refresh();
-    cudalog_status status = cudalog_driver_hook(cudalog_trampoline);
+    cudalog_status status = cudalog_driver_hook(cudalog_without_reloads(cudalog_trampoline));
     cudalog_controlled.hooked = cudalog_controlled.hooked || status == CUDALOG_OK;
     if (status == CUDALOG_OK && wants_outputs && !cudalog_controlled.registered) {
         status = cudalog_defaults_stop(deadline); /* an unregister may have timed out */

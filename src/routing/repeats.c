@@ -88,6 +88,10 @@ static bool is_spent(const cudalog_repeats *repeats) {
            repeats->seen.bytes > repeats->budget.bytes;
 }
 
+static bool is_at_limit(const cudalog_repeats *repeats, const group *own) {
+    return own->passed >= repeats->limit && repeats->seen.bytes >= repeats->budget.bytes / 4;
+}
+
 static void tell_of(cudalog_repeats *repeats, const group *told) {
     const bool of_family = (uintptr_t)told < (uintptr_t)repeats->seen.places;
     char text[EXCERPT_SIZE + 80];
@@ -238,7 +242,7 @@ bool cudalog_repeats_admit(cudalog_repeats *repeats, const cudalog_record *recor
     group *const own = find_repeats(repeats, key, record, now);
     const bool known = is_group_of(own, key, record);
     const bool current = known && now < own->interval_end;
-    if ((current && own->passed == repeats->limit) || (known && is_spent(repeats))) {
+    if ((current && is_at_limit(repeats, own)) || (known && is_spent(repeats))) {
         return hold_back(repeats, own);
     }
     const bool has_budget = repeats->budget.lines != 0 || repeats->budget.bytes != 0;
