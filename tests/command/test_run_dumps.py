@@ -84,6 +84,13 @@ def the_users_own_dumps_are_explained_and_kept():
 
 
 @test("standin")
+def an_earlier_runs_dump_is_not_taken_for_ours():
+    env = {ON: 1, FILE: "always-the-same"}
+    assert KERNEL in cudalog("run", *script(), env=env, status=ABORTED).stderr
+    assert cudalog("run", ACTOR, "init", env=env).stderr == ""
+
+
+@test("standin")
 def dumps_that_the_script_turns_on_are_explained():
     text = f"os.environ.update({{'{ON}': '1', '{FILE}': 'own.%h.%p'}}); fault()"
     assert KERNEL in cudalog("run", *script(text), status=ABORTED).stderr

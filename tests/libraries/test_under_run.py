@@ -66,6 +66,18 @@ def all_three_are_heard_whenever_they_are_loaded():
                 assert text in done.stderr, done.stderr
 
 
+@test("real")
+def a_library_that_itself_starts_cuda_is_heard_in_that_call():
+    for call in ("lt.cublasLtCreate", "dnn.cudnnCreate"):
+        Path("log").unlink(missing_ok=True)
+        done = watch(f"load(); print({call}(byref(c_void_p())))", "--json=log", "--quiet")
+        # On a machine with a GPU it succeeds. On the 12.9 driver, its runtime never calls cuInit.
+        fails_in_cuda = done.stdout != "0\n" and os.environ["CUDALOG_TEST_DRIVER"] != "12.9"
+        assert (
+            call.split(".")[1] in [line.get("api") for line in json_lines("log")]
+        ) == fails_in_cuda
+
+
 @test("standin")
 def they_are_heard_up_to_a_kill_and_in_a_forked_child():
     for script, status in (("fail(); os.kill(os.getpid(), 9)", -9), ("os.fork() or fail()", 0)):

@@ -5,6 +5,7 @@
 #include "cli/run/text.h"
 #include "inject/dump_glob.h"
 #include "inject/protocol.h"
+#include "os/clock.h"
 #include "report/terminal.h"
 
 #include <errno.h>
@@ -32,7 +33,8 @@ static bool send_to_kept_folder(const char *name, cudalog_dumps *out) {
     const bool usable =
         folder != NULL && strchr(folder, '%') == NULL && strlen(folder) <= LONGEST_FOLDER;
     if (usable) {
-        char *const file = cudalog_text_of("core-%llx-%d.%%h.%%p", (long long)out->since, getpid());
+        char *const file = cudalog_text_of("core-%llx-%d.%%h.%%p",
+                                           (long long)(out->since_ns / CUDALOG_SECOND), getpid());
         char *const pattern = cudalog_path_in(folder, file);
         setenv(CUDALOG_DUMP_FILE, pattern, 1);
         out->kept_glob = cudalog_must(malloc(PATH_MAX));
@@ -66,7 +68,7 @@ static void warn_of_settings(const cudalog_run_options *options) {
 
 bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folder,
                            cudalog_dumps *out) {
-    *out = (cudalog_dumps){.since = time(NULL)};
+    *out = (cudalog_dumps){.since_ns = cudalog_clock(CLOCK_REALTIME)};
     if (!options->kernel_faults) {
         return true;
     }
@@ -101,7 +103,7 @@ bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folde
 }
 
 typedef struct {
-    time_t since;
+    uint64_t since_ns;
     json_t *seen; /* a set of paths */
     cudalog_visitor visit;
     void *context;
@@ -110,9 +112,10 @@ typedef struct {
 static void offer(void *context, const char *path) {
     const search *const finder = context;
     struct stat status;
-    /* A file system's clock may lag ours a little. */
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != 0 &&
-        status.st_mtime >= finder->since - 1 && json_object_get(finder->seen, path) == NULL) {
+        (uint64_t)status.st_mtim.tv_sec * CUDALOG_SECOND + (uint64_t)status.st_mtim.tv_nsec >=
+            finder->since_ns &&
+        json_object_get(finder->seen, path) == NULL) {
         json_object_set_new_nocheck(finder->seen, path, json_true());
         finder->visit(finder->context, path);
     }
@@ -137,8 +140,9 @@ static void offer_if_private_dump(void *context, const char *path) {
 
 void cudalog_dumps_each(const cudalog_dumps *dumps, const char *folder, cudalog_visitor visit,
                         void *context) {
-    search finder = {dumps->since, cudalog_must(json_object()), visit, context};
+    search finder = {dumps->since_ns, cudalog_must(json_object()), visit, context};
     cudalog_folder_each_note(folder, CUDALOG_NOTE_DUMP, offer_matches, &finder);
+    finder.since_ns = 0; /* these have our names, and a file server's clock may lag */
     if (dumps->kept_glob != NULL) {
         offer_matches(&finder, dumps->kept_glob);
     }

@@ -5,12 +5,12 @@
 #include "cli/run/folder.h"
 #include "cli/run/options.h"
 
-#include <time.h>
+#include <stdint.h>
 
 typedef struct cudalog_dumps {
-    time_t since;    /* older files are from another run */
-    char *kept_glob; /* matches what this run puts in the user's folder, on any host; or NULL */
-    bool discarded;  /* they go to our private folder */
+    uint64_t since_ns; /* older files are from another run */
+    char *kept_glob;   /* matches what this run puts in the user's folder, on any host; or NULL */
+    bool discarded;    /* they go to our private folder */
 } cudalog_dumps;
 
 /* Does what --kernel-faults asks, if it was given. `folder` is the private one, or NULL. Returns

@@ -42,15 +42,26 @@ cudalog_witness cudalog_witness_start(char **arguments) {
     return (cudalog_witness){pid, ends[0]};
 }
 
-bool cudalog_witness_saw(cudalog_witness witness, int number) {
+static bool ask(cudalog_witness witness, int number) {
     bool seen = false;
     return send(witness.channel, &number, sizeof number, MSG_NOSIGNAL) == sizeof number &&
            recv(witness.channel, &seen, sizeof seen, 0) == sizeof seen && seen;
 }
 
+bool cudalog_witness_saw(cudalog_witness witness, int number) {
+    siginfo_t state = {0};
+    if (witness.pid > 0 && waitid(P_PID, (id_t)witness.pid, &state, WSTOPPED | WNOHANG) == 0 &&
+        state.si_pid != 0) { /* SIGSTOP went to the group, and SIGCONT to us alone */
+        kill(witness.pid, SIGCONT);
+        ask(witness, SIGCONT);
+    }
+    return ask(witness, number);
+}
+
 void cudalog_witness_stop(cudalog_witness witness) {
     close(witness.channel);
     if (witness.pid > 0) {
+        kill(witness.pid, SIGKILL);
         waitpid(witness.pid, NULL, 0);
     }
 }
