@@ -103,7 +103,9 @@ static size_t match_imports(const cudalog_module *module, const char *name, size
     const char *const names = table_of(module, DT_STRTAB);
     size_t matches = 0;
     for (size_t t = 0; t < CUDALOG_COUNT_OF(tables); t++) {
-        for (uint64_t i = tables[t].first; i < tables[t].bytes / sizeof(Elf64_Rela); i++) {
+        const uint64_t count =
+            tables[t].relocations != NULL ? tables[t].bytes / sizeof(Elf64_Rela) : 0;
+        for (uint64_t i = tables[t].first; i < count; i++) {
             const Elf64_Rela *const relocation = &tables[t].relocations[i];
             const Elf64_Sym *const symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
             if (symbol->st_shndx != SHN_UNDEF ||

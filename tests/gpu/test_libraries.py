@@ -49,7 +49,8 @@ cuda, context, module = CDLL("libcuda.so.1"), c_void_p(), c_void_p()
 cuda.cuInit(0)
 cuda.cuDevicePrimaryCtxRetain(byref(context), 0)
 cuda.cuCtxSetCurrent(context)
-ptx = b".version 8.0\\n.target sm_75\\n.address_size 64\\n.entry k()\\n{\\n    turn left here;\\n}\\n"
+ptx = b".version 8.0\\n.target sm_75\\n.address_size 64\\n"
+ptx += b".entry k()\\n{\\n    turn left here;\\n}\\n"
 print(cuda.cuModuleLoadData(byref(module), ptx))
 print(cuda.cuLibraryLoadData(byref(module), ptx + b"\\n", None, None, 0, None, None, 0))
 """

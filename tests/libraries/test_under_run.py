@@ -68,14 +68,12 @@ def all_three_are_heard_whenever_they_are_loaded():
 
 @test("real")
 def a_library_that_itself_starts_cuda_is_heard_in_that_call():
-    for call in ("lt.cublasLtCreate", "dnn.cudnnCreate"):
+    for source, call in (("cublas", "lt.cublasLtCreate"), ("cudnn", "dnn.cudnnCreate")):
         Path("log").unlink(missing_ok=True)
         done = watch(f"load(); print({call}(byref(c_void_p())))", "--json=log", "--quiet")
         # On a machine with a GPU it succeeds. On the 12.9 driver, its runtime never calls cuInit.
         fails_in_cuda = done.stdout != "0\n" and os.environ["CUDALOG_TEST_DRIVER"] != "12.9"
-        assert (
-            call.split(".")[1] in [line.get("api") for line in json_lines("log")]
-        ) == fails_in_cuda
+        assert any(line.get("source") == source for line in json_lines("log")) == fails_in_cuda
 
 
 @test("standin")

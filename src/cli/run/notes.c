@@ -15,14 +15,13 @@ enum {
 
 /* Each line of the text is a paragraph. */
 static void print_note(const char *text) {
-    const char *heading = "cudalog: ";
-    for (const char *at = text; *at != '\0'; heading = "         ") {
-        const size_t length = strcspn(at, "\n");
-        (void)fputs(heading, stderr);
-        cudalog_print_escaped(stderr, at, length);
-        (void)fputc('\n', stderr);
-        at += length + (at[length] == '\n');
+    const cudalog_style style = cudalog_style_for(stderr, false);
+    char *const copy = cudalog_text_of("%s", text);
+    const char *label = "cudalog: ";
+    for (char *rest = copy; rest != NULL; label = "         ") {
+        cudalog_print_wrapped(stderr, label, strsep(&rest, "\n"), &style);
     }
+    free(copy);
 }
 
 static void print_and_free(char *text) {
