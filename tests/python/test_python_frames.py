@@ -11,11 +11,12 @@ sys.path.insert(0, str(SOURCE / "tests/python"))
 from interpreters import DEPS, HERE, NEWEST, OLDEST, installed_versions, python  # noqa: E402
 
 MOST_FRAMES = 128
+WALKED = 3  # the exit status of an impostor whose stack was asked for
 FAIL = "import ctypes; fail = ctypes.CDLL('libcuda.so.1').cuLogsUnregisterCallback\n"
 
 
 def watch(*command, **variables):
-    """Runs with cudalog preloaded, so that it starts before Python. Gives each incident's frames."""
+    """Runs with cudalog preloaded, so it starts before Python. Gives each incident's frames."""
     Path("log.jsonl").unlink(missing_ok=True)
     outputs = {"CUDALOG_JSON": "log.jsonl", "CUDALOG_CALL_SITES": 1, "CUDALOG_STDERR": 0}
     done = run(*command, env={"LD_PRELOAD": INJECT, "PYTHONUTF8": 1, **outputs, **variables})
@@ -157,22 +158,18 @@ def none_from_pypy():
     expect_no_frames(python("pypy"))
 
 
+def impostor(version, status):
+    variables = {"LD_PRELOAD": INJECT, "CUDALOG_CALL_SITES": 1}
+    run(built("tests/python/python_impostor"), f"{version} (main)", status=status, env=variables)
+
+
+@test("standin")
+def frames_that_were_unmapped_do_no_harm():
+    for version in ("3.9.0", "3.12.4", "3.13.1+", "3.14.0rc2"):
+        impostor(version, WALKED)
+
+
 @test("standin")
 def none_from_a_version_that_is_not_known():
-    """A program that exports what Python does. Its exit status says whether it was walked."""
-    Path("other.c").write_text("""
-        #include <stdlib.h>
-        int walked, _PyEval_EvalFrameDefault, PyCode_Addr2Line;
-        int fail_call(void);
-        const char *Py_GetVersion(void) { return getenv("VERSION"); }
-        int Py_IsFinalizing(void) { return 0; }
-        void *PyGILState_GetThisThreadState(void) { walked = 1; return NULL; }
-        int main(void) { fail_call(); return walked; }
-    """)
-    calls = (SOURCE / "tests/support/calls.c", "-D_GNU_SOURCE", "-ldl", "-lpthread")
-    run(tool("cc"), "-rdynamic", "other.c", *calls, "-o", "other")
-    watched = {"LD_PRELOAD": INJECT, "CUDALOG_CALL_SITES": 1}
-    for version in ("3.12.4", "3.13.1+", "3.14.0rc2"):
-        run("./other", status=1, env={**watched, "VERSION": f"{version} (main)"})
     for version in ("3.8.18", "3.16.0", "3.90.0", "4.9.0", "3.15.0b1", "3.10.5+cinder", ""):
-        run("./other", status=0, env={**watched, "VERSION": f"{version} (main)"})
+        impostor(version, 0)

@@ -1,0 +1,75 @@
+"""This thread's last failure, as text and on exceptions."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from . import _delivery, _native
+from ._forwarding import Forwarder
+
+DEFAULT_LOGGER = "cuda.driver"
+REGISTRATION = "register"  # the name of register()'s listener
+
+
+class _LastFailure(threading.local):
+    """The library tells of a failure once, so it is kept here."""
+
+    text = ""
+    changes = 0
+
+    def refresh(self) -> None:
+        if text := _native.take_explanation():
+            self.text = text
+            self.changes += 1
+
+
+_last = _LastFailure()
+
+
+def explain() -> str:
+    """This thread's last failure that cudalog heard, with its hint, or "" if there is none."""
+    _last.refresh()
+    return _last.text
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Adds the driver's reason, as a note, to an exception that leaves the block.
+
+    The reason is this thread's last failure inside the block. It needs no register(), and with no
+    driver it does nothing.
+    """
+    native = _native.library()
+    acquired = not _delivery.is_listening() and native.cudalog_bridge_acquire() == _native.OK
+    _last.refresh()
+    before = _last.changes
+    try:
+        yield
+    except Exception as error:
+        _last.refresh()
+        if _last.changes != before:
+            _add_note(error, _last.text)
+        raise
+    finally:
+        if acquired:
+            _last.refresh()
+            native.cudalog_bridge_release()
+
+
+def _add_note(error: Exception, reason: str) -> None:
+    notes = vars(error).setdefault("__notes__", [])  # as add_note does, from Python 3.11
+    if not isinstance(notes, list) or reason in notes:  # an inner block has been here
+        return
+    notes.append(reason)
+    if sys.version_info < (3, 11):  # whose tracebacks show no notes
+        listener = _delivery.listener(REGISTRATION)
+        forwarder = listener.function if listener is not None else None
+        if not isinstance(forwarder, Forwarder):
+            watched = _native.library().cudalog_bridge_is_watched()
+            forwarder = Forwarder(logging.getLogger(DEFAULT_LOGGER), watched)
+        if forwarder.is_heard(logging.ERROR):
+            forwarder.logger.error("%s was raised after: %s", type(error).__name__, reason)
