@@ -39,7 +39,9 @@ def python(*arguments, needs, status=0):
         if not importlib.util.find_spec(module):
             skip(f"{module} is not installed")
     paths = {"PYTHONPATH": f"{BUILD}/python:{PACKAGE_TESTS}", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": 1}
-    done = run(sys.executable, *arguments, env=paths, status=status)
+    done = run(
+        sys.executable, *arguments, env={**paths, "CUDALOG_TEST_DRIVER": "gpu"}, status=status
+    )
     print(done.stdout + done.stderr)
     return done
 
