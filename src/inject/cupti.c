@@ -28,15 +28,14 @@ typedef void (*callback)(void *data, int domain, uint32_t id, const call_data *c
 typedef int (*subscriber)(void **handle, callback function, void *data);
 typedef int (*enabler)(uint32_t enable, void *handle, int domain, uint32_t id);
 
-static void (*report_failure)(const cudalog_failed_load *load);
+static void (*report_load)(const cudalog_load *load);
 static void *cupti;
 
 static void on_call(void *data, int domain, uint32_t id, const call_data *call) {
     (void)data;
-    if (domain == DRIVER_API_DOMAIN && call->site == API_EXIT && *call->result != 0 &&
-        call->arguments[1] != NULL) {
-        report_failure(&(const cudalog_failed_load){call->function, *call->result,
-                                                    call->arguments[1], id == LIBRARY_LOAD_DATA});
+    if (domain == DRIVER_API_DOMAIN && call->site == API_EXIT && call->arguments[1] != NULL) {
+        report_load(&(const cudalog_load){call->function, *call->result, call->arguments[1],
+                                          id == LIBRARY_LOAD_DATA});
     }
 }
 
@@ -82,8 +81,7 @@ static void find(cudalog_buffer *tried) {
     (void)dlerror();
 }
 
-bool cudalog_cupti_subscribe(void (*report)(const cudalog_failed_load *load),
-                             cudalog_buffer *problem) {
+bool cudalog_cupti_subscribe(void (*report)(const cudalog_load *load), cudalog_buffer *problem) {
     static const uint32_t CALLS[] = {MODULE_LOAD_DATA, MODULE_LOAD_DATA_EX, LIBRARY_LOAD_DATA};
     const size_t start = problem->length;
     cudalog_put(problem, "CUPTI was not found; add its folder to LD_LIBRARY_PATH. Looked at ");
@@ -95,7 +93,7 @@ bool cudalog_cupti_subscribe(void (*report)(const cudalog_failed_load *load),
     if (subscribe == NULL || enable == NULL) {
         return false;
     }
-    report_failure = report;
+    report_load = report;
     void *handle = NULL;
     int result = subscribe(&handle, on_call, NULL);
     for (size_t i = 0; result == 0 && i < CUDALOG_COUNT_OF(CALLS); i++) {

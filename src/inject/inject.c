@@ -10,6 +10,7 @@
 #include "inject/loads.h"
 #include "inject/modules.h"
 #include "inject/nccl.h"
+#include "inject/own_sink.h"
 #include "inject/protocol.h"
 #include "lifecycle/settings.h"
 #include "os/loader.h"
@@ -39,11 +40,7 @@ static void break_at_first_error(void) {
                                         .min_severity = CUDALOG_SEVERITY_ERROR,
                                         .kinds = CUDALOG_KIND_INCIDENT,
                                         .passive = true};
-    cudalog_sink *sink;
-    if (cudalog_sink_create(&VTABLE, NULL, &sink) == CUDALOG_OK &&
-        cudalog_add_sink(sink, &ROUTE) != CUDALOG_OK) {
-        cudalog_sink_destroy(sink);
-    }
+    cudalog_add_own_sink(&VTABLE, &ROUTE);
 }
 
 static void hook_cudnn(void *library) {

@@ -1,8 +1,10 @@
 #include "inject/modules.h"
 
+#include "base/scan.h"
 #include "inject/answers.h"
 #include "inject/cupti.h"
 #include "inject/module_store.h"
+#include "inject/own_sink.h"
 #include "inject/protocol.h"
 #include "os/thread.h"
 #include "sources/driver.h"
@@ -41,6 +43,10 @@ static struct {
 } driver;
 static CUDALOG_THREAD_LOCAL bool reloading;
 
+/* Under lazy loading, cuLibraryLoadData succeeds for PTX that did not compile, and leaves the error
+ * to the first use of a kernel. Only a line of the driver's tells, which no `Returning` follows. */
+static CUDALOG_THREAD_LOCAL bool compiler_failed;
+
 /* Hashes of the images dealt with, which the folder could not hold more of. 0 is a free slot. */
 static _Atomic uint64_t seen[CUDALOG_MOST_STORED_FILES / 2 + 1];
 
@@ -68,7 +74,7 @@ static bool is_new(uint64_t hash) {
 }
 
 /* The compiler's errors go only to a caller that gives a buffer, so we load the image again. */
-static void ask_compiler(const cudalog_failed_load *load, char log[LOG_SIZE]) {
+static void ask_compiler(const cudalog_load *load, char log[LOG_SIZE]) {
     int options[] = {JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE};
     void *values[] = {log, (void *)(LOG_SIZE - 2)}; // NOLINT(performance-no-int-to-ptr)
     void *handle = NULL;
@@ -115,8 +121,7 @@ static void put_failed_save(cudalog_buffer *out, int error) {
 }
 
 /* The note has two lines: what failed, and where it is now. */
-static void save(const cudalog_failed_load *load, const cudalog_image *image, int error,
-                 workspace *work) {
+static void save(const cudalog_load *load, const cudalog_image *image, int error, workspace *work) {
     ask_compiler(load, work->log);
     error = error != 0 ? error : cudalog_store_module(folder, image, work->log, work->path);
     cudalog_buffer out = cudalog_buffer_over(work->note, sizeof work->note);
@@ -134,8 +139,23 @@ static void save(const cudalog_failed_load *load, const cudalog_image *image, in
     tell(work->note);
 }
 
-static void on_failed_load(const cudalog_failed_load *load) {
-    if (reloading) {
+static int on_driver_line(void *state, const cudalog_record *line) {
+    (void)state;
+    compiler_failed = cudalog_starts_with(line->text, "JIT compilation failed") ||
+                      (compiler_failed && !cudalog_starts_with(line->text, "Returning "));
+    return 0;
+}
+
+static void listen_for_compiler(void) {
+    static const cudalog_sink_vtable VTABLE = {.size = sizeof VTABLE, .write = on_driver_line};
+    static const cudalog_route ROUTE = {.size = sizeof ROUTE, .passive = true};
+    cudalog_add_own_sink(&VTABLE, &ROUTE);
+}
+
+static void on_load(const cudalog_load *load) {
+    const bool failed = load->result != 0 || compiler_failed;
+    compiler_failed = false;
+    if (reloading || !failed) {
         return;
     }
     const int saved_errno = errno;
@@ -173,7 +193,9 @@ void cudalog_modules_start(void) {
     static char problem[PATH_MAX];
     cudalog_buffer out = cudalog_buffer_over(problem, sizeof problem);
     cudalog_put(&out, "--modules is off. ");
-    if (!cudalog_cupti_subscribe(on_failed_load, &out)) {
+    if (cudalog_cupti_subscribe(on_load, &out)) {
+        listen_for_compiler();
+    } else {
         cudalog_buffer_end(&out);
         tell(problem);
     }

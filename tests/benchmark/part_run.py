@@ -11,25 +11,29 @@ from pathlib import Path
 
 from timing import ratios, summarise
 
-# For each line of input, it gives the milliseconds of one step, averaged over that many steps.
+# For each line of input, it gives the milliseconds of one step, averaged over that many steps. One
+# more goes first, untimed, since the GPU has just been with another process.
 TRAINING = """
 import sys, time, torch
 layer = torch.nn.TransformerEncoderLayer(1024, 16, 4096, dropout=0, batch_first=True)
 model = torch.nn.TransformerEncoder(layer, 4).to("cuda", torch.bfloat16)
 optimizer = torch.optim.SGD(model.parameters(), 1e-4)
-batch = torch.randn(32, 512, 1024, device="cuda", dtype=torch.bfloat16)
-for line in sys.stdin:
+batch = torch.randn(64, 512, 1024, device="cuda", dtype=torch.bfloat16)
+def train(steps):
     start = time.perf_counter()
-    for _ in range(int(line)):
+    for _ in range(steps):
         optimizer.zero_grad()
         model(batch).square().mean().backward()
         optimizer.step()
     torch.cuda.synchronize()
-    print((time.perf_counter() - start) / int(line) * 1e3, flush=True)
+    return (time.perf_counter() - start) / steps * 1e3
+for line in sys.stdin:
+    train(1)
+    print(train(int(line)), flush=True)
 """
-STEPS = 10
+STEPS = 6
 SANITIZER = "compute-sanitizer"
-SANITIZER_ROUNDS = 3  # of one step each: it is that slow
+SANITIZER_ROUNDS = 2  # of one step each: it is that slow
 
 # It prints the size of the folder, and then the time at which it ends.
 FLOOD = """

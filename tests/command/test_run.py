@@ -233,7 +233,7 @@ def four_ranks_under_mpirun():
     mpirun += ["--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo"]
     mpirun += ["--allow-run-as-root"] if os.geteuid() == 0 else []
     done = cudalog("run", "--json", "rank%r.jsonl", "--", *mpirun, "sh", "-c", script)
-    assert "First to fail, with cause 1: rank 2," in summary(done)
+    assert "Earliest error, with cause 1: rank 2," in summary(done)
     assert "No error on ranks 0, 3\n" in summary(done)
     assert "3 times on ranks 1-2" in summary(done)
 

@@ -124,12 +124,12 @@ def settings_that_the_user_made_are_respected():
     assert FLAGS not in variables("--kernel-faults", env={ON: 1})
 
 
-@test("standin")
+@test("any")
 def a_program_built_with_address_sanitizer_runs():
     Path("app.c").write_text("int main(void) { return 7; }")
     run(tool("cc"), "-fsanitize=address", "app.c", "-o", "app")
+    assert "Sanitizer" not in cudalog("run", "--kernel-faults", "./app", status=7).stderr
     env = {"ASAN_OPTIONS": "detect_leaks=0"}
-    cudalog("run", "--kernel-faults", "./app", env=env, status=7)
     assert variables("--kernel-faults", env=env)["ASAN_OPTIONS"].endswith(":detect_leaks=0")
 
 

@@ -144,7 +144,7 @@ def the_compiler_says_what_is_wrong_with_ptx():
     for image in sorted(Path("saved").glob("*.ptx")):
         assert "turn left here" in read(image)
         assert "line 6" in read(image.with_suffix(".log"))
-    assert len(list(Path("saved").glob("*.ptx"))) == said.count("Saved") > 0
+    assert len(list(Path("saved").glob("*.ptx"))) == said.count("Saved") == 2
 
 
 @test("gpu")

@@ -1,7 +1,10 @@
 #include "module_calls.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+
+#define JIT_FAILED "JIT compilation failed"
 
 enum {
     INVALID_PTX = 218,
@@ -25,12 +28,22 @@ static int fail(unsigned id, const char *function, const void *image, const int 
                        "ptxas application ptx input, line 7; fatal   : Parsing error near 'left'\n"
                        "ptxas fatal   : Ptx assembly aborted due to errors");
     }
-    (void)snprintf(line, sizeof line, "Returning 218 (CUDA_ERROR_INVALID_PTX) from %s", function);
-    standin_log(0, line, strlen(line));
-    if (standin_after_load != NULL) {
-        standin_after_load(id, function, image, INVALID_PTX);
+    const int result = id == LIBRARY_LOAD_DATA && getenv("STANDIN_LAZY") != NULL ? 0 : INVALID_PTX;
+    standin_log(0, JIT_FAILED, strlen(JIT_FAILED));
+    if (result != 0) {
+        (void)snprintf(line, sizeof line, "Returning 218 (CUDA_ERROR_INVALID_PTX) from %s",
+                       function);
+        standin_log(0, line, strlen(line));
     }
-    return INVALID_PTX;
+    if (standin_after_load != NULL) {
+        standin_after_load(id, function, image, result);
+    }
+    return result;
+}
+
+int cuLibraryUnload(void *library) {
+    (void)library;
+    return 0;
 }
 
 int cuModuleLoadData(void **module, const void *image) {

@@ -68,6 +68,15 @@ cuda.cuModuleLoadDataEx(byref(c_void_p()), {cubin!r} + b"more", 0, None, None)""
 
 
 @test("standin")
+def ptx_whose_error_is_put_off_until_its_first_use_is_saved_too():
+    said = watch("""
+os.environ["STANDIN_LAZY"] = "1"
+assert cuda.cuLibraryLoadData(byref(c_void_p()), b"left", None, None, 0, None, None, 0) == 0""")
+    assert read(saved(".ptx")[0]) == "left"
+    assert words(FIRST_ERROR) in words(said)
+
+
+@test("standin")
 def a_damaged_image_harms_nothing():
     said = watch("""
 load(None)

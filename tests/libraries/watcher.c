@@ -115,6 +115,7 @@ static void fail_at_exit(void) {
 
 static void fail_to_load(void) {
     void *module;
+    init_driver(0);
     DRIVER_CALL(int (*)(void **, const void *), "cuModuleLoadData")(&module, "bad PTX");
 }
 
