@@ -33,9 +33,13 @@ static void *cupti;
 
 static void on_call(void *data, int domain, uint32_t id, const call_data *call) {
     (void)data;
-    if (domain == DRIVER_API_DOMAIN && call->site == API_EXIT && call->arguments[1] != NULL) {
-        report_load(&(const cudalog_load){call->function, *call->result, call->arguments[1],
-                                          id == LIBRARY_LOAD_DATA});
+    if (domain == DRIVER_API_DOMAIN && call->arguments[1] != NULL) {
+        const bool ended = call->site == API_EXIT;
+        report_load(&(const cudalog_load){.function = call->function,
+                                          .ended = ended,
+                                          .result = ended ? *call->result : 0,
+                                          .image = call->arguments[1],
+                                          .as_library = id == LIBRARY_LOAD_DATA});
     }
 }
 

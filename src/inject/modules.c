@@ -44,7 +44,7 @@ static struct {
 static CUDALOG_THREAD_LOCAL bool reloading;
 
 /* Under lazy loading, cuLibraryLoadData succeeds for PTX that did not compile, and leaves the error
- * to the first use of a kernel. Only a line of the driver's tells, which no `Returning` follows. */
+ * to the first use of a kernel. Only the driver's log tells, during the call. */
 static CUDALOG_THREAD_LOCAL bool compiler_failed;
 
 /* Hashes of the images dealt with, which the folder could not hold more of. 0 is a free slot. */
@@ -141,8 +141,7 @@ static void save(const cudalog_load *load, const cudalog_image *image, int error
 
 static int on_driver_line(void *state, const cudalog_record *line) {
     (void)state;
-    compiler_failed = cudalog_starts_with(line->text, "JIT compilation failed") ||
-                      (compiler_failed && !cudalog_starts_with(line->text, "Returning "));
+    compiler_failed = compiler_failed || cudalog_starts_with(line->text, "JIT compilation failed");
     return 0;
 }
 
@@ -153,7 +152,7 @@ static void listen_for_compiler(void) {
 }
 
 static void on_load(const cudalog_load *load) {
-    const bool failed = load->result != 0 || compiler_failed;
+    const bool failed = load->ended && (load->result != 0 || compiler_failed);
     compiler_failed = false;
     if (reloading || !failed) {
         return;
