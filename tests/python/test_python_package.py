@@ -36,9 +36,14 @@ def explaining():
     pytest("test_explaining.py")
 
 
-@test("any")
+@test("standin")
 def delivery():
     pytest("test_delivery.py")
+
+
+@test("real")
+def delivery_under_a_real_drivers_lock():
+    pytest("test_delivery.py", "-k", "holds_the_lock or TestHandlers or amid or its_parents")
 
 
 @test("standin")
