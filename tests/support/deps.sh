@@ -78,6 +78,15 @@ need_build_tools() {
     PATH=$deps/cmake/bin:$PATH
 }
 
+need_xz() {
+    command -v xz >/dev/null && return
+    conda_install xz xz || debian_unpack xz xz-utils || {
+        echo "xz is needed, and could not be fetched: install it." >&2
+        return 1
+    }
+    PATH=$deps/xz/bin:$deps/xz/usr/bin:$PATH
+}
+
 driver_folder() {
     echo "$deps/driver-$1/cuda-compat"
 }
