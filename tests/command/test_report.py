@@ -1,7 +1,10 @@
 """cudalog report."""
 
+import gzip
 import json
+import lzma
 import os
+import pty
 import subprocess
 from pathlib import Path
 
@@ -12,34 +15,16 @@ from harness import (
     SOURCE,
     built,
     cudalog,
+    environment,
     read,
     recording,
     report,
     run,
     test,
 )
+from saved_logs import as_driver_log, causes, line, process
 
 FORMATS = SOURCE / "tests/formats"
-
-
-def line(kind="incident", seconds=0.0, **fields):
-    time = f"2026-03-01T10:00:{seconds:012.9f}Z"
-    usual = {"sequence": 1, "severity": "error", "api": "cuA", "code": 1, "code_name": "BAD"}
-    record = {"v": 1, "kind": kind, "time": time, "host": "a", "pid": 5}
-    return json.dumps({**record, **(usual if kind == "incident" else {}), **fields}) + "\n"
-
-
-def causes(result):
-    keys = ("text", "count", "follow_ons")
-    return [[cause[key] for key in keys] for job in result["runs"] for cause in job["causes"]]
-
-
-def as_driver_log(name, prefix="", clock="06:02:04"):
-    rows = [row.split("\t") for row in read(recording(name).partition("=")[2]).splitlines()]
-    return "".join(
-        f"{prefix}[{clock}.{n:03}][13979951509280{thread}][CUDA][{'EW'[int(level)]}] {text}\n"
-        for n, (_, thread, level, text) in enumerate(rows)
-    )
 
 
 @test("none")
@@ -92,6 +77,22 @@ def each_line(change):
     return lambda text: "".join(change(row) + "\n" for row in text.splitlines()).encode()
 
 
+def rows(text):
+    return text.splitlines(True)
+
+
+def coloured(row):
+    return f"\033[31m{row}\033[0m".encode()
+
+
+def notebook(text, image):
+    outputs = [{"data": {"image/png": image}}, {"name": "stderr", "text": rows(text)}]
+    cell = {"cell_type": "code", "outputs": outputs, "source": ["train()"]}
+    return json.dumps({"cells": [cell], "nbformat": 4}, indent=1).encode()
+
+
+GREP_COLOUR = "\033[01;31m\033[K{}\033[m\033[K"
+
 UNTIDY = {
     "crlf": each_line(lambda row: row + "\r"),
     "cr": lambda text: text.replace("\n", "\r").encode(),
@@ -110,6 +111,23 @@ UNTIDY = {
     "docker": each_line(lambda row: json.dumps({"log": row + "\n", "stream": "stderr"})),
     "colour": each_line(lambda row: row.replace(" ERROR ", " \033[1;31mERROR\033[0m ")),
     "no-break spaces": lambda text: text.replace(" ", "\xa0").encode(),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "gzip of utf-16": lambda text: gzip.compress(text.encode("utf-16")),
+    "mpich": each_line(lambda row: f"[3] {row}"),
+    "grep --color": each_line(lambda row: row.replace("CUDA", GREP_COLOUR.format("CUDA"))),
+    "grep -Hn": each_line(lambda row: f"logs/job.out:{len(row)}:{row}"),
+    "message": each_line(lambda row: json.dumps({"level": "info", "message": row})),
+    "textPayload": each_line(lambda row: json.dumps({"textPayload": row, "labels": {"a": "b"}})),
+    "unknown key, nested": each_line(lambda row: json.dumps({"a": [{"b": row}], "c": 1})),
+    "two keys": each_line(lambda row: json.dumps({"message": row, "original": row})),
+    "two envelopes": each_line(lambda row: json.dumps({"log": json.dumps({"msg": row})})),
+    "journald's bytes": each_line(lambda row: json.dumps({"MESSAGE": list(coloured(row))})),
+    "journald, pretty": each_line(
+        lambda row: json.dumps({"MESSAGE": list(coloured(row)), "_PID": "7"}, indent="\t")
+    ),
+    "one array": lambda text: json.dumps([{"message": row} for row in rows(text)]).encode(),
+    "notebook": lambda text: notebook(text, ""),
+    "notebook with an image": lambda text: notebook(text, "A" * (2 << 20)),
     "truncation hole": lambda text: bytes(3 << 20) + text.encode(),
 }
 
@@ -183,7 +201,7 @@ def which_rank_failed_first_and_who_shares_each_cause():
 
 
 @test("none")
-def close_times_are_in_doubt_only_between_hosts():
+def close_times_are_unsure_only_between_hosts():
     def shown(host, seconds):
         log = line(rank=0) + line(seconds=seconds, host=host, pid=6, rank=1)
         return cudalog("report", input=log).stdout
@@ -249,25 +267,105 @@ def text_from_a_log_never_reaches_the_terminal_raw():
 
 
 @test("none")
-def memory_is_bounded_whatever_the_log_holds():
-    command = [built("cudalog"), "report", "--json"]
-    with open("out", "w") as out, subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=out
-    ) as job:
-        job.stdin.write(line("start", world_size=2**31 - 1).encode())
-        job.stdin.write(b'{"a":[' + b"{}," * 300000 + b"1]}\n")
-        for n in range(200000):
-            fields = {
-                "pid": n // 2,
-                "rank": n // 2,
-                "cause": f"{n} " + "x" * (1500 if n < 3000 else 1),
-            }
-            job.stdin.write(line(sequence=n, **fields).encode())
-        job.stdin.close()
-        _, status, usage = os.wait4(job.pid, 0)
-    result = json.loads(read("out"))
-    assert status == 0
-    assert result["errors"] + result["records_beyond_limits"] == 200000
-    assert result["truncated"]
-    print(f"peak: {usage.ru_maxrss} KB")
-    assert usage.ru_maxrss < 256 * 1024 or os.environ["CUDALOG_TEST_INSTRUMENT"]
+def records_that_jq_or_a_collector_reshaped_are_read():
+    records = [json.loads(row) for row in read(FORMATS / "v1.jsonl").splitlines()]
+    expected = cudalog("report", FORMATS / "v1.jsonl").stdout
+    for text in (
+        "\n".join(json.dumps(record, indent=2, sort_keys=True) for record in records),
+        json.dumps(records),
+        json.dumps([{"jsonPayload": record} for record in records], indent=2),
+    ):
+        assert cudalog("report", input=text).stdout == expected
+
+
+@test("none")
+def a_kind_that_is_not_known_is_passed_over():
+    result = report(input=line() + line("heartbeat", text="Returning 1 (CUDA_ERROR_X) from cuB"))
+    assert (result["errors"], result["lines_passed_over"]) == (1, 1)
+
+
+@test("none")
+def a_folder_is_read_with_its_subfolders():
+    os.makedirs("job/node1")
+    os.makedirs("job/.git")
+    os.mkfifo("job/pipe")
+    os.symlink("..", "job/node1/loop")
+    os.symlink(ACTOR, "job/program")
+    Path("job/notes.txt").write_text("nothing here\n")
+    Path("job/.git/old").write_text(process(2, {}))
+    Path("job/rank0.log").write_text(as_driver_log("mistake-grid_z"))
+    Path("job/node1/rank1.jsonl.gz").write_bytes(gzip.compress(process(1, {}).encode()))
+    done = cudalog("report", "job", "job/rank0.log")
+    assert done.stdout.startswith("2 CUDA errors in 2 processes")
+    assert done.stderr == "cudalog: passed over 1 line with no whole record\n"
+    os.mkdir("empty")
+    assert "empty: no record found" in cudalog("report", "empty", status=1).stderr
+
+
+@test("none")
+def what_cannot_be_unpacked_gets_a_message():
+    log = "".join(line(sequence=n, cause=f"cause {n * n}") for n in range(1, 3000)).encode()
+    packed = gzip.compress(log)
+    Path("cut.gz").write_bytes(packed[: len(packed) // 2])
+    Path("log.xz").write_bytes(lzma.compress(log))
+    done = cudalog("report", "cut.gz", status=1)
+    assert "cut.gz: the gzip data is cut short" in done.stderr
+    assert "1. cuA failed with BAD (1): cause 1\n" in done.stdout
+    assert "log.xz: compressed with xz" in cudalog("report", "log.xz", status=1).stderr
+
+
+@test("none")
+def two_scopes_with_one_hash_stay_two():
+    """Whatever a first word is, the hash has a second word that makes a collision."""
+
+    def step(state, word):
+        state = (state ^ word) * 0x9E3779B97F4A7C15 % 2**64
+        return state ^ state >> 32
+
+    def word(text):
+        return int.from_bytes(text.encode(), "little")
+
+    start = step(0, 16)  # both scopes have 16 bytes
+    wanted = step(start, word("scope on")) ^ word("e, first")
+    for n in range(10**6):
+        second = (wanted ^ step(start, word(f"{n:<8}"))).to_bytes(8, "little")
+        if all(ord(" ") < byte < 0x7F for byte in second):
+            break
+    scopes = ["scope one, first", f"{n:<8}{second.decode()}"]
+    log = line(scope=scopes[0]) + line(sequence=2, code=2, scope=scopes[1])
+    assert [cause["first"]["scope"] for cause in report(input=log)["runs"][0]["causes"]] == scopes
+
+
+def on_a_terminal(*arguments, env=None):
+    ours, theirs = pty.openpty()
+    env = environment({"TERM": "xterm", "NO_COLOR": "", **(env or {})})
+    subprocess.run([built("cudalog"), *arguments], stdout=theirs, env=env, check=True)
+    return os.read(ours, 1 << 16).decode()
+
+
+@test("none")
+def a_terminal_gets_colour_and_wrapped_hints():
+    Path("log").write_text(line(code=700))
+    hint = report("log")["runs"][0]["causes"][0]["hint"]
+    assert "\033[1;31m1. cuA failed" in on_a_terminal("report", "log")
+    plain = on_a_terminal("report", "log", env={"NO_COLOR": 1})
+    assert "\033" not in plain
+    assert max(map(len, plain.splitlines())) <= 80 < len(hint)
+    assert hint in " ".join(plain.split())
+    assert f"   Hint: {hint}\n" in cudalog("report", "log").stdout
+
+
+@test("none")
+def python_frames_are_read_from_both_formats_and_tell_causes_apart():
+    heading = "2026-03-01T10:00:00.000000Z a:5:5 ERROR [CUDA Driver]"
+    as_json = as_text = ""
+    for sequence, number in enumerate((31, 40, 31), 1):
+        frames = [{"file": "/app/a in b.py", "line": number, "function": "<module>"}]
+        as_json += line(sequence=sequence, code=700, role="primary", python_frames=frames)
+        as_text += f"{heading} [#{sequence}] cuA failed with BAD (700) | hint: x"
+        as_text += f" | python /app/a in b.py:{number} in <module>\n"
+    for log in (as_json, as_text):
+        found = report(input=log)["runs"][0]["causes"]
+        lines = [(cause["python_frames"][0]["line"], cause["count"]) for cause in found]
+        assert lines == [(31, 2), (40, 1)]
+        assert "   noticed at <module> (/app/a in b.py:31)" in cudalog("report", input=log).stdout

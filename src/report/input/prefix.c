@@ -29,34 +29,42 @@ static void set_label(cudalog_speaker *out, const char *text, size_t length) {
     memcpy(out->label, text + length - kept, kept); /* a path's end tells the most */
 }
 
-/* Returns what follows grep's "job.out:12:", docker compose's "worker-1  | ", or kubectl's
- * "[pod/train-0/main] ". */
-static const char *read_source(const char *text, cudalog_speaker *out) {
+static bool is_sruns_label(const char *text) {
+    int32_t rank;
+    return scan_between(text + strspn(text, " "), "", ": ", &rank);
+}
+
+/* Returns what follows grep's "job.out:", "12:" or both. A message's "name: " has a space. */
+static const char *read_greps(const char *text, cudalog_speaker *out) {
     const size_t word = strcspn(text, " :[(\"");
-    const char *at = text + word + strspn(text + word, " ");
-    if (cudalog_starts_with(text, "[pod/") && (at = strstr(text, "] ")) != NULL) {
-        set_label(out, text + 1, (size_t)(at - text - 1));
-        return at + 2;
+    const bool is_path =
+        text[word] == ':' && strcspn(text, "./") < word && strspn(text, "0123456789./-T") < word;
+    if (is_path && (text[word + 1] != ' ' || is_sruns_label(text + word + 1))) {
+        set_label(out, text, word);
+        text += word + 1;
     }
-    if (word != 0 && at != NULL && cudalog_is_digit(text[word - 1]) && memchr(text, '-', word) &&
-        cudalog_scan_literal(&at, "| ")) {
+    const char *at = text;
+    uint64_t number;
+    return cudalog_scan_number(&at, &number) && cudalog_scan_literal(&at, ":") &&
+                   (*at != ' ' || is_sruns_label(at))
+               ? at
+               : text;
+}
+
+/* Returns what follows kubectl's "[pod/train-0/main] " or docker compose's "worker-1  | ". */
+static const char *read_container(const char *text, cudalog_speaker *out) {
+    const size_t word = strcspn(text, " ");
+    const char *at = text + word + strspn(text + word, " ");
+    if (cudalog_starts_with(text, "[pod/") && text[word - 1] == ']') {
+        set_label(out, text + 1, word - 2);
+        return at;
+    }
+    if (memchr(text, '-', word) != NULL && memchr(text, ':', word) == NULL &&
+        cudalog_is_digit(text[word - 1]) && cudalog_scan_literal(&at, "| ")) {
         set_label(out, text, word);
         return at;
     }
-    const size_t last = word != 0 ? word - 1 : 0;
-    const bool is_time = cudalog_is_digit(text[0]) && cudalog_is_digit(text[last]);
-    if (text[word] == ':' && text[word + 1] != ' ' && !is_time && strcspn(text, "./") < word) {
-        set_label(out, text, word);
-        text += word + 1;
-    } else if (text[word] == ':' && strcspn(text, "./") < word && strspn(text + word, ": ") > 1 &&
-               cudalog_is_digit(text[word + strspn(text + word, ": ")])) {
-        set_label(out, text, word); /* srun pads its label with spaces */
-        text += word + 1;
-    }
-    const size_t digits = strspn(text, "0123456789");
-    const bool numbered =
-        digits != 0 && text[digits] == ':' && (text[digits + 1] != ' ' || text[digits + 2] == ' ');
-    return numbered ? text + digits + 1 : text;
+    return text;
 }
 
 void cudalog_read_prefix(const char *line, const char *end, cudalog_speaker *out) {
@@ -66,7 +74,7 @@ void cudalog_read_prefix(const char *line, const char *end, cudalog_speaker *out
     cudalog_buffer_end(&copy);
     *out = (cudalog_speaker){.rank = CUDALOG_UNKNOWN, .local_rank = CUDALOG_UNKNOWN};
 
-    const char *text = read_source(prefix, out);
+    const char *text = read_container(read_greps(prefix, out), out);
     text += strspn(text, " ");
     /* torchrun's "[default1]:" is the rank on its node, not in the job. */
     find_between(text, "[default", "]", &out->local_rank);

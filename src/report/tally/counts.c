@@ -62,10 +62,9 @@ static void drop_copies(cudalog_tally *tally, cudalog_stream *stream) {
     while (kept < stream->event_count && !is_copy(tally, &events[kept - 1], &events[kept])) {
         kept++;
     }
-    if (kept >= stream->event_count) {
-        return;
+    if (stream->notices != NULL) {
+        cudalog_choose_passes(tally, stream, kept < stream->event_count);
     }
-    cudalog_choose_passes(tally, stream);
     for (size_t i = kept; i < stream->event_count; i++) {
         cudalog_event *const last = &events[kept - 1];
         if (!is_copy(tally, last, &events[i])) {

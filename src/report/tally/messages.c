@@ -19,6 +19,7 @@ typedef struct stretch {
     struct stretch *previous;
     uint64_t first;
     uint64_t last;
+    uint64_t told_until_ns; /* its notices tell of the messages up to then */
     uint32_t file;
 } stretch;
 
@@ -120,14 +121,15 @@ static bool is_copy(assembly *self, const cudalog_entry *entry) {
     if (latest == NULL || latest->file != self->tally->file ||
         (position < latest->last && (message->sequence != 0 || position == latest->first))) {
         latest = cudalog_map_allocate(&self->tally->places, sizeof *latest);
-        *latest = (stretch){self->latest, position, position, self->tally->file};
+        *latest = (stretch){self->latest, position, position, 0, self->tally->file};
         self->latest = latest;
     }
     latest->last = position > latest->last ? position : latest->last;
     self->last_line = line;
     const stretch *before = latest->previous;
     for (int i = 0; before != NULL && i < MOST_STRETCHES; i++, before = before->previous) {
-        if (before->first <= position && position <= before->last) {
+        if (before->first <= position &&
+            (position <= before->last || message->time_ns <= before->told_until_ns)) {
             return self->in_copy = true;
         }
     }
@@ -185,22 +187,26 @@ void cudalog_add_message(cudalog_tally *tally, cudalog_stream *stream, const cud
 }
 
 /* A result line that was held back is one more failure like the latest of its API and code. */
-void cudalog_add_held_messages(cudalog_stream *stream, uint64_t count, const char *excerpt) {
+void cudalog_add_held_messages(cudalog_stream *stream, const cudalog_record *notice,
+                               const char *excerpt) {
     cudalog_line line;
     cudalog_line_parse(excerpt, strlen(excerpt), CUDALOG_SEVERITY_ERROR, &line);
     if (stream->assembly->in_copy) {
         return;
     }
+    if (stream->assembly->latest != NULL) {
+        stream->assembly->latest->told_until_ns = notice->time_ns;
+    }
     for (cudalog_row *row = stream->rows; row != NULL; row = row->next) {
         const cudalog_record *const sample = &row->key.cause->sample;
         if (line.shape == CUDALOG_SHAPE_RESULT && sample->role == CUDALOG_ROLE_PRIMARY &&
             sample->code == line.code && strcmp(sample->api, line.api) == 0) {
-            *(row->key.cause->sticky ? &row->follow_ons : &row->count) += count;
+            *(row->key.cause->sticky ? &row->follow_ons : &row->count) += notice->count;
             row->held_back = true;
             return;
         }
     }
-    stream->not_logged += count;
+    stream->not_logged += notice->count;
 }
 
 void cudalog_finish_messages(cudalog_tally *tally) {

@@ -8,7 +8,8 @@
 void cudalog_add_message(cudalog_tally *tally, cudalog_stream *stream, const cudalog_entry *entry);
 
 /* Takes a notice that tells of messages, with its excerpt of them. */
-void cudalog_add_held_messages(cudalog_stream *stream, uint64_t count, const char *excerpt);
+void cudalog_add_held_messages(cudalog_stream *stream, const cudalog_record *notice,
+                               const char *excerpt);
 
 /* Counts the lines that still wait for a result line. */
 void cudalog_finish_messages(cudalog_tally *tally);

@@ -66,7 +66,13 @@ static size_t list_passes(cudalog_tally *tally, const cudalog_stream *stream, cu
     return count;
 }
 
-void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream) {
+/* Parts of one log can overlap a little, since a notice is timed after the record that follows it.
+ */
+static bool lies_within(const cudalog_pass *pass, const cudalog_pass *log) {
+    return pass->file != log->file && pass->logged > 1 && pass->end_ns <= log->end_ns;
+}
+
+void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream, bool has_copies) {
     const size_t count = list_passes(tally, stream, NULL);
     cudalog_pass **const passes = cudalog_must(calloc(count + 1, sizeof(cudalog_pass *)));
     list_passes(tally, stream, passes);
@@ -80,7 +86,9 @@ void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream) {
             (logs[log].end_ns >= passes[i]->begin_ns || logs[log].is_json != passes[i]->is_json)) {
             log++;
         }
+        has_copies = has_copies || (log != 0 && lies_within(passes[i], &logs[0]));
         passes[i]->log = log;
+        logs[log].file = passes[i]->file;
         logs[log].end_ns = passes[i]->end_ns;
         logs[log].is_json = passes[i]->is_json;
         logs[log].logged += passes[i]->logged;
@@ -93,7 +101,7 @@ void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream) {
         best = order > 0 || (order == 0 && logs[log].logged > logs[best].logged) ? log : best;
     }
     for (size_t i = 0; i < count; i++) {
-        passes[i]->set_aside = passes[i]->log != best;
+        passes[i]->set_aside = has_copies && passes[i]->log != best;
     }
     free(passes);
 }

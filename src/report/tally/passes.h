@@ -27,7 +27,8 @@ typedef struct cudalog_pass {
 uint32_t cudalog_pass_of(cudalog_tally *tally, cudalog_stream *stream, const cudalog_record *record,
                          bool is_json);
 
-/* Sorts the stream's passes into logs, and sets aside all but the one that tells the most. */
-void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream);
+/* Sorts the stream's passes into logs, and sets aside all but the one that tells the most. It
+ * takes copies of a record, or one file's pass within another's, to show that there are several. */
+void cudalog_choose_passes(cudalog_tally *tally, const cudalog_stream *stream, bool has_copies);
 
 #endif

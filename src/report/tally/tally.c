@@ -45,7 +45,7 @@ static void add_notice(cudalog_tally *tally, cudalog_process *process, const cud
     const char *const excerpt = cudalog_read_notice(&entry->record, &held);
     if (messages != NULL && strstr(excerpt, CUDALOG_SENTENCE_VERB) == NULL &&
         (incidents == NULL || cudalog_starts_with(excerpt, "Returning "))) {
-        cudalog_add_held_messages(messages, held.count, excerpt);
+        cudalog_add_held_messages(messages, &entry->record, excerpt);
     } else {
         cudalog_add_notice(tally, cudalog_stream_of(tally, process, CUDALOG_VIEW_INCIDENTS),
                            &entry->record, entry->format == CUDALOG_LOG_JSON);
