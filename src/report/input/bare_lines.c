@@ -15,7 +15,7 @@
 #define QUOTE_HEADING "The CUDA driver logged these messages"
 
 enum {
-    MOST_CAUSE_LINES = 5, /* the driver's four, and its advice on a line of its own */
+    MOST_CAUSE_LINES = 6, /* the driver's four, two of which may have their advice apart */
     KEPT_SIZE = 512
 };
 

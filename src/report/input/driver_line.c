@@ -5,7 +5,6 @@
 #include "base/scan.h"
 #include "os/clock.h"
 #include "report/input/prefix.h"
-#include "report/input/times.h"
 
 #define DAY (86400 * CUDALOG_SECOND)
 #define IDENTIFIER "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
@@ -77,7 +76,7 @@ static const char *read_heading(const char *line, const char *mark, uint64_t *la
     }
     const char *at = field != NULL ? field + 1 : "";
     uint64_t of_day;
-    if (!cudalog_scan_time_of_day(&at, &of_day) || *at != ']') {
+    if (!cudalog_scan_clock_time(&at, &of_day) || *at != ']') {
         return start;
     }
     out->format = CUDALOG_LOG_DRIVER;

@@ -3,44 +3,17 @@
 #include "base/scan.h"
 #include "os/clock.h"
 
-static bool scan_minutes(const char **at, int32_t *out) {
-    int32_t hours;
-    int32_t minutes;
-    if (!cudalog_scan_up_to(at, 23, &hours) || !cudalog_scan_literal(at, ":") ||
-        !cudalog_scan_up_to(at, 59, &minutes)) {
-        return false;
-    }
-    *out = 60 * hours + minutes;
-    return true;
-}
-
-bool cudalog_scan_time_of_day(const char **at, uint64_t *out) {
-    const char *end = *at;
-    int32_t minutes;
-    int32_t seconds;
-    if (!scan_minutes(&end, &minutes) || !cudalog_scan_literal(&end, ":") ||
-        !cudalog_scan_up_to(&end, 60, &seconds)) {
-        return false;
-    }
-    *out = (uint64_t)(60 * minutes + seconds) * CUDALOG_SECOND;
-    if (cudalog_scan_literal(&end, ".")) {
-        for (uint64_t unit = CUDALOG_SECOND / 10; cudalog_is_digit(*end); end++, unit /= 10) {
-            *out += (uint64_t)(*end - '0') * unit;
-        }
-    }
-    *at = end;
-    return true;
-}
-
-/* "hh:mm", or "hhmm" as strftime writes it. */
+/* "hh:mm", or "hhmm" as strftime writes it, in minutes. */
 static bool scan_offset(const char **at, int32_t *out) {
-    if (strspn(*at, "0123456789") != 4) {
-        return scan_minutes(at, out);
-    }
-    int32_t digits = 0;
-    const bool in_range = cudalog_scan_up_to(at, 2359, &digits);
-    *out = digits / 100 * 60 + digits % 100;
-    return in_range;
+    const bool has_colon = strspn(*at, "0123456789") != 4;
+    int32_t first = 0;
+    int32_t minutes = 0;
+    const bool whole = has_colon
+                           ? cudalog_scan_up_to(at, 23, &first) && cudalog_scan_literal(at, ":") &&
+                                 cudalog_scan_up_to(at, 59, &minutes)
+                           : cudalog_scan_up_to(at, 2359, &first);
+    *out = has_colon ? first * 60 + minutes : first / 100 * 60 + first % 100;
+    return whole;
 }
 
 static bool scan_date_and_time(const char **at, struct tm *midnight, uint64_t *of_day) {
@@ -54,7 +27,7 @@ static bool scan_date_and_time(const char **at, struct tm *midnight, uint64_t *o
     }
     *midnight = (struct tm){.tm_year = year - 1900, .tm_mon = month - 1, .tm_mday = day};
     return (cudalog_scan_literal(at, "T") || cudalog_scan_literal(at, " ")) &&
-           cudalog_scan_time_of_day(at, of_day);
+           cudalog_scan_clock_time(at, of_day);
 }
 
 bool cudalog_scan_time(const char **at, uint64_t *out) {

@@ -5,9 +5,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* "hh:mm:ss", with any decimals, as nanoseconds. */
-bool cudalog_scan_time_of_day(const char **at, uint64_t *out);
-
 /* RFC 3339, as nanoseconds since the Unix epoch. */
 bool cudalog_scan_time(const char **at, uint64_t *out);
 
