@@ -106,7 +106,7 @@ static void add_holder(cudalog_map *holders, int64_t rank, cudalog_process *proc
 static void join_foreign(cudalog_tally *tally, const cudalog_map *index) {
     cudalog_map holders = {0};
     for (cudalog_process *each = tally->processes; each != NULL; each = each->next) {
-        if (cudalog_is_named(each) && !each->life.start.without_cuda &&
+        if (cudalog_is_named(each) && !each->life.start.without_cuda && !each->outside_ranks &&
             !each->inside_cuda_process) {
             add_holder(&holders, CUDALOG_UNKNOWN, each);
             if (each->rank != CUDALOG_UNKNOWN) {
@@ -166,6 +166,7 @@ void cudalog_join_processes(cudalog_tally *tally) {
     cudalog_index_by_pid(tally, &index);
     fill_in_job(tally);
     cudalog_work_out_ranks(tally, &index);
+    cudalog_mark_launchers(tally, &index);
     cudalog_mark_descendants(tally, &index);
     cudalog_drop_quotes(tally);
     join_foreign(tally, &index);

@@ -2,6 +2,7 @@
 
 #include "report/tally/processes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -91,23 +92,86 @@ void cudalog_work_out_ranks(cudalog_tally *tally, const cudalog_map *index) {
     cudalog_map_free(&jobs);
 }
 
-static void compare_with_ancestor(cudalog_process *process, const cudalog_process *ancestor) {
-    for (int i = 0; ancestor != NULL && i < MOST_SEARCHED; i++, ancestor = ancestor->same_pid) {
-        const bool was_running =
-            !ancestor->life.ended || ancestor->life.end_ns >= process->begin_ns;
-        if (ancestor != process && was_running &&
-            (ancestor->rank == process->rank || process->rank == CUDALOG_UNKNOWN) &&
-            cudalog_attempts_agree(&ancestor->attempt, &process->attempt)) {
-            process->inside_another = true;
-            process->inside_cuda_process |= !ancestor->life.start.without_cuda;
+typedef void (*ancestor_visitor)(void *context, cudalog_process *process,
+                                 cudalog_process *ancestor);
+
+static void each_ancestor(cudalog_tally *tally, const cudalog_map *index, ancestor_visitor visit,
+                          void *context) {
+    for (cudalog_process *each = tally->processes; each != NULL; each = each->next) {
+        for (const int32_t *pid = each->life.start.parents; pid != NULL && *pid != 0; pid++) {
+            cudalog_process *other = cudalog_find_by_pid(index, each->place->key.host, *pid);
+            for (int i = 0; other != NULL && i < MOST_SEARCHED; i++, other = other->same_pid) {
+                if (other != each && other->life.start_ns != 0 &&
+                    (!other->life.ended || other->life.end_ns >= each->begin_ns)) {
+                    visit(context, each, other);
+                }
+            }
         }
     }
 }
 
-void cudalog_mark_descendants(cudalog_tally *tally, const cudalog_map *index) {
-    for (cudalog_process *each = tally->processes; each != NULL; each = each->next) {
-        for (const int32_t *pid = each->life.start.parents; pid != NULL && *pid != 0; pid++) {
-            compare_with_ancestor(each, cudalog_find_by_pid(index, each->place->key.host, *pid));
-        }
+/* A process that is outside the ranks, and the earliest rank that it, or its launcher, started. */
+typedef struct {
+    cudalog_process *outsider;
+    const cudalog_process *launched;
+} launch;
+
+static void note_launch(cudalog_map *launches, cudalog_process *outsider,
+                        const cudalog_process *launched) {
+    launch *const found = cudalog_map_get(launches, &outsider, sizeof(void *), sizeof *found);
+    /* An agent that srun started has a rank too, but in a smaller world than its workers'. */
+    const int order =
+        found->launched != NULL
+            ? CUDALOG_ORDER(launched->life.start.world_size, found->launched->life.start.world_size)
+            : 1;
+    if (order > 0 || (order == 0 && launched->begin_ns < found->launched->begin_ns)) {
+        found->launched = launched;
     }
+}
+
+/* A rank's own children are in the same world. Lightning's first rank may not know that it is. */
+static void find_launcher(void *launches, cudalog_process *process, cudalog_process *ancestor) {
+    const bool other_world = ancestor->life.start.world_size != process->life.start.world_size &&
+                             process->life.start.world_size != CUDALOG_UNKNOWN;
+    if (process->rank != CUDALOG_UNKNOWN &&
+        (ancestor->rank == CUDALOG_UNKNOWN || (other_world && !has_local_rank(process)))) {
+        note_launch(launches, ancestor, process);
+    }
+}
+
+static void find_helper(void *launches, cudalog_process *process, cudalog_process *ancestor) {
+    const launch *const found = cudalog_map_find(launches, &ancestor, sizeof(void *));
+    if (found != NULL && process->life.start.without_cuda && process->rank == ancestor->rank &&
+        process->life.start.world_size == ancestor->life.start.world_size) {
+        note_launch(launches, process, found->launched);
+    }
+}
+
+void cudalog_mark_launchers(cudalog_tally *tally, const cudalog_map *index) {
+    cudalog_map launches = {0};
+    each_ancestor(tally, index, find_launcher, &launches);
+    each_ancestor(tally, index, find_helper, &launches);
+    void **const list = cudalog_map_list(&launches);
+    for (size_t i = 0; i < launches.count; i++) {
+        const launch *const each = list[i];
+        each->outsider->outside_ranks = true;
+        each->outsider->rank = CUDALOG_UNKNOWN;
+        each->outsider->attempt = each->launched->attempt;
+    }
+    free(list);
+    cudalog_map_free(&launches);
+}
+
+static void mark_descendant(void *unused, cudalog_process *process, cudalog_process *ancestor) {
+    (void)unused;
+    if (!ancestor->outside_ranks &&
+        (ancestor->rank == process->rank || process->rank == CUDALOG_UNKNOWN) &&
+        cudalog_attempts_agree(&ancestor->attempt, &process->attempt)) {
+        process->inside_another = true;
+        process->inside_cuda_process |= !ancestor->life.start.without_cuda;
+    }
+}
+
+void cudalog_mark_descendants(cudalog_tally *tally, const cudalog_map *index) {
+    each_ancestor(tally, index, mark_descendant, NULL);
 }

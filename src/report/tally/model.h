@@ -103,6 +103,7 @@ typedef struct cudalog_process {
     cudalog_place *place;
     cudalog_attempt attempt;
     bool knows_attempt;
+    bool outside_ranks;       /* a launcher, or one of its helpers */
     bool inside_another;      /* an ancestor of it has the same rank, */
     bool inside_cuda_process; /* and started CUDA */
     bool merged;              /* what it logged is counted with another process */
