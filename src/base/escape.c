@@ -41,15 +41,34 @@ static bool is_unsafe(uint32_t value) {
            value == '\\' || value == INVALID;
 }
 
+static bool is_plain(unsigned char byte, unsigned char delimiter) {
+    return byte >= ' ' && byte <= '~' && byte != '\\' && byte != delimiter;
+}
+
+/* The same for eight bytes at once. Each term sets the top bit of some byte only if one is too low,
+ * too high, or equal. */
+static bool are_eight_plain(const char *bytes, unsigned char delimiter) {
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    const uint64_t flags = (word - ones * 0x20) | word | (word + ones) |
+                           ((word ^ (ones * '\\')) - ones) | ((word ^ (ones * delimiter)) - ones);
+    return (flags & (ones * 0x80)) == 0;
+}
+
 static void put_with(escaper escape, cudalog_buffer *out, const char *text, size_t length,
                      unsigned char delimiter) {
     size_t copied = 0;
     size_t at = 0;
     while (at < length) {
-        const unsigned char byte = (unsigned char)text[at];
-        if (byte >= ' ' && byte <= '~' && byte != '\\' && byte != delimiter) {
+        while (at + 8 <= length && are_eight_plain(text + at, delimiter)) {
+            at += 8;
+        }
+        while (at < length && is_plain((unsigned char)text[at], delimiter)) {
             at++;
-            continue;
+        }
+        if (at == length) {
+            break;
         }
         const character next = decode((const unsigned char *)text + at, length - at);
         if (is_unsafe(next.value) || next.value == delimiter) {

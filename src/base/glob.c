@@ -9,6 +9,9 @@ bool cudalog_glob(const char *pattern, const char *text, size_t length) {
     size_t at = 0;
     while (at < length) {
         if (*pattern == '*') {
+            if (pattern[1] == '\0') {
+                return true;
+            }
             after_star = ++pattern;
             star_end = at;
             continue;

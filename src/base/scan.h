@@ -12,7 +12,8 @@ static inline bool cudalog_is_digit(char byte) {
 }
 
 static inline bool cudalog_starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return prefix[0] == '\0' ||
+           (text[0] == prefix[0] && strncmp(text, prefix, strlen(prefix)) == 0);
 }
 
 static inline bool cudalog_scan_literal(const char **at, const char *literal) {

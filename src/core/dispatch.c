@@ -96,13 +96,13 @@ static void dispatch(const cudalog_source_line *line) {
     message.length = cudalog_buffer_end(&out);
     message.time_ns = cudalog_clock(CLOCK_REALTIME);
     message.scope = cudalog_self.scope_length != 0 ? thread->scope : "";
+    const cudalog_line_facts facts = {message.time_ns - cudalog_time_in_sinks(),
+                                      cudalog_runtime_is_logging, line->api, line->status};
     offer_message(&message);
     if (thread == NULL) {
         lose_line();
         return;
     }
-    const cudalog_line_facts facts = {cudalog_time_outside_sinks(), cudalog_runtime_is_logging,
-                                      line->api, line->status};
     assemble(&thread->pending, &message, &facts, (occasion){.source_address = line->address});
     /* Pairs with the loads of threads that look for unfinished lines without the lock. */
     atomic_store_explicit(&thread->unfinished, thread->pending.lines != 0, memory_order_release);
@@ -117,8 +117,7 @@ void cudalog_trampoline(const cudalog_source_line *line) {
     const int saved_errno = errno; /* the driver does not restore it */
     /* A CUDA call that fails in a sink re-enters the callback. */
     if (cudalog_is_inside_sink() || !cudalog_dispatch_lock()) {
-        cudalog_count_received();
-        cudalog_count_unrouted();
+        cudalog_count_unheard();
     } else {
         if (cudalog_gate_is_open()) {
             if (!cudalog_process_uses_cuda()) {
@@ -157,8 +156,8 @@ void cudalog_dispatch_finish_own(int result) {
         return;
     }
     if (cudalog_gate_is_open()) {
-        finish(&thread->pending,
-               cudalog_time_outside_sinks() <= thread->pending.expiry ? result : 0);
+        const uint64_t now = cudalog_clock(CLOCK_REALTIME) - cudalog_time_in_sinks();
+        finish(&thread->pending, now <= thread->pending.expiry ? result : 0);
         thread->unfinished = false;
     }
     cudalog_dispatch_unlock();

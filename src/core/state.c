@@ -9,7 +9,6 @@ cudalog_dispatch_state cudalog_dispatch;
 static bool enter(bool locked) {
     if (locked) {
         cudalog_set_inside_sink(true);
-        cudalog_dispatch.locked_at = cudalog_clock(CLOCK_MONOTONIC_COARSE);
     }
     return locked;
 }
@@ -24,8 +23,6 @@ bool cudalog_dispatch_lock(void) {
 }
 
 void cudalog_dispatch_unlock(void) {
-    cudalog_dispatch.time_locked +=
-        cudalog_clock(CLOCK_MONOTONIC_COARSE) - cudalog_dispatch.locked_at;
     cudalog_unlock(&cudalog_dispatch.lock);
     cudalog_set_inside_sink(false);
 }

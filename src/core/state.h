@@ -13,9 +13,7 @@ typedef struct cudalog_dispatch_state {
     cudalog_lock lock;
     cudalog_routes routes;
     cudalog_assembler assembler;
-    uint64_t locked_at;   /* on the coarse clock */
-    uint64_t time_locked; /* in all, before that */
-    uint64_t lines_lost;  /* to the limit on threads */
+    uint64_t lines_lost; /* to the limit on threads */
     uint64_t lines_lost_told;
     cudalog_rules rules;
     cudalog_root_note root_notes[CUDALOG_MAX_ROOTS];
@@ -30,10 +28,5 @@ bool cudalog_dispatch_lock_until(cudalog_deadline deadline);
  * the rules and calls CUDA. */
 bool cudalog_dispatch_lock(void);
 void cudalog_dispatch_unlock(void);
-
-/* A clock that stands still while the lock is held, and so while sinks run. Needs the lock. */
-static inline uint64_t cudalog_time_outside_sinks(void) {
-    return cudalog_dispatch.locked_at - cudalog_dispatch.time_locked;
-}
 
 #endif

@@ -11,8 +11,8 @@
     "There is too little memory to start CUDA at all; check with nvidia-smi what other processes " \
     "hold on the GPU, and that ulimit -v does not limit the address space."
 
-/* Advice that fits a call better than its code's row does. API and cause are globs, and the first
- * row that matches is taken. A NULL hint keeps the code's own. */
+/* Advice that fits a call better than its code's row does, in order of code. API and cause are
+ * globs, and the first row that matches is taken. A NULL hint keeps the code's own. */
 static const struct {
     cudalog_source source;
     int32_t code;
@@ -21,6 +21,9 @@ static const struct {
     cudalog_blame blame;
     const char *hint;
 } SPECIAL[] = {
+    {CUDALOG_SOURCE_NCCL, 0, "*", "*Duplicate GPU detected*", CUDALOG_BLAME_UNKNOWN,
+     "Two ranks are on one GPU; select a device for each rank, by its local rank, before NCCL "
+     "starts, and start no more ranks on a host than it has GPUs."},
 #define DRIVER(name) CUDALOG_SOURCE_DRIVER, CUDALOG_##name
     /* The driver can say that 49152 bytes exceed 49152, because it leaves the static part out. */
     {DRIVER(CUDA_ERROR_INVALID_VALUE), "*", "Requested dynamic shared memory size*",
@@ -55,17 +58,14 @@ static const struct {
     {DRIVER(CUDA_ERROR_INVALID_HANDLE), "cuEventElapsedTime*", "*", CUDALOG_BLAME_PROGRAM,
      "Both events must have been recorded, and created with timing on."},
 #undef DRIVER
-    {CUDALOG_SOURCE_NCCL, 0, "*", "*Duplicate GPU detected*", CUDALOG_BLAME_UNKNOWN,
-     "Two ranks are on one GPU; select a device for each rank, by its local rank, before NCCL "
-     "starts, and start no more ranks on a host than it has GPUs."},
 };
 
 static bool matches(const char *glob, const char *text) {
-    return cudalog_glob(glob, text, strlen(text));
+    return (glob[0] == '*' || glob[0] == text[0]) && cudalog_glob(glob, text, strlen(text));
 }
 
 static void advise_on_call(cudalog_record *incident, const cudalog_code *code) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(SPECIAL); i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(SPECIAL) && SPECIAL[i].code <= incident->code; i++) {
         if (SPECIAL[i].code == incident->code && SPECIAL[i].source == incident->source &&
             matches(SPECIAL[i].cause, incident->cause) && matches(SPECIAL[i].api, incident->api)) {
             incident->blame = SPECIAL[i].blame;

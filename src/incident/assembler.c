@@ -74,7 +74,10 @@ static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
         pending->pid = message->pid;
         pending->tid = message->tid;
         pending->driver_level = message->driver_level;
-        cudalog_copy_string(pending->scope, sizeof pending->scope, message->scope);
+        pending->scope[0] = '\0';
+        if (message->scope[0] != '\0') {
+            cudalog_copy_string(pending->scope, sizeof pending->scope, message->scope);
+        }
     } else {
         pending->cause[start - 1] = '\n';
     }

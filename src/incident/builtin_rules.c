@@ -71,6 +71,9 @@ static bool is_among(const char *const *globs, const char *line, size_t length) 
 }
 
 static bool covers_cause(const rule *candidate, const char *cause) {
+    if (candidate->others == NULL && candidate->line[0] != cause[0] && candidate->line[0] != '*') {
+        return false;
+    }
     bool has_line = false;
     for (const char *line = cause, *end = NULL; end == NULL || *end != '\0'; line = end + 1) {
         end = strchrnul(line, '\n');

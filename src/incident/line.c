@@ -5,15 +5,22 @@
 #include "base/scan.h"
 #include "incident/codes.h"
 
-#define REFUSAL(name) CUDALOG_SHAPE_REFUSAL, CUDALOG_##name
-#define REMARK CUDALOG_SHAPE_REMARK, 0
-#define CAUSE CUDALOG_SHAPE_CAUSE, 0
+#define REFUSAL(name) CUDALOG_SHAPE_REFUSAL, CUDALOG_##name, false
+#define REMARK CUDALOG_SHAPE_REMARK, 0, false
+#define WARNING CUDALOG_SHAPE_REMARK, 0, true
+#define CAUSE CUDALOG_SHAPE_CAUSE, 0, false
 
-/* The lines that we know, as globs. None starts with a wildcard, and the first match is taken. */
+enum {
+    PLAIN_OPENING = 4
+};
+
+/* The lines that we know, as globs. None has a wildcard in its first PLAIN_OPENING bytes, and the
+ * first match is taken. */
 static const struct {
-    const char *glob;
+    char glob[56];
     cudalog_shape shape;
     int32_t code;
+    bool is_warning; /* whatever its level */
 } KNOWN[] = {
     /* All that the 12.9, 13.0 and 13.2 runtimes log, apart from "NAME cannot be NULL". */
     {"Invalid device number * provided*", REFUSAL(CUDA_ERROR_INVALID_DEVICE)},
@@ -27,7 +34,7 @@ static const struct {
     {"CUDA Graph Node memory was not zeroed*", REFUSAL(CUDA_ERROR_INVALID_VALUE)},
     {"Cannot use this function with a non-primary*", REFUSAL(cudaErrorIncompatibleDriverContext)},
     {"CUDA driver returned node parameters which *", REFUSAL(cudaErrorVersionTranslation)},
-    {"flags must be 0", CUDALOG_SHAPE_AMBIGUOUS, CUDALOG_CUDA_ERROR_INVALID_VALUE},
+    {"flags must be 0", CUDALOG_SHAPE_AMBIGUOUS, CUDALOG_CUDA_ERROR_INVALID_VALUE, false},
     {"Duplicate entry kernels named *", REMARK},
     {"Module has managed variables but *", REMARK},
     /* The 12.9 runtime checks a launch itself. Later ones leave that to the driver. */
@@ -38,6 +45,8 @@ static const struct {
     /* The driver logs these in calls that go on to succeed. */
     {"Kernel ($__internal_*) cannot be found in library", REMARK},
     {"CUDA Stream does not belong to the expected context", REMARK},
+    {"Unable to * HMM will be disabled", WARNING},
+    {"Pageable memory * will be disabled*", WARNING},
 
     /* These keep their result line however long it takes: the compiler can run in between, and a
      * probe must stay whole when thousands of threads queue for the driver's lock. */
@@ -52,26 +61,29 @@ static const struct {
     {CUDALOG_STICKY_CAUSE, CAUSE},
 };
 
-/* With these words the driver says that it carries on. Such a line is a warning at any level. */
-static const char *const CARRYING_ON[] = {"ignoring",        "Ignoring ",  " ignored",
-                                          "continuing",      "Disabling ", "disabling ",
-                                          "will be disabled"};
+/* With these words the driver says that it carries on. Each has a 'g', which rules out most lines
+ * in one look. Those that can open a sentence lack their first letter. */
+static const char *const CARRYING_ON[] = {"gnoring", " ignored", "continuing", "isabling "};
 
-static bool scan_name(const char **at, char terminator, char out[CUDALOG_NAME_SIZE]) {
-    const size_t length = strcspn(*at, (const char[]){' ', terminator, '\0'});
-    if (length == 0 || length >= CUDALOG_NAME_SIZE) {
+static bool copy_name(char out[CUDALOG_NAME_SIZE], const char *start, const char *end) {
+    const size_t length = (size_t)(end - start);
+    if (end <= start || length >= CUDALOG_NAME_SIZE) {
         return false;
     }
-    memcpy(out, *at, length);
+    memcpy(out, start, length);
     out[length] = '\0';
-    *at += length;
     return true;
 }
 
 static bool parse_result(const char *at, const char *end, cudalog_line *out) {
-    return cudalog_scan_literal(&at, "Returning ") && cudalog_scan_int32(&at, &out->code) &&
-           cudalog_scan_literal(&at, " (") && scan_name(&at, ')', out->code_name) &&
-           cudalog_scan_literal(&at, ") from ") && scan_name(&at, ' ', out->api) && at == end;
+    if (!cudalog_scan_literal(&at, "Returning ") || !cudalog_scan_int32(&at, &out->code) ||
+        !cudalog_scan_literal(&at, " (")) {
+        return false;
+    }
+    const char *const name = at;
+    at = strchrnul(name, ' ') - 1;
+    return copy_name(out->code_name, name, at) && cudalog_scan_literal(&at, ") from ") &&
+           strchrnul(at, ' ') == end && copy_name(out->api, at, end);
 }
 
 /* One identifier, and then "cannot be NULL". */
@@ -82,7 +94,7 @@ static bool is_null_argument(const char *text) {
 }
 
 static bool says_it_carries_on(const char *text) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(CARRYING_ON); i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(CARRYING_ON) && strchr(text, 'g') != NULL; i++) {
         if (strstr(text, CARRYING_ON[i]) != NULL) {
             return true;
         }
@@ -91,10 +103,16 @@ static bool says_it_carries_on(const char *text) {
 }
 
 static void classify(const char *text, size_t length, cudalog_line *out) {
+    char opening[PLAIN_OPENING] = {0};
+    if (length >= sizeof opening) {
+        memcpy(opening, text, sizeof opening);
+    }
     for (size_t i = 0; i < CUDALOG_COUNT_OF(KNOWN); i++) {
-        if (text[0] == KNOWN[i].glob[0] && cudalog_glob(KNOWN[i].glob, text, length)) {
+        if (memcmp(opening, KNOWN[i].glob, sizeof opening) == 0 &&
+            cudalog_glob(KNOWN[i].glob, text, length)) {
             out->shape = KNOWN[i].shape;
             out->code = KNOWN[i].code;
+            out->severity = KNOWN[i].is_warning ? CUDALOG_SEVERITY_WARNING : out->severity;
             return;
         }
     }

@@ -5,18 +5,13 @@
 #include "os/process.h"
 #include "os/thread.h"
 
-cudalog_record cudalog_blank_record(cudalog_kind kind) {
-    static const cudalog_record BLANK = {.size = sizeof BLANK,
-                                         .text = "",
-                                         .scope = "",
-                                         .code_name = "",
-                                         .api = "",
-                                         .cause = "",
-                                         .hint = ""};
-    cudalog_record record = BLANK;
-    record.kind = kind;
-    return record;
-}
+const cudalog_record cudalog_blank = {.size = sizeof cudalog_blank,
+                                      .text = "",
+                                      .scope = "",
+                                      .code_name = "",
+                                      .api = "",
+                                      .cause = "",
+                                      .hint = ""};
 
 cudalog_record cudalog_notice(const char *text, size_t length, uint64_t count) {
     cudalog_record notice = cudalog_blank_record(CUDALOG_KIND_NOTICE);

@@ -13,8 +13,14 @@ enum {
     CUDALOG_MAX_PYTHON_FRAMES = 128
 };
 
+extern const cudalog_record cudalog_blank; /* copying it is quicker than clearing and filling */
+
 /* A record of the given kind whose other fields do not apply. */
-cudalog_record cudalog_blank_record(cudalog_kind kind);
+static inline cudalog_record cudalog_blank_record(cudalog_kind kind) {
+    cudalog_record record = cudalog_blank;
+    record.kind = kind;
+    return record;
+}
 
 /* A notice from this thread, now, with the given terminated text. */
 cudalog_record cudalog_notice(const char *text, size_t length, uint64_t count);

@@ -52,8 +52,8 @@ static void put_tags(cudalog_buffer *out, const cudalog_record *record,
     put_text_tag(out, "[in ", record->scope);
 }
 
-static void put_heading(cudalog_buffer *out, const cudalog_record *record,
-                        const cudalog_origin *origin) {
+void cudalog_put_text_heading(cudalog_buffer *out, const cudalog_record *record,
+                              const cudalog_origin *origin) {
     cudalog_put_time(out, record->time_ns, 6);
     cudalog_put_char(out, ' ');
     cudalog_put_escaped(out, origin->host, strlen(origin->host), ' ');
@@ -85,9 +85,8 @@ static void put_python_frames(cudalog_buffer *out, const cudalog_record *record)
     }
 }
 
-void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
-                             const cudalog_origin *origin, bool color) {
-    put_heading(out, record, origin);
+void cudalog_put_text_body(cudalog_buffer *out, const cudalog_record *record,
+                           const cudalog_origin *origin, bool color) {
     put_severity(out, record->severity, color);
     cudalog_put(out, " [");
     cudalog_put(out, cudalog_names_of_source(record->source)->title);
@@ -109,4 +108,10 @@ void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
         cudalog_put(out, "+0x");
         cudalog_put_hex(out, frame->offset, 1);
     }
+}
+
+void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
+                             const cudalog_origin *origin, bool color) {
+    cudalog_put_text_heading(out, record, origin);
+    cudalog_put_text_body(out, record, origin, color);
 }

@@ -22,4 +22,14 @@
 void cudalog_put_text_record(cudalog_buffer *out, const cudalog_record *record,
                              const cudalog_origin *origin, bool color);
 
+/* Its two halves: "TIME host:pid:tid ", in which the time's six decimals come after
+ * CUDALOG_TEXT_SECONDS bytes, and the rest. */
+enum {
+    CUDALOG_TEXT_SECONDS = sizeof "YYYY-MM-DDThh:mm:ss." - 1
+};
+void cudalog_put_text_heading(cudalog_buffer *out, const cudalog_record *record,
+                              const cudalog_origin *origin);
+void cudalog_put_text_body(cudalog_buffer *out, const cudalog_record *record,
+                           const cudalog_origin *origin, bool color);
+
 #endif

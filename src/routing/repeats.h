@@ -10,7 +10,7 @@
 typedef struct cudalog_budget {
     uint32_t lines; /* in each interval */
     /* As JSON, in the route's whole life. First failures may take as much again, and notices 4.5
-     * MB. */
+     * MB. The repeat limit starts once a quarter is used, so that modest counts survive a kill. */
     uint32_t bytes;
     /* Tells a count when it reaches 1, 2, 4, 8 and so on, for a process that may never flush. */
     bool tell_early;

@@ -8,12 +8,29 @@
 #define EACH_SINK(sink) \
     for (cudalog_sink * (sink) = routes->first; (sink) != NULL; (sink) = (sink)->next)
 
+static uint64_t time_in_sinks; /* guarded by the dispatch lock */
+
+uint64_t cudalog_time_in_sinks(void) {
+    return time_in_sinks;
+}
+
+/* Writes the record, or flushes for NULL. */
+static void call_and_wait(cudalog_sink *sink, const cudalog_record *record) {
+    const uint64_t start = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    if (record != NULL) {
+        cudalog_sink_write(sink, record);
+    } else {
+        cudalog_sink_flush(sink);
+    }
+    time_in_sinks += cudalog_clock(CLOCK_MONOTONIC_COARSE) - start;
+}
+
 static void deliver(cudalog_sink *sink, const cudalog_record *record) {
     if (sink->queue != NULL) {
         cudalog_queue_push(sink->queue, record, sink->worker);
         return;
     }
-    cudalog_sink_write(sink, record);
+    ((sink->traits & CUDALOG_IN_MEMORY) != 0 ? cudalog_sink_write : call_and_wait)(sink, record);
     if (sink->worker != NULL) {
         cudalog_worker_notify(sink->worker, false);
     }
@@ -71,7 +88,7 @@ static void begin_flush(cudalog_sink *sink) {
         cudalog_repeats_tell(sink->repeats);
     }
     if (sink->worker == NULL) {
-        cudalog_sink_flush(sink);
+        call_and_wait(sink, NULL);
     }
 }
 

@@ -39,6 +39,9 @@ bool cudalog_routes_want_call_site(const cudalog_routes *routes, const cudalog_r
 /* A route that did not ask for the record's call site gets it without. A notice passes to all. */
 void cudalog_routes_offer(const cudalog_routes *routes, const cudalog_record *record);
 
+/* For how many nanoseconds, in all, sinks have kept the holder of the dispatch lock waiting. */
+uint64_t cudalog_time_in_sinks(void);
+
 /* Of each sink with all these traits: sends pending notices, and flushes it or asks its worker to.
  */
 void cudalog_routes_begin_flush(const cudalog_routes *routes, unsigned traits);

@@ -3,20 +3,36 @@
 #include "base/sized.h"
 
 static _Atomic uint64_t received;
+static _Atomic uint64_t unheard;
 static cudalog_tally totals;
 
+/* For a count that has one writer at a time, and so needs no atomic addition. */
+static void add_one(_Atomic uint64_t *count) {
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+                          memory_order_relaxed);
+}
+
 void cudalog_count(cudalog_tally *tally, cudalog_outcome outcome) {
-    totals.counts[outcome]++;
-    tally->counts[outcome]++;
+    if (outcome == CUDALOG_OFFERED || outcome == CUDALOG_FILTERED) {
+        add_one(&totals.counts[outcome]);
+        add_one(&tally->counts[outcome]);
+    } else {
+        totals.counts[outcome]++;
+        tally->counts[outcome]++;
+    }
 }
 
 void cudalog_count_received(void) {
-    received++;
+    add_one(&received);
 }
 
 void cudalog_count_unrouted(void) {
-    totals.counts[CUDALOG_OFFERED]++;
+    add_one(&totals.counts[CUDALOG_OFFERED]);
     totals.counts[CUDALOG_DROPPED]++;
+}
+
+void cudalog_count_unheard(void) {
+    unheard++;
 }
 
 void cudalog_tally_clear(cudalog_tally *tally) {
@@ -45,7 +61,10 @@ cudalog_status cudalog_tally_read(const cudalog_tally *tally, cudalog_stats *out
                            .dropped = tally->counts[CUDALOG_DROPPED],
                            .failed_flushes = tally->counts[CUDALOG_FAILED_FLUSH]};
     stats.offered = tally->counts[CUDALOG_OFFERED]; /* last, so that it is never the smaller */
-    stats.received = received;
+    const uint64_t of_no_route = unheard;
+    stats.received = received + of_no_route;
+    stats.offered += tally == &totals ? of_no_route : 0;
+    stats.dropped += tally == &totals ? of_no_route : 0;
     cudalog_sized_write(out, &stats, sizeof stats);
     return CUDALOG_OK;
 }

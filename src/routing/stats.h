@@ -21,14 +21,16 @@ typedef struct cudalog_tally {
     _Atomic uint64_t counts[CUDALOG_OUTCOMES];
 } cudalog_tally;
 
-/* Counts for one route, and in the process's totals. */
+/* Counts for one route, and in the process's totals. Offers and filters need the dispatch lock. */
 void cudalog_count(cudalog_tally *tally, cudalog_outcome outcome);
 
-/* Counts a line from a source. */
+/* These two need the dispatch lock too. The second counts, as offered and dropped, a line of which
+ * no incident could be made. */
 void cudalog_count_received(void);
-
-/* Counts, as offered and dropped, something that reached no route. */
 void cudalog_count_unrouted(void);
+
+/* Counts a line that never got that lock, as received, offered and dropped. */
+void cudalog_count_unheard(void);
 
 void cudalog_tally_clear(cudalog_tally *tally);
 cudalog_status cudalog_tally_read(const cudalog_tally *tally, cudalog_stats *out);

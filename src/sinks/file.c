@@ -123,8 +123,7 @@ static cudalog_status create(const char *path, const cudalog_file_options *optio
     sink->pid = cudalog_pid();
     cudalog_log_file_init(&sink->file);
     sink->started = sink->said_cuda = sink->ended = false;
-    sink->line.format = options->format;
-    sink->line.color = false;
+    cudalog_line_buffer_init(&sink->line, options->format, false);
     cudalog_status status = cudalog_pattern_create(path, &sink->pattern);
     if (status == CUDALOG_OK) {
         status = cudalog_io_status(open_first(sink));

@@ -1,17 +1,39 @@
 #include "sinks/line.h"
 
+#include "os/clock.h"
 #include "os/process.h"
 #include "record/json.h"
 #include "record/text.h"
 #include "sources/driver.h"
 
-static bool put_line(cudalog_buffer *out, const cudalog_line_buffer *line,
-                     const cudalog_record *record) {
+void cudalog_line_buffer_init(cudalog_line_buffer *line, cudalog_format format, bool color) {
+    line->format = format;
+    line->color = color;
+    line->heading.origin = NULL;
+}
+
+static void put_heading(cudalog_buffer *out, struct cudalog_heading *last,
+                        const cudalog_record *record, const cudalog_origin *origin) {
+    const uint64_t second = record->time_ns / CUDALOG_SECOND;
+    if (last->origin == origin && last->second == second && last->pid == record->pid &&
+        last->tid == record->tid) {
+        out->length = CUDALOG_TEXT_SECONDS;
+        cudalog_put_padded(out, record->time_ns % CUDALOG_SECOND / 1000, 6);
+        out->length = last->length;
+    } else {
+        cudalog_put_text_heading(out, record, origin);
+        *last = (struct cudalog_heading){origin, second, record->pid, record->tid, out->length};
+    }
+}
+
+static bool put_line(cudalog_buffer *out, cudalog_line_buffer *line, const cudalog_record *record) {
+    const cudalog_origin *const origin = cudalog_origin_now();
     out->length = 0;
     if (line->format == CUDALOG_FORMAT_JSON) {
-        cudalog_put_json_record(out, record, cudalog_origin_now());
+        cudalog_put_json_record(out, record, origin);
     } else {
-        cudalog_put_text_record(out, record, cudalog_origin_now(), line->color);
+        put_heading(out, &line->heading, record, origin);
+        cudalog_put_text_body(out, record, origin, line->color);
     }
     cudalog_put_char(out, '\n');
     return cudalog_buffer_fits(out);

@@ -3,14 +3,27 @@
 #ifndef CUDALOG_SINKS_LINE_H
 #define CUDALOG_SINKS_LINE_H
 
+#include "os/origin.h"
+
 #include <cudalog/sinks.h>
 
 /* Where one sink formats its records. */
 typedef struct cudalog_line_buffer {
     cudalog_format format;
     bool color;
+    /* Of the heading that the last text line left at the start of `text`. Writing each anew makes a
+     * failing call over 5% slower. */
+    struct cudalog_heading {
+        const cudalog_origin *origin; /* NULL: there is none */
+        uint64_t second;
+        int32_t pid;
+        int32_t tid;
+        size_t length;
+    } heading;
     char text[32 * 1024]; /* the longest line without a call site; only what is needed is touched */
 } cudalog_line_buffer;
+
+void cudalog_line_buffer_init(cudalog_line_buffer *line, cudalog_format format, bool color);
 
 size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *record);
 

@@ -68,8 +68,7 @@ cudalog_status cudalog_stderr_sink_create(const cudalog_stderr_options *options,
         return CUDALOG_ERR_NO_MEMORY;
     }
     sink->output = GUARDED_STDERR;
-    sink->line.format = ours.format;
-    sink->line.color = wants_color(ours.color);
+    cudalog_line_buffer_init(&sink->line, ours.format, wants_color(ours.color));
     sink->was_closed = !is_stderr();
     sink->started_pid = 0;
     return cudalog_builtin_create(&VTABLE, sink, 0, out);
