@@ -58,6 +58,17 @@ def a_ranks_end_is_that_of_its_outermost_process_with_cuda():
 
 
 @test("none")
+def a_launcher_is_no_rank_and_no_run_of_its_own():
+    worker = {"job": "7", "requeue": 1, "attempt": 0, "world_size": 2, "parents": [9], "start": 1}
+    workers = process(0, status=0, **worker) + process(1, {}, status=1, **worker)
+    for rank, facts in ((None, {}), (0, {"job": "7", "attempt": 1, "world_size": 1})):
+        log = process(rank, pid=9, status=1, **facts) + workers
+        log += process(rank, pid=10, cuda=False, parents=[9], status=1, **facts)
+        assert ends(log) == [[1], [], [], [0]]
+        assert "Failed with no CUDA error" not in cudalog("report", input=log).stdout
+
+
+@test("none")
 def processes_without_a_rank_have_ends_too():
     shown = cudalog("report", input=process(None, pid=7, status=2) + process(None, pid=8)).stdout
     assert "Failed with no CUDA error: 1 process; first: a:7, " in shown

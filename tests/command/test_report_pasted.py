@@ -135,9 +135,11 @@ def the_quotes_of_two_ranks_may_be_interleaved():
 def healthy_programs_stay_healthy_in_bare_lines():
     for name in ("healthy-torch_train", "healthy-torch_nccl", "healthy-numba_startup"):
         lines = [text for _, _, _, text in recorded_lines(name)]
-        advice_apart = "\n".join(lines).replace(", to get more", "\nto get more")
+        advice_apart = "\n".join(lines).replace(
+            ", to get more information when using CUDA Driver APIs", "\nTo get more information,"
+        )
         assert texts(*lines) == [], name
-        assert texts(QUOTE, advice_apart) == [], name
+        assert texts(advice_apart) == texts(QUOTE, advice_apart) == [], name
     grepped = [
         row for row in as_driver_log("healthy-torch_train").split("\n") if "Returning" in row
     ]

@@ -27,6 +27,9 @@ static bool started_cuda(const cudalog_process *process) {
 /* A rank's end is that of its outermost process that started CUDA, or of its outermost if none did.
  * A shell that became another program by exec has no end of its own. */
 static bool decides_end(const cudalog_process *process, bool any_started_cuda) {
+    if (process->outside_ranks) {
+        return false;
+    }
     return any_started_cuda ? started_cuda(process) && !process->inside_cuda_process
                             : !process->inside_another &&
                                   (process->life.ended || process == process->place->newest);
@@ -106,8 +109,9 @@ static bool describe_missing(const cudalog_run *run, json_t *object, size_t *mis
     bool all_have_ranks = true;
     for (size_t i = 0; i < run->count; i++) {
         const cudalog_process *const process = run->processes[i];
-        const int32_t claimed =
-            process->life.start_ns != 0 ? process->life.start.world_size : CUDALOG_UNKNOWN;
+        const int32_t claimed = process->life.start_ns != 0 && !process->outside_ranks
+                                    ? process->life.start.world_size
+                                    : CUDALOG_UNKNOWN;
         world_size = claimed > world_size ? claimed : world_size;
         all_have_ranks = all_have_ranks && !(claimed > 0 && process->rank == CUDALOG_UNKNOWN &&
                                              decides_end(process, true));
