@@ -33,7 +33,7 @@ if(CUDALOG_BUILD_CLI)
   include(cmake/Command.cmake)
 endif()
 if(top_level)
-  include(cmake/Python.cmake OPTIONAL)
+  include(cmake/Python.cmake)
 endif()
 if(CUDALOG_BUILD_EXAMPLES OR CUDALOG_BUILD_TESTS)
   # A few examples and tests are in C++, and are left out without it.
