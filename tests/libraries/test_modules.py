@@ -94,7 +94,7 @@ os._exit(0)""")
 
 @test("standin")
 def processes_get_their_own_names_for_one_copy():
-    watch("child = os.fork(); load(b'same'); child and os.wait()")
+    assert watch("child = os.fork(); load(b'same'); child and os.wait()").count("Saved") == 1
     one, other = saved(".ptx")
     assert one.samefile(other)
 
@@ -111,7 +111,7 @@ def the_folder_has_a_bound():
     said = words(watch("for n in range(600): load(b'%d' % n)", "--quiet"))
     assert len(saved("")) == MOST_FILES
     assert "reached its bound" in said
-    assert said.count("Saved") < 20
+    assert said.count("Saved") == 4  # of the five notes shown, the last is that one
 
 
 @test("standin")

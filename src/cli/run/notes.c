@@ -29,20 +29,19 @@ static void print_and_free(char *text) {
     free(text);
 }
 
-/* Every rank tends to leave the same note, and the one about a full folder comes last. So notes
- * are grouped by their first line and by how the second begins, and each group is shown once. */
+/* Ranks tend to leave the same note, but for the file that it ends with: HOST-PID-HASH. So notes
+ * that agree in their first line, and from the last dash on, are shown once. */
 static void group_note(void *groups, const char *text) {
     const size_t first_line = strcspn(text, "\n");
-    char *const key =
-        cudalog_text_of("%.*s", (int)(first_line + strcspn(text + first_line, "/")), text);
-    json_t *const group = json_object_get(groups, key);
-    if (group == NULL) {
+    const char *const dash = strrchr(text + first_line, '-');
+    char *const key = cudalog_text_of("%.*s%s", (int)first_line, text, dash != NULL ? dash : "");
+    if (json_object_get(groups, key) == NULL) {
         json_object_set_new_nocheck(groups, key, json_string_nocheck(text));
     }
     free(key);
 }
 
-/* Shows the first few and the last. Returns how many there are. */
+/* Shows the first few, and the last, which tells of a full folder. Returns how many there are. */
 static size_t print_left_notes(const char *folder, const char *ending) {
     json_t *const groups = cudalog_must(json_object());
     cudalog_folder_each_note(folder, ending, group_note, groups);
