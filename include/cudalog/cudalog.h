@@ -58,7 +58,7 @@ const char *cudalog_status_string(cudalog_status status);
 /* The running library's version, such as "1.1.0". */
 const char *cudalog_version(void);
 
-/* ---- Lifecycle: the driver is hooked while a register or an acquire stands ---- */
+/* ---- Lifecycle: a register or an acquire is a "hold", and we listen while any stands ---- */
 
 /* For programs. Idempotent. Starts the default outputs: those that the environment names, and
  * stderr for as long as the program has added no sink. After an error nothing is logged, and the
@@ -238,7 +238,7 @@ cudalog_status cudalog_sink_destroy(cudalog_sink *sink);
 /* Once queues are flushed, offered == delivered + filtered + failed + dropped. */
 typedef struct cudalog_stats {
     size_t size;
-    uint64_t received;       /* lines from the driver, in the whole process */
+    uint64_t received;       /* lines from the driver and libraries, in the whole process */
     uint64_t offered;        /* messages and incidents, once for each route */
     uint64_t delivered;      /* `write` returned 0 */
     uint64_t filtered;       /* by kind, severity, role or the repeat limit */

@@ -22,7 +22,7 @@ extern "C" {
 
 typedef enum cudalog_format {
     CUDALOG_FORMAT_TEXT = 0,
-    CUDALOG_FORMAT_JSON = 1 /* JSON Lines; each process opens with a `start` line */
+    CUDALOG_FORMAT_JSON = 1 /* JSON Lines; each process has a `start` line, and at exit an `end` */
 } cudalog_format;
 
 /* ---- stderr ---- */
