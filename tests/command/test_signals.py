@@ -158,7 +158,7 @@ def the_command_stops_and_goes_on_with_the_program():
             send(job.pid, signal.SIGTSTP)
             eventually(lambda: state(job.pid) == state(program) == "T")
             send(job.pid, signal.SIGCONT)
-            eventually(lambda: "T" not in (state(job.pid), state(program)))
+            eventually(lambda: state(job.pid) == state(program) == "S")
         os.killpg(job.pid, signal.SIGSTOP)
         eventually(lambda: all(state(pid) == "T" for pid in children(job.pid)))
         os.kill(job.pid, signal.SIGCONT)

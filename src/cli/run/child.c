@@ -68,9 +68,17 @@ static bool is_pending(int number) {
     return sigpending(&pending) == 0 && sigismember(&pending, number) == 1;
 }
 
+static bool is_stopped(pid_t child) {
+    siginfo_t state = {0};
+    return waitid(P_PID, (id_t)child, &state, WSTOPPED | WNOHANG | WNOWAIT) == 0 &&
+           state.si_pid != 0;
+}
+
 static void pass_on(const siginfo_t *caught, pid_t child, cudalog_witness witness) {
     const int number = caught->si_signo;
-    if (cudalog_witness_saw(witness, number) && getpgid(child) == getpgrp()) {
+    /* The witness can hold an old SIGCONT, of which a later stop signal discarded our copy. */
+    if (cudalog_witness_saw(witness, number) && getpgid(child) == getpgrp() &&
+        !(number == SIGCONT && is_stopped(child))) {
         if (number < SIGRTMIN) { /* each real-time signal counts, so there a second is no echo */
             cudalog_take_signal(number, 0); /* timeout(1) signals us, and then the group */
         }
@@ -86,13 +94,11 @@ static void pass_on(const siginfo_t *caught, pid_t child, cudalog_witness witnes
 /* The shell waits for us, so we stop once the program has. The signal is raised before the look at
  * the program, so that a SIGCONT between the two cancels it. Returns whether we stopped. */
 static bool stop_with(pid_t child, int number) {
-    siginfo_t state = {0};
     if (is_pending(SIGCONT)) {
         return false; /* raising would discard it */
     }
     (void)raise(number);
-    if (waitid(P_PID, (id_t)child, &state, WSTOPPED | WNOHANG | WNOWAIT) != 0 ||
-        state.si_pid == 0) {
+    if (!is_stopped(child)) {
         cudalog_take_signal(number, 0);
         return false;
     }
