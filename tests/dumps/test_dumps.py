@@ -151,12 +151,13 @@ def one_fault_in_many_processes_is_one_cause():
         "core.node1.example.org.41": ("node1.example.org", 41),
         "core_1798199976_gpu_node_42.nvcudmp": ("gpu_node", 42),
         "cuda_coredump_node-3.43.1798199976": ("node-3", 43),
+        "cuda_coredump_node.lan.44": ("node.lan", 44),
     }
     for name, process in names.items():
         (cause,) = causes(unpack("scatter", name))
         assert (cause["first"]["host"], cause["first"]["pid"]) == process
     (cause,) = causes(*names, unpack("graph"))
-    assert cause["processes"] == 4
+    assert cause["processes"] == 5
     assert len(causes(*names, unpack("gather"))) == 2
 
 

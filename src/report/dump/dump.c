@@ -18,9 +18,9 @@ bool cudalog_looks_like_dump(const void *start, size_t length) {
 /* Each has the host and then the process id. A time has ten digits, and a process id at most seven.
  */
 static const char *const FILE_NAMES[] = {
-    "^core_[0-9]{10}_(.+)_([0-9]{1,7})\\.nvcudmp$",    /* the driver's default */
-    "^cuda_coredump_(.+)\\.([0-9]{1,7})\\.[0-9]{10}$", /* as vLLM and SGLang advise */
-    "^[^.]+\\.(.+)\\.([0-9]{1,7})$"};                  /* ours: core.%h.%p */
+    "^core_[0-9]{10}_(.+)_([0-9]{1,7})\\.nvcudmp$",       /* the driver's default */
+    "^cuda_coredump_(.+)\\.([0-9]{1,7})(\\.[0-9]{10})?$", /* as vLLM and SGLang advise */
+    "^[^.]+\\.(.+)\\.([0-9]{1,7})$"};                     /* ours, and any PREFIX.%h.%p */
 
 static void describe_process(json_t *dump, const char *path) {
     const char *const name = basename(path);
