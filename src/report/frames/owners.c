@@ -104,7 +104,7 @@ static const row FUNCTIONS[] = {
 /* The user's functions can have such names too, so these count only where no file is known. The
  * mangled ones are the overloads in cuda_runtime.h. */
 static const row FUNCTIONS_WITH_NO_FILE[] = {
-    {RUNTIME, "cuda[A-Z]* _ZL[0-9]cuda[A-Z]* _ZL[0-9][0-9]cuda[A-Z]*"},
+    {RUNTIME, "cuda[A-Z]* _ZL[0-9][0-9]cuda[A-Z]* _Z[0-9][0-9]cuda[A-Z]*E9cudaError*"},
     {"cuBLASLt", "cublasLt[A-Z]*"},
     {"cuBLAS", "cublas[A-Z]*"},
     {"cuDNN", "cudnn[A-Z]*"},

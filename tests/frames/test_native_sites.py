@@ -4,7 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import SOURCE, built, cudalog, report, run, skip, test
+from harness import SOURCE, built, cudalog, missing, report, run, skip, test
 
 HERE = SOURCE / "tests/frames"
 
@@ -15,7 +15,7 @@ def line_of(mark, file="app.cpp"):
 
 
 def watch(program, *steps):
-    """Leaves a log, and gives its causes that have the given code."""
+    """Leaves a log, and gives its causes."""
     Path("log.jsonl").unlink(missing_ok=True)
     cudalog("run", "--json=log.jsonl", "--call-sites", "--", program, *steps)
     return report("log.jsonl")["runs"][0]["causes"]
@@ -97,8 +97,10 @@ def expect_main(*flags):
     nvcc = shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin")
     if not nvcc or os.environ["CUDALOG_TEST_INSTRUMENT"]:
         skip("it needs the CUDA toolkit's nvcc, and a build with no sanitizer")
-    if os.environ["CUDALOG_TEST_DRIVER"] != "13.2" or Path("/dev/nvidiactl").exists():
-        skip("it is slow, so runs on the newest driver alone; and it needs a machine with no GPU")
+    driver = Path(os.environ["CUDALOG_TEST_DEPS"]) / "driver-13.2/cuda-compat"
+    if not driver.exists():
+        missing("NVIDIA's 13.2 driver is not installed")
+    os.environ.update(LD_LIBRARY_PATH=str(driver), CUDA_VISIBLE_DEVICES="")
     run(nvcc, *flags, HERE / "launches.cu", "-o", "launches")
     ways = "allocate plain thrust stub in_file anonymous unmangled generic"
     for way in ways.split():
@@ -109,16 +111,21 @@ def expect_main(*flags):
         assert way == "thrust" or cause["call_site"][0] == first
 
 
-@test("real")
+@test("standin")
 def nvcc_with_debugging_information():
     expect_main("-g")
 
 
-@test("real")
+@test("standin")
 def nvcc_optimised():
     expect_main("-g", "-O2")
 
 
-@test("real")
+@test("standin")
 def nvcc_with_symbols_alone():
     expect_main()
+
+
+@test("standin")
+def nvcc_optimised_with_symbols_alone():
+    expect_main("-O2")
