@@ -21,7 +21,7 @@ FIRST_FUNCTION = 0x10000000
 MAKE_DUMP = "import dump_editor; dump_editor.on_every_sm().save('dump')"
 
 
-def make_library(*flags: str) -> Path:
+def make_library() -> Path:
     with open("large.s", "w") as source:
         for number in range(SYMBOLS):
             name = f"function_{number}"
@@ -29,7 +29,7 @@ def make_library(*flags: str) -> Path:
             source.write(f".size {name}, {FUNCTION_SIZE}\n")
     placed = f"-Wl,-Ttext={FIRST_FUNCTION:#x}"
     subprocess.run(
-        ["cc", "-shared", "-nostdlib", placed, *flags, "large.s", "-o", "liblarge.so"], check=True
+        ["cc", "-shared", "-nostdlib", placed, "large.s", "-o", "liblarge.so"], check=True
     )
     return Path("liblarge.so").resolve()
 
@@ -71,7 +71,5 @@ def measure(build: Path, rounds: int) -> None:
     label = f"a GPU core dump of {os.path.getsize(dump) / 1e6:.0f} MB"
     time_report(label, "1 s, 200 MB", "1. Kernel ", rounds, *report, dump)
 
-    sites = f"{CALL_SITES} call sites in a library of {SYMBOLS:,} symbols"
-    for label, flags in ((sites, []), ("the same, with lines", ["-g"])):
-        log = make_log(make_library(*flags))
-        time_report(label, "1 s", "at function_0 ", rounds, *report, log)
+    label = f"{CALL_SITES} call sites, all shown, in a library of {SYMBOLS:,} symbols"
+    time_report(label, "1 s", "at function_0 ", rounds, *report, make_log(make_library()))

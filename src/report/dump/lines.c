@@ -87,7 +87,13 @@ size_t cudalog_find_device_lines(Dwarf *dwarf, uint64_t address,
         Dwarf_Die root;
         const bool has_scopes =
             unit != NULL && dwarf_cu_die(unit, &root, NULL, NULL, NULL, NULL, NULL, NULL) != NULL;
-        return count == 1 && has_scopes ? cudalog_expand_inlined(&root, address, calls) : count;
+        if (count > 1 || !has_scopes) {
+            return count;
+        }
+        cudalog_map units = {0};
+        const size_t expanded = cudalog_expand_inlined(&units, &root, address, calls);
+        cudalog_map_free(&units);
+        return expanded;
     }
     return 1;
 }

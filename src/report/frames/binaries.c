@@ -75,7 +75,8 @@ static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *b
     return unit;
 }
 
-static size_t read_lines(Dwfl_Module *module, cudalog_call calls[CUDALOG_MOST_INLINED]) {
+static size_t read_lines(cudalog_map *units, Dwfl_Module *module,
+                         cudalog_call calls[CUDALOG_MOST_INLINED]) {
     Dwarf_Addr bias = 0;
     Dwarf_Die *const unit = unit_at(module, calls->offset, &bias);
     Dwarf_Line *const line = unit != NULL ? dwarf_getsrc_die(unit, calls->offset - bias) : NULL;
@@ -87,7 +88,7 @@ static size_t read_lines(Dwfl_Module *module, cudalog_call calls[CUDALOG_MOST_IN
         cudalog_or_empty(dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute)));
     calls->file = cudalog_or_empty(dwarf_linesrc(line, NULL, NULL));
     dwarf_lineno(line, &calls->line);
-    return cudalog_expand_inlined(unit, calls->offset - bias, calls);
+    return cudalog_expand_inlined(units, unit, calls->offset - bias, calls);
 }
 
 size_t cudalog_find_lines(cudalog_binaries *binaries, cudalog_call calls[CUDALOG_MOST_INLINED]) {
@@ -101,7 +102,7 @@ size_t cudalog_find_lines(cudalog_binaries *binaries, cudalog_call calls[CUDALOG
         memcpy(calls, known->calls, known->count * sizeof *calls);
         return known->count;
     }
-    const size_t count = read_lines(found->module, calls);
+    const size_t count = read_lines(&binaries->units, found->module, calls);
     if (binaries->lines.bytes < MOST_BYTES_OF_LINES) {
         known = cudalog_map_get(&binaries->lines, &key, sizeof key,
                                 sizeof *known + count * sizeof *calls);
@@ -118,4 +119,5 @@ void cudalog_binaries_free(cudalog_binaries *binaries) {
     }
     cudalog_map_free(&binaries->paths);
     cudalog_map_free(&binaries->lines);
+    cudalog_map_free(&binaries->units);
 }

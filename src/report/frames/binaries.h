@@ -17,6 +17,7 @@ enum {
 typedef struct cudalog_binaries {
     cudalog_map paths;
     cudalog_map lines;
+    cudalog_map units;
     size_t count;
     struct cudalog_binary {
         Dwfl *session;

@@ -1,10 +1,29 @@
 #include "report/frames/inlining.h"
 
+#include "report/terminal.h"
+
 #include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
-    DEEPEST_SCOPE = 256
+    DEEPEST_NAMESPACE = 64
 };
+
+/* A range of addresses in a function. */
+typedef struct {
+    Dwarf_Addr low;
+    Dwarf_Addr high;
+    Dwarf_Die function;
+} span;
+
+/* A unit's functions, in order of address. dwarf_getscopes would walk the whole unit for each
+ * address, and finds nothing inside a namespace or after link-time optimisation. */
+typedef struct {
+    const void *key;
+    size_t count;
+    span *spans; /* NULL until it is built */
+} unit_index;
 
 /* Outermost first. */
 typedef struct {
@@ -12,28 +31,73 @@ typedef struct {
     Dwarf_Die scopes[CUDALOG_MOST_INLINED - 1];
 } inlined_scopes;
 
-/* dwarf_getscopes walks a unit twice, and finds nothing in a namespace or after link-time
- * optimisation. */
-static void find_inlined(Dwarf_Die *unit, Dwarf_Addr address, inlined_scopes *found) {
-    Dwarf_Die path[DEEPEST_SCOPE];
+static void add_spans(unit_index *index, Dwarf_Die *function) {
+    span next = {.function = *function};
+    Dwarf_Addr base;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(function, at, &base, &next.low, &next.high)) > 0;) {
+        if (next.low == 0) { /* the linker dropped it, or the driver has not loaded it */
+            continue;
+        }
+        if ((index->count & (index->count + 1)) == 0) { /* one less than a power of two */
+            index->spans =
+                cudalog_must(realloc(index->spans, 2 * (index->count + 1) * sizeof next));
+        }
+        index->spans[index->count++] = next;
+    }
+}
+
+static void add_functions(unit_index *index, Dwarf_Die *unit) {
+    Dwarf_Die path[DEEPEST_NAMESPACE];
     size_t depth = 0;
-    size_t floor = 0; /* the scopes above this depth hold the address, so are never left */
-    bool more = dwarf_child(unit, &path[0]) == 0;
-    while (more || depth > floor) {
-        Dwarf_Die *const scope = &path[more ? depth : --depth];
-        const int tag = more ? dwarf_tag(scope) : 0;
-        const bool holds = (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
-                            tag == DW_TAG_lexical_block) &&
-                           dwarf_haspc(scope, address) > 0;
+    for (bool more = dwarf_child(unit, &path[0]) == 0; more || depth != 0;) {
+        Dwarf_Die *const entry = &path[more ? depth : --depth];
+        const int tag = more && dwarf_haschildren(entry) > 0 ? dwarf_tag(entry) : 0;
+        if (tag == DW_TAG_subprogram) {
+            add_spans(index, entry);
+        }
+        more = tag == DW_TAG_namespace && depth + 1 < DEEPEST_NAMESPACE
+                   ? dwarf_child(entry, &path[++depth]) == 0
+                   : dwarf_siblingof(entry, entry) == 0;
+    }
+}
+
+static int by_start(const void *one, const void *other) {
+    const Dwarf_Addr left = ((const span *)one)->low;
+    const Dwarf_Addr right = ((const span *)other)->low;
+    return (left > right) - (left < right);
+}
+
+static int against_span(const void *address, const void *range) {
+    const span *const within = range;
+    return (*(const Dwarf_Addr *)address >= within->high) -
+           (*(const Dwarf_Addr *)address < within->low);
+}
+
+static const span *find_function(cudalog_map *units, Dwarf_Die *unit, Dwarf_Addr address) {
+    unit_index *const index = cudalog_map_get(units, &unit->addr, sizeof unit->addr, sizeof *index);
+    if (index->spans == NULL) {
+        unit_index built = {0};
+        add_functions(&built, unit);
+        index->count = built.count;
+        index->spans = cudalog_map_allocate(units, built.count * sizeof(span));
+        if (built.count != 0) {
+            qsort(built.spans, built.count, sizeof(span), by_start);
+            memcpy(index->spans, built.spans, built.count * sizeof(span));
+        }
+        free(built.spans);
+    }
+    return bsearch(&address, index->spans, index->count, sizeof(span), against_span);
+}
+
+static void find_inlined(Dwarf_Die scope, Dwarf_Addr address, inlined_scopes *found) {
+    for (bool more = dwarf_child(&scope, &scope) == 0; more;) {
+        const int tag = dwarf_tag(&scope);
+        const bool holds = (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
+                           dwarf_haspc(&scope, address) > 0;
         if (holds && tag == DW_TAG_inlined_subroutine && found->count < CUDALOG_MOST_INLINED - 1) {
-            found->scopes[found->count++] = *scope;
+            found->scopes[found->count++] = scope;
         }
-        if ((holds || tag == DW_TAG_namespace) && depth + 1 < DEEPEST_SCOPE) {
-            more = dwarf_child(scope, &path[++depth]) == 0;
-            floor = holds ? depth : floor;
-        } else {
-            more = dwarf_siblingof(scope, scope) == 0;
-        }
+        more = (holds ? dwarf_child(&scope, &scope) : dwarf_siblingof(&scope, &scope)) == 0;
     }
 }
 
@@ -54,12 +118,13 @@ static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name) {
     return number;
 }
 
-size_t cudalog_expand_inlined(Dwarf_Die *unit, Dwarf_Addr address,
+size_t cudalog_expand_inlined(cudalog_map *units, Dwarf_Die *unit, Dwarf_Addr address,
                               cudalog_call calls[CUDALOG_MOST_INLINED]) {
     inlined_scopes found = {0};
     Dwarf_Files *files = NULL;
-    if (dwarf_getsrcfiles(unit, &files, NULL) == 0) {
-        find_inlined(unit, address, &found);
+    const span *const function = find_function(units, unit, address);
+    if (function != NULL && dwarf_getsrcfiles(unit, &files, NULL) == 0) {
+        find_inlined(function->function, address, &found);
     }
     for (size_t i = 0; i < found.count; i++) {
         Dwarf_Die *const scope = &found.scopes[found.count - 1 - i];

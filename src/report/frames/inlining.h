@@ -3,6 +3,7 @@
 #define CUDALOG_REPORT_FRAMES_INLINING_H
 
 #include "report/frames/call.h"
+#include "report/map.h"
 
 #include <elfutils/libdw.h>
 
@@ -11,8 +12,9 @@ enum {
 };
 
 /* calls[0] holds the function that contains the address, with the address's file and line. It
- * becomes the last of a chain, innermost first, whose length is returned. */
-size_t cudalog_expand_inlined(Dwarf_Die *unit, Dwarf_Addr address,
+ * becomes the last of a chain, innermost first, whose length is returned. `units` remembers what
+ * was learnt of each unit. */
+size_t cudalog_expand_inlined(cudalog_map *units, Dwarf_Die *unit, Dwarf_Addr address,
                               cudalog_call calls[CUDALOG_MOST_INLINED]);
 
 #endif
