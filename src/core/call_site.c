@@ -2,16 +2,17 @@
 
 #include "base/scan.h"
 #include "core/names.h"
-#include "os/loader.h"
 #include "os/proc.h"
 #include "os/python_stack.h"
 #include "os/thread.h"
+#include "os/unwind.h"
 #include "sources/driver.h"
 
 #include <limits.h>
 
 enum {
     MOST_UNWOUND = 160,
+    LONGEST_PYTHON_RUN = 20,
     MOST_MODULES_CACHED = 256
 };
 
@@ -24,8 +25,7 @@ typedef struct {
 
 /* All guarded by the dispatch lock. */
 static struct {
-    void *addresses[MOST_UNWOUND];
-    cudalog_place places[MOST_UNWOUND]; /* of those addresses */
+    cudalog_place places[MOST_UNWOUND];
     cudalog_frame unwound[MOST_UNWOUND];
     cudalog_python_frame python_frames[CUDALOG_MAX_PYTHON_FRAMES];
     mapped_module modules[MOST_MODULES_CACHED];
@@ -37,34 +37,25 @@ void cudalog_call_sites_prepare(void) {
     cudalog_python_prepare();
 }
 
-/* Fills scratch.places, and returns how many there are. */
-static int unwind(int most) {
-    const int count = cudalog_unwind(scratch.addresses, most);
-    for (int i = 0; i < count; i++) {
-        /* One byte before a return address is inside the call, and so on the call's line. */
-        scratch.places[i] = cudalog_locate((const char *)scratch.addresses[i] - 1);
-    }
-    return count;
-}
+typedef struct {
+    const char *driver;
+    int frames_left; /* to look at */
+    int in_driver;
+} driver_count;
 
-/* Our own frames are told by coming before the source's, since we may be part of the program. */
-static int skip_to(const char *module, int index, int count) {
-    while (index < count && scratch.places[index].name != module) {
-        index++;
-    }
-    return index;
+static bool count_driver_frames(void *context, cudalog_place call) {
+    driver_count *const count = context;
+    count->in_driver += call.name == count->driver;
+    return (call.name == count->driver ? count->in_driver < 2 : count->in_driver == 0) &&
+           --count->frames_left != 0;
 }
 
 /* The runtime enters the driver's log directly: one frame of libcuda lies under the callback. For
  * a line of the driver's own there are three or more. */
 bool cudalog_runtime_is_logging(void) {
-    enum {
-        ENOUGH = 24
-    };
-    const int count = unwind(ENOUGH);
-    const char *const driver = cudalog_locate(cudalog_driver_address()).name;
-    const int first = skip_to(driver, 0, count);
-    return first + 1 < count && scratch.places[first + 1].name != driver;
+    driver_count count = {cudalog_locate(cudalog_driver_address()).name, MOST_UNWOUND, 0};
+    cudalog_unwind(count_driver_frames, &count);
+    return count.in_driver == 1;
 }
 
 /* The program has no name in the loader, and a relative one is from a working directory that may
@@ -95,29 +86,44 @@ static bool is_python(const char *path) {
            cudalog_starts_with(basename(path), "libpython");
 }
 
-/* Gives every frame past the source's, with each run of the interpreter's folded into one. */
-static size_t frames_past(const void *source_address, int count) {
-    const char *const source = cudalog_locate(source_address).name;
-    const char *name = NULL;
-    const char *path = "?";
-    bool in_python = false;
-    size_t depth = 0;
-    for (int i = skip_to(source, 0, count); i < count; i++) {
-        const cudalog_place place = scratch.places[i];
-        const bool was_in_python = in_python;
-        if (place.name == source) {
-            continue;
-        }
-        if (place.name != name) {
-            name = place.name;
-            path = path_of(place);
-            in_python = is_python(path);
-        }
-        if (!(in_python && was_in_python)) {
-            scratch.unwound[depth++] = (cudalog_frame){path, place.address - place.bias};
+typedef struct {
+    const char *source;   /* the loader's name of its module */
+    bool past_own_frames; /* told by the source's, since we may be part of the program */
+    size_t count;         /* in scratch.places */
+    size_t depth;         /* in scratch.unwound */
+    const char *name;     /* of the last frame's module, as is `path` */
+    const char *path;
+    size_t python_run; /* how many frames in a row the interpreter has had */
+    size_t python_depth;
+} capture;
+
+static size_t read_python_stack(const capture *stack) {
+    return cudalog_python_stack(scratch.places, stack->count, scratch.python_frames,
+                                CUDALOG_MAX_PYTHON_FRAMES, cudalog_keep_name);
+}
+
+/* Keeps every frame past the source's, with each run of the interpreter's folded into one.
+ * Before 3.11 each Python call adds several, which cost more to unwind than the Python frames do to
+ * read. */
+static bool add_frame(void *context, cudalog_place call) {
+    capture *const stack = context;
+    scratch.places[stack->count++] = call;
+    stack->past_own_frames = stack->past_own_frames || call.name == stack->source;
+    if (stack->past_own_frames && call.name != stack->source) {
+        const bool same_module = call.name == stack->name;
+        stack->name = call.name;
+        stack->path = same_module ? stack->path : path_of(call);
+        stack->python_run = (same_module ? stack->python_run != 0 : is_python(stack->path))
+                                ? stack->python_run + 1
+                                : 0;
+        if (stack->python_run <= 1) {
+            scratch.unwound[stack->depth++] =
+                (cudalog_frame){stack->path, call.address - call.bias};
+        } else if (stack->python_run == LONGEST_PYTHON_RUN) {
+            stack->python_depth = read_python_stack(stack);
         }
     }
-    return depth;
+    return stack->count < MOST_UNWOUND && stack->python_depth == 0;
 }
 
 /* Frameworks make stacks so deep that the caller would fall off the end. So a stack that does not
@@ -149,11 +155,11 @@ static size_t shorten(cudalog_frame *frames, size_t depth) {
 }
 
 void cudalog_call_site_capture(cudalog_record *incident, const void *source_address) {
-    const int count = unwind(MOST_UNWOUND);
+    capture stack = {.source = cudalog_locate(source_address).name, .path = "?"};
+    cudalog_unwind(add_frame, &stack);
     incident->call_site = scratch.unwound;
-    incident->call_site_depth = shorten(scratch.unwound, frames_past(source_address, count));
+    incident->call_site_depth = shorten(scratch.unwound, stack.depth);
     incident->python_frames = scratch.python_frames;
     incident->python_depth =
-        cudalog_python_stack(scratch.places, (size_t)count, scratch.python_frames,
-                             CUDALOG_MAX_PYTHON_FRAMES, cudalog_keep_name);
+        stack.python_depth != 0 ? stack.python_depth : read_python_stack(&stack);
 }

@@ -10,6 +10,7 @@
 #include "lifecycle/settings.h"
 #include "os/loader.h"
 #include "os/process.h"
+#include "os/unwind.h"
 #include "routing/inside.h"
 #include "sources/backlog.h"
 #include "sources/driver.h"

@@ -1,14 +1,12 @@
 #include "os/loader.h"
 
 #include <dlfcn.h>
-#include <execinfo.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stddef.h>
 #include <sys/auxv.h>
 
 static atomic_bool pinned;
-static atomic_bool can_unwind;
 
 static const void *dynamic_section(const struct dl_phdr_info *info) {
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
@@ -79,15 +77,4 @@ void cudalog_pin_own_module(void) {
         (void)dlerror();
     }
     pinned = true;
-}
-
-void cudalog_unwind_prepare(void) {
-    void *address;
-    if (!can_unwind && backtrace(&address, 1) > 0) {
-        can_unwind = true;
-    }
-}
-
-int cudalog_unwind(void **addresses, int most) {
-    return can_unwind ? backtrace(addresses, most) : 0;
 }

@@ -1,4 +1,4 @@
-/* The dynamic loader, and the unwinder that it loads. */
+/* The dynamic loader. */
 #ifndef CUDALOG_OS_LOADER_H
 #define CUDALOG_OS_LOADER_H
 
@@ -23,11 +23,5 @@ void cudalog_visit_linked_modules(cudalog_module_visitor visit);
 
 /* Stops dlclose from unmapping the module that holds cudalog. Enters the loader. */
 void cudalog_pin_own_module(void);
-
-/* The first unwinding enters the loader, so call this with no lock held. */
-void cudalog_unwind_prepare(void);
-
-/* Gives this thread's return addresses, innermost first, and their number: 0 if not prepared. */
-int cudalog_unwind(void **addresses, int most);
 
 #endif

@@ -30,6 +30,7 @@ typedef struct group {
     uint64_t held;     /* in all */
     uint64_t untold;
     struct group *next_untold;
+    bool is_family;
     char excerpt[EXCERPT_SIZE];
 } group;
 
@@ -93,7 +94,6 @@ static bool is_at_limit(const cudalog_repeats *repeats, const group *own) {
 }
 
 static void tell_of(cudalog_repeats *repeats, const group *told) {
-    const bool of_family = (uintptr_t)told < (uintptr_t)repeats->seen.places;
     char text[EXCERPT_SIZE + 80];
     cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
     cudalog_put(&out, CUDALOG_NOTICE_HELD);
@@ -101,7 +101,7 @@ static void tell_of(cudalog_repeats *repeats, const group *told) {
     if (told == &repeats->seen.strays) {
         cudalog_put(&out, " records: there are too many kinds to list");
     } else {
-        cudalog_put(&out, of_family ? CUDALOG_NOTICE_ALIKE : CUDALOG_NOTICE_REPEATS);
+        cudalog_put(&out, told->is_family ? CUDALOG_NOTICE_ALIKE : CUDALOG_NOTICE_REPEATS);
         cudalog_put_unsigned(&out, told->sequence);
         cudalog_put(&out, ": ");
         cudalog_put(&out, told->excerpt);
@@ -212,7 +212,7 @@ static group *find_family(cudalog_repeats *repeats, const cudalog_record *record
         return &repeats->seen.strays;
     }
     repeats->seen.family_count++;
-    *family = (group){.key = key};
+    *family = (group){.key = key, .is_family = true};
     return family;
 }
 

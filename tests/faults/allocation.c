@@ -111,7 +111,7 @@ TEST(standin, each_allocation_fails_in_turn) {
     allocations = 0;
     use_each_sink();
     const long total = allocations;
-    assert_true(total > 40);
+    assert_above(total, 40);
     for (long nth = 1; nth <= total; nth++) {
         allocations = 0;
         failing = nth;
@@ -121,7 +121,7 @@ TEST(standin, each_allocation_fails_in_turn) {
         assert_ok(cudalog_unregister());
         assert_int_equal(live, before);
     }
-    assert_true(refusals > 40);
+    assert_above(refusals, 40);
     assert_contains(captured_stderr(),
                     "CUDALOG_JSON=jsonl: this output is off: There is no memory");
 }

@@ -20,7 +20,7 @@ static void expect_flat(long before_kb) {
     const long after_kb = resident_kb();
     printf("resident: %ld KB, then %ld KB\n", before_kb, after_kb);
     if (is_native()) {
-        assert_true(after_kb < before_kb + 2048);
+        assert_between(after_kb, 0, before_kb + 2048); /* room for the allocator's own drift */
     }
 }
 
@@ -106,7 +106,7 @@ TEST(any, sixteen_threads_register_and_change_sinks_while_others_fail) {
     done = true;
     join_all(failing, COUNT_OF(failing));
     assert_false(cudalog_is_registered());
-    assert_true(stats_of(NULL).delivered > 0);
+    assert_above(stats_of(NULL).delivered, 0);
     expect_balance(NULL);
 }
 

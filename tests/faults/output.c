@@ -91,7 +91,7 @@ TEST(any, a_file_size_limit) {
     fail_calls(100);
     set_limit(RLIMIT_FSIZE, RLIM_INFINITY);
     const cudalog_stats limited = stats_of(sink);
-    assert_between(limited.failed, 80, 100);
+    assert_between(limited.failed, 80, 100); /* only the first few lines fit */
     fail_call();
     expect_whole_lines("log", limited.delivered + 1);
 }
@@ -135,8 +135,8 @@ TEST(any, stderr_is_a_pipe_that_nobody_empties) {
     assert_ok(cudalog_register());
     fail_calls(10000);
     const cudalog_stats stalled = stats_of(NULL);
-    assert_true(stalled.failed > 0);
-    assert_true(read(reader, text, sizeof text - 1) > 0);
+    assert_above(stalled.failed, 0);
+    assert_above(read(reader, text, sizeof text - 1), 0);
     assert_int_equal(occurrences(text, FAIL_SENTENCE "\n"), stalled.delivered);
     fail_call();
     assert_int_equal(stats_of(NULL).delivered, stalled.delivered + 1);

@@ -204,7 +204,7 @@ static void *use_everything(void *unused) {
     assert_ok(cudalog_scope_push("small"));
     const cudalog_file_options rotating = {.size = sizeof rotating, .max_bytes = 100};
     add_file("rotating", &rotating, NULL);
-    assert_true(cudalog_explain(fail_call(), text, sizeof text) > 0);
+    assert_above(cudalog_explain(fail_call(), text, sizeof text), 0);
     assert_ok(cudalog_counter_write_prometheus(add_counter(), "now.prom"));
     assert_ok(cudalog_unregister());
     return unused;

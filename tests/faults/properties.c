@@ -133,5 +133,5 @@ TEST(standin, any_text_gives_one_line_of_valid_utf8) {
         say_bytes(i % 2, text, length);
         assert_ok(cudalog_scope_pop());
     }
-    assert_true(stats_of(sink).delivered > 7500);
+    assert_above(stats_of(sink).delivered, 7500);
 }

@@ -20,10 +20,11 @@ TEST(any, the_first_frame_is_the_caller) {
     assert_ok(cudalog_flush());
     assert_int_equal(without->records[0].call_site_depth, 0);
     const cudalog_record *const incident = &heard->records[0];
-    assert_true(incident->call_site_depth >= 3);
+    assert_at_least(incident->call_site_depth, 3);
     assert_contains(incident->call_site[0].module, "/test_call_sites");
     const uint64_t function = offset_of(__extension__(void *) fail_call);
-    assert_between(incident->call_site[0].offset, function, function + 512);
+    assert_between(incident->call_site[0].offset, function,
+                   function + 512); /* fail_call is shorter than that */
     for (size_t i = 0; i < incident->call_site_depth; i++) {
         assert_int_equal(incident->call_site[i].module[0], '/');
         assert_lacks(incident->call_site[i].module, "libcuda.so");
@@ -97,6 +98,6 @@ TEST(any, no_deadlock_against_a_constructor_that_fails_a_call) {
     }
     done = true;
     pthread_join(thread, NULL);
-    assert_true(sites > 300);
+    assert_above(sites, 300);
     assert_int_equal(sites, stats_of(sink).delivered);
 }

@@ -48,7 +48,7 @@ TEST(real, a_notice_counts_what_the_buffer_has_lost) {
     assert_ok(cudalog_catch_up());
     assert_int_equal(heard->records[10].kind, CUDALOG_KIND_NOTICE);
     assert_contains(heard->records[10].text, "rolled over");
-    assert_int_equal(noticed(heard), 70);
+    assert_int_equal(noticed(heard), 70); /* 160 less the 90 that are left */
     assert_int_equal(heard->count, 10 + 1 + 90);
     assert_string_equal(heard->records[heard->count - 1].text, FAIL_RESULT);
 }

@@ -80,7 +80,7 @@ TEST(standin, repeats_are_limited_on_stderr_alone_unless_asked) {
     assert_int_equal(lines_in("stderr.txt"), 50);
     register_with("CUDALOG_REPEAT_LIMIT", " 2 ");
     fail_calls(50);
-    assert_int_equal(lines_in("all.log"), 102);
+    assert_int_equal(lines_in("all.log"), 50 + 50 + 2);
 }
 
 TEST(standin, a_bad_value_gets_one_line_and_the_rest_works) {

@@ -147,7 +147,7 @@ TEST(any, eight_processes_appending_lose_and_tear_no_line) {
         }
     }
     for (int i = 0, status; i < WRITERS; i++) {
-        assert_true(wait(&status) > 0);
+        assert_above(wait(&status), 0);
         assert_int_equal(status, 0);
     }
     const char *const text = slurp("log");

@@ -38,7 +38,7 @@ TEST(standin, text_is_copied_by_its_length) {
     say_bytes(0, long_text, sizeof long_text);
     assert_memory_equal(heard->records[0].text, "a\0b", 4);
     assert_int_equal(heard->records[1].length, 0);
-    assert_int_equal(heard->records[2].length, 1023);
+    assert_int_equal(heard->records[2].length, 1023); /* the longest line */
 }
 
 static int fail_and_set_errno(void *state, const cudalog_record *record) {
@@ -103,7 +103,7 @@ static int call_back(void *state, const cudalog_record *record) {
         assert_int_equal(statuses[i], CUDALOG_ERR_IN_SINK);
     }
     assert_true(cudalog_is_registered());
-    assert_true(stats_of(NULL).received > 0);
+    assert_above(stats_of(NULL).received, 0);
     return 0;
 }
 
@@ -156,7 +156,7 @@ TEST(standin, a_flush_that_calls_cuda_costs_a_line_and_not_a_deadlock) {
     pthread_join(thread, NULL);
     assert_int_equal(stats_of(sink).failed_flushes, 1);
     assert_int_equal(stats_of(NULL).received, 4);
-    assert_true(stats_of(NULL).dropped >= 2);
+    assert_at_least(stats_of(NULL).dropped, 2);
     assert_ok(cudalog_sink_destroy(sink));
 }
 

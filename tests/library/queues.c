@@ -60,7 +60,8 @@ TEST(standin, the_largest_record_survives_the_queue) {
     }
     say_call(line, 2, "cuA");
     assert_ok(cudalog_flush());
-    assert_int_equal(strlen(queued->records[0].cause), 6 * 256 - 1);
+    assert_int_equal(strlen(queued->records[0].cause),
+                     6 * 256 - 1); /* six lines, and newlines between */
     assert_string_equal(queued->records[0].text, direct->records[0].text);
     assert_string_equal(queued->records[0].scope, line);
     assert_string_equal(queued->records[0].hint, direct->records[0].hint);

@@ -9,7 +9,8 @@ TEST(any, a_million_failures_make_few_lines_and_hide_no_other) {
     assert_contains(heard->records[heard->count - 1].text, "from cuInit");
     fail_calls(half);
     assert_ok(cudalog_flush());
-    assert_between(heard->count, 11, 99);
+    assert_between(heard->count, 11,
+                   99); /* 3 of each line, cuInit's and notices: few, even on a slow machine */
     const cudalog_stats stats = stats_of(heard->sink);
     assert_int_equal(stats.delivered + noticed(heard), stats.received);
 }
@@ -35,18 +36,18 @@ TEST(standin, a_new_interval_lets_the_first_few_pass_again) {
     fail_calls(5);
     sleep_ms(60);
     fail_call();
-    assert_int_equal(heard->records[heard->count - 1].sequence, 18);
+    assert_int_equal(heard->records[heard->count - 1].sequence, 18); /* the sixth incident */
     assert_int_equal(count_role(heard, CUDALOG_ROLE_PRIMARY) + noticed(heard), 6);
 }
 
-TEST(standin, more_kinds_than_are_tracked_lose_no_count) {
+TEST(standin, many_kinds_lose_no_count) {
     const collector *const heard =
         listen_with(ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .repeat_limit = 1, .queue_length = 4096));
     for (int i = 0; i < 900; i++) {
         say_call(NULL, 1000 + i / 3, "cuA");
     }
     assert_ok(cudalog_remove_sink(heard->sink));
-    assert_int_equal(count_role(heard, CUDALOG_ROLE_PRIMARY), 300);
+    assert_int_equal(count_role(heard, CUDALOG_ROLE_PRIMARY), 300); /* each code came three times */
     assert_int_equal(noticed(heard), 600);
 }
 

@@ -132,7 +132,7 @@ TEST(any, a_visitor_may_call_cuda) {
 }
 
 static int expect_rising(void *last, const cudalog_record *record) {
-    assert_true(record->sequence > *(uint64_t *)last);
+    assert_above(record->sequence, *(uint64_t *)last);
     assert_string_equal(record->text, record->sequence % 3 == 1 ? FAIL_CAUSE : FAIL_RESULT);
     *(uint64_t *)last = record->sequence;
     return 0;
@@ -148,7 +148,7 @@ TEST(standin, memory_is_drained_while_another_thread_fails) {
     }
     pthread_join(thread, NULL);
     assert_ok(cudalog_memory_drain(sink, expect_rising, &last));
-    assert_int_equal(last, 3 * 20000 - 1);
+    assert_int_equal(last, 3 * 20000 - 1); /* the last message, before its incident */
     assert_ok(cudalog_sink_destroy(sink));
 }
 

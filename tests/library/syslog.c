@@ -17,7 +17,7 @@ static int open_daemon(void) {
 static const char *receive(int fd) {
     static char text[8192];
     const ssize_t length = recv(fd, text, sizeof text - 1, 0);
-    assert_true(length > 0);
+    assert_above(length, 0);
     text[length] = '\0';
     return text;
 }

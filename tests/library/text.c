@@ -125,7 +125,7 @@ static bool is_coloured_on_a_terminal(cudalog_color color) {
     add_stderr(color, CUDALOG_FORMAT_TEXT);
     char text[1024] = {0};
     for (size_t length = 0; strstr(text, FAIL_RESULT) == NULL; length = strlen(text)) {
-        assert_true(read(reader, text + length, sizeof text - 1 - length) > 0);
+        assert_above(read(reader, text + length, sizeof text - 1 - length), 0);
     }
     return strstr(text, "\033[1;31mERROR\033[0m") != NULL;
 }

@@ -14,7 +14,8 @@
 void *driver_symbol(const char *name);
 #define DRIVER_CALL(type, name) (__extension__(type) driver_symbol(name))
 
-/* A call that fails with code 1 and logs FAIL_CAUSE and FAIL_RESULT, on every driver. */
+/* A call that fails with code 1 and logs FAIL_CAUSE and FAIL_RESULT, on every driver. Those two
+ * messages and their incident take three sequence numbers. */
 int fail_call(void);
 void fail_calls(long count);
 

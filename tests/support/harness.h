@@ -45,6 +45,8 @@ void harness_add(const char *name, CMUnitTestFunction function);
 #define assert_between(value, low, high)                                                    \
     harness_expect_between((long long)(value), (long long)(low), (long long)(high), #value, \
                            __FILE__, __LINE__)
+#define assert_at_least(value, low) assert_between(value, low, INT64_MAX)
+#define assert_above(value, low) assert_between(value, (long long)(low) + 1, INT64_MAX)
 void harness_expect_between(long long value, long long low, long long high, const char *what,
                             const char *file, int line);
 #define assert_contains(text, part) harness_expect_part((text), (part), true, __FILE__, __LINE__)
