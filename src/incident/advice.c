@@ -24,6 +24,9 @@ static const struct {
     {CUDALOG_SOURCE_NCCL, 0, "*", "*Duplicate GPU detected*", CUDALOG_BLAME_UNKNOWN,
      "Two ranks are on one GPU; select a device for each rank, by its local rank, before NCCL "
      "starts, and start no more ranks on a host than it has GPUs."},
+    {CUDALOG_SOURCE_DRIVER, 0, "", "JIT compilation failed*", CUDALOG_BLAME_UNKNOWN,
+     "Some PTX did not compile, and its kernels will fail when they are first wanted. Rerun under "
+     "cudalog run --modules DIR to get the compiler's error and its line."},
 #define DRIVER(name) CUDALOG_SOURCE_DRIVER, CUDALOG_##name
     /* The driver can say that 49152 bytes exceed 49152, because it leaves the static part out. */
     {DRIVER(CUDA_ERROR_INVALID_VALUE), "*", "Requested dynamic shared memory size*",

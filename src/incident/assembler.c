@@ -44,10 +44,10 @@ static void emit_alone(cudalog_assembler *assembler, cudalog_record *incident) {
     emit(assembler, incident, &(const uint16_t){(uint16_t)incident->length}, false);
 }
 
-void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pending) {
-    if (pending->lines == 0) {
-        return;
-    }
+/* Emits the first `count` waiting lines as an incident of their own. The others go on waiting. */
+static void emit_waiting(cudalog_assembler *assembler, cudalog_pending *pending, size_t count) {
+    const size_t taken = pending->ends[count - 1] + (size_t)1;
+    pending->cause[taken - 1] = '\0';
     cudalog_record incident = cudalog_blank_record(CUDALOG_KIND_INCIDENT);
     incident.severity = CUDALOG_SEVERITY_ERROR; /* a warning never waits */
     incident.driver_level = pending->driver_level;
@@ -57,11 +57,22 @@ void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pendin
     incident.scope = pending->scope;
     incident.cause = pending->cause;
     emit(assembler, &incident, pending->ends, true);
-    pending->lines = 0;
+
+    memmove(pending->cause, pending->cause + taken, pending->ends[pending->lines - 1] + 1 - taken);
+    pending->lines -= count;
+    for (size_t i = 0; i < pending->lines; i++) {
+        pending->ends[i] = (uint16_t)(pending->ends[i + count] - taken);
+    }
+}
+
+void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pending) {
+    if (pending->lines != 0) {
+        emit_waiting(assembler, pending, pending->lines);
+    }
 }
 
 static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
-                         const cudalog_record *message, uint64_t expiry) {
+                         const cudalog_record *message, cudalog_shape shape, uint64_t clock_ns) {
     size_t start = pending->lines != 0 ? pending->ends[pending->lines - 1] + (size_t)1 : 0;
     if (pending->lines == CUDALOG_MAX_CAUSE_LINES ||
         start + message->length >= CUDALOG_CAUSE_SIZE) {
@@ -70,7 +81,8 @@ static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
     }
     if (start == 0) {
         pending->time_ns = message->time_ns;
-        pending->expiry = expiry;
+        pending->expiry = shape == CUDALOG_SHAPE_UNKNOWN ? clock_ns + LONGEST_WAIT_NS : UINT64_MAX;
+        pending->of_compiler = 0;
         pending->pid = message->pid;
         pending->tid = message->tid;
         pending->driver_level = message->driver_level;
@@ -82,6 +94,8 @@ static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
         pending->cause[start - 1] = '\n';
     }
     memcpy(pending->cause + start, message->text, message->length + 1);
+    pending->of_compiler +=
+        shape == CUDALOG_SHAPE_COMPILER && pending->of_compiler == pending->lines;
     pending->ends[pending->lines++] = (uint16_t)(start + message->length);
 }
 
@@ -96,10 +110,9 @@ static void assemble_driver_line(cudalog_assembler *assembler, cudalog_pending *
     if (line.shape == CUDALOG_SHAPE_REFUSAL || facts->clock_ns > pending->expiry) {
         cudalog_assemble_rest(assembler, pending); /* what waits is from an earlier call */
     }
-    if (line.shape == CUDALOG_SHAPE_CAUSE || line.shape == CUDALOG_SHAPE_UNKNOWN) {
-        keep_waiting(assembler, pending, message,
-                     line.shape == CUDALOG_SHAPE_CAUSE ? UINT64_MAX
-                                                       : facts->clock_ns + LONGEST_WAIT_NS);
+    if (line.shape == CUDALOG_SHAPE_CAUSE || line.shape == CUDALOG_SHAPE_COMPILER ||
+        line.shape == CUDALOG_SHAPE_UNKNOWN) {
+        keep_waiting(assembler, pending, message, line.shape, facts->clock_ns);
         return;
     }
     cudalog_record incident = *message;
@@ -110,6 +123,9 @@ static void assemble_driver_line(cudalog_assembler *assembler, cudalog_pending *
     if (line.shape != CUDALOG_SHAPE_RESULT) {
         emit_alone(assembler, &incident);
         return;
+    }
+    if (pending->lines != 0 && pending->of_compiler != 0 && !cudalog_is_failure_to_load(&line)) {
+        emit_waiting(assembler, pending, pending->of_compiler);
     }
     incident.cause = pending->lines != 0 ? pending->cause : "";
     emit(assembler, &incident, pending->lines != 0 ? pending->ends : NULL, false);

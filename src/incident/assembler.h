@@ -17,8 +17,9 @@ enum {
 typedef struct cudalog_pending {
     size_t lines;
     uint16_t ends[CUDALOG_MAX_CAUSE_LINES]; /* a line may hold newlines of its own */
-    uint64_t time_ns;                       /* this and what follows: of the first line */
-    uint64_t expiry;                        /* on the clock of cudalog_line_facts */
+    size_t of_compiler; /* how many of the lines, from the first, are the compiler's */
+    uint64_t time_ns;   /* this and what follows: of the first line */
+    uint64_t expiry;    /* on the clock of cudalog_line_facts */
     int32_t pid;
     int32_t tid;
     int32_t driver_level;

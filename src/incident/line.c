@@ -8,6 +8,7 @@
 #define REFUSAL(name) CUDALOG_SHAPE_REFUSAL, CUDALOG_##name, false
 #define REMARK CUDALOG_SHAPE_REMARK, 0, false
 #define WARNING CUDALOG_SHAPE_REMARK, 0, true
+#define COMPILER CUDALOG_SHAPE_COMPILER, 0, false
 #define CAUSE CUDALOG_SHAPE_CAUSE, 0, false
 
 enum {
@@ -53,12 +54,14 @@ static const struct {
     {"No CUDA context is current to the calling thread", CAUSE},
     {"cudaVersion argument (*", CAUSE},
     {"Failed to allocate physical memory", CAUSE},
-    {"Error handling *", CAUSE},
-    {"JIT compilation failed*", CAUSE},
-    {"No available relocatable PTX *", CAUSE},
-    {"No device code available *", CAUSE},
     {"Kernel (*", CAUSE},
     {CUDALOG_STICKY_CAUSE, CAUSE},
+    {"Error handling *", COMPILER},
+    {"Error linking binary*", COMPILER},
+    {"JIT compilation failed*", COMPILER},
+    {"No available relocatable PTX *", COMPILER},
+    {"No device code available *", COMPILER},
+    {"To get more information, use the CU_JIT_*", COMPILER},
 };
 
 /* With these words the driver says that it carries on. Each has a 'g', which rules out most lines
@@ -143,4 +146,26 @@ void cudalog_line_parse(const char *text, size_t length, cudalog_severity severi
         cudalog_copy_string(out->code_name, sizeof out->code_name,
                             cudalog_code_row(out->code)->name);
     }
+}
+
+/* Under lazy loading any call that first needs a kernel can load it, and so the codes count too. */
+bool cudalog_is_failure_to_load(const cudalog_line *result) {
+    static const char *const APIS[] = {"cuModule", "cuLibrary", "cuLink"};
+    static const int32_t CODES[] = {CUDALOG_CUDA_ERROR_INVALID_IMAGE,
+                                    CUDALOG_CUDA_ERROR_NO_BINARY_FOR_GPU,
+                                    CUDALOG_CUDA_ERROR_INVALID_PTX,
+                                    CUDALOG_CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+                                    CUDALOG_CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                                    CUDALOG_CUDA_ERROR_JIT_COMPILATION_DISABLED,
+                                    CUDALOG_CUDA_ERROR_UNSUPPORTED_DEVSIDE_SYNC,
+                                    CUDALOG_CUDA_ERROR_INVALID_SOURCE,
+                                    CUDALOG_CUDA_ERROR_NOT_FOUND};
+    bool found = false;
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(APIS); i++) {
+        found = found || cudalog_starts_with(result->api, APIS[i]);
+    }
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(CODES); i++) {
+        found = found || result->code == CODES[i];
+    }
+    return found;
 }

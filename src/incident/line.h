@@ -7,6 +7,9 @@
 typedef enum cudalog_shape {
     /* Explains a result line that is still to come. */
     CUDALOG_SHAPE_CAUSE,
+    /* The same, but only for a failure to load code. Under lazy loading the compiler also logs in
+     * calls that succeed. */
+    CUDALOG_SHAPE_COMPILER,
     /* Taken for a cause, if the result line comes soon. */
     CUDALOG_SHAPE_UNKNOWN,
     /* The runtime library and the driver both use these words: a refusal if it is the runtime's,
@@ -31,5 +34,8 @@ typedef struct cudalog_line {
 /* `text` is terminated after `length` bytes. */
 void cudalog_line_parse(const char *text, size_t length, cudalog_severity severity,
                         cudalog_line *out);
+
+/* Whether a result line tells of a failure that the compiler's lines can explain. */
+bool cudalog_is_failure_to_load(const cudalog_line *result);
 
 #endif

@@ -126,6 +126,30 @@ TEST(standin, time_in_our_sinks_does_not_part_a_cause_from_its_call) {
     assert_string_equal(heard->records[0].text, "cuA failed with CUDA_ERROR_1 (1): the reason");
 }
 
+/* As after a cuLibraryLoadData of bad PTX, which succeeds under lazy loading. */
+static void say_what_the_compiler_does(void) {
+    say("JIT compilation failed, to get more information when using CUDA Driver APIs use the");
+    say("No device code available for GPU ISA 90");
+}
+
+TEST(standin, the_compilers_lines_explain_only_a_failure_to_load) {
+    const collector *const heard = listen_with(INCIDENTS);
+    say_what_the_compiler_does();
+    say_probe();
+    say_what_the_compiler_does();
+    say("first");
+    say_call("second", 1, "cuMemcpy");
+    say_what_the_compiler_does();
+    say_call(NULL, 218, "cuLaunchKernel");
+    assert_int_equal(heard->count, 5);
+    assert_contains(heard->records[0].text, "use the; No device code available for GPU ISA 90");
+    assert_int_equal(heard->records[1].role, CUDALOG_ROLE_ROUTINE);
+    assert_string_equal(heard->records[2].text, heard->records[0].text);
+    assert_string_equal(heard->records[3].text,
+                        "cuMemcpy failed with CUDA_ERROR_1 (1): first; second");
+    assert_string_equal(heard->records[4].cause, heard->records[0].cause);
+}
+
 TEST(standin, a_warning_inside_a_call_does_not_split_it) {
     const collector *const heard = listen_with(INCIDENTS);
     say("first");
