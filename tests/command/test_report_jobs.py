@@ -40,6 +40,13 @@ def real_processes_say_how_they_ended():
 
 
 @test("none")
+def an_error_after_another_ranks_failure_is_not_called_the_first_failure():
+    for end, opening in ((0.5, "Earliest error"), (9, "First to fail")):
+        log = process(0, {}, status=1) + process(1, status=1, end=end)
+        assert f"\n{opening}, with cause 1: rank 0" in cudalog("report", input=log).stdout
+
+
+@test("none")
 def a_log_that_promises_no_end_is_no_death():
     assert ends(line("start", rank=0)) == [[], [], [], [0]]
 

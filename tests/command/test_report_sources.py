@@ -79,6 +79,7 @@ def nccls_cuda_failure_is_folded_and_its_line_counts_once():
     failure = nccl("Cuda failure 2 'out of memory'")
     for log in (process(0, {"code": 2}), as_driver_log("survived-allocator_retry")):
         assert [row[1:] for row in causes(report(input=log + failure))] == [[1, 1]]
+    assert len(found(input=process(0, {"code": 1}) + failure)) == 2
     heard = {"source": "nccl", "api": "", "code": 0, "code_name": "", "cause": "bad"}
     assert causes(report(input=process(0, heard) + nccl("bad"))) == [["bad", 1, 0]]
 

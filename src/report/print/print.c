@@ -4,6 +4,8 @@
 #include "report/print/cause.h"
 #include "report/print/words.h"
 
+#include <string.h>
+
 static void put_totals(FILE *stream, const json_t *result, const cudalog_style *style) {
     CUDALOG_PRINT("%s", cudalog_colour(style, CUDALOG_BOLD));
     if (cudalog_number_of(result, "errors") == 0) {
@@ -35,22 +37,30 @@ static void put_moment_line(FILE *stream, const char *opening, const json_t *mom
     CUDALOG_PRINT("\n");
 }
 
+/* Whether a process had already failed with no CUDA error. These times sort as text. */
+static bool comes_after_an_exit(const json_t *run, const json_t *moment) {
+    const json_t *const exit = json_object_get(run, "first_without_cuda_error");
+    return exit != NULL &&
+           strcmp(cudalog_string_of(exit, "time"), cudalog_string_of(moment, "time")) < 0;
+}
+
 static void put_first(FILE *stream, const json_t *run) {
     const json_t *const first = json_object_get(run, "first");
+    const json_t *const decisive = json_object_get(run, "decisive");
     const json_t *const rival = json_object_get(run, "too_close_to_order");
     const json_t *const gravest = json_array_get(json_object_get(run, "causes"), 0);
-    const bool survived = json_is_true(json_object_get(gravest, "survived"));
-    if (cudalog_has(run, "decisive")) {
-        put_moment_line(
-            stream, "Most likely ended the job, with cause 1: ", json_object_get(run, "decisive"));
-        CUDALOG_PRINT("Earliest error, with cause %lld", cudalog_number_of(run, "first_cause") + 1);
-        put_moment_line(stream, ": ", first);
-    } else if (first != NULL && cudalog_number_of(run, "processes") > 1) {
-        put_moment_line(
-            stream,
-            survived ? "Earliest error, with cause 1: " : "First to fail, with cause 1: ", first);
+    const bool may_have_ended_it = !json_is_true(json_object_get(gravest, "survived")) &&
+                                   !comes_after_an_exit(run, decisive != NULL ? decisive : first);
+    if (decisive != NULL && may_have_ended_it) {
+        put_moment_line(stream, "Most likely ended the job, with cause 1: ", decisive);
     }
-    if (rival != NULL && !cudalog_has(run, "decisive")) {
+    if (decisive != NULL || (first != NULL && cudalog_number_of(run, "processes") > 1)) {
+        CUDALOG_PRINT("%s, with cause %lld",
+                      decisive == NULL && may_have_ended_it ? "First to fail" : "Earliest error",
+                      cudalog_number_of(run, "first_cause") + 1);
+        put_moment_line(stream, ": ", first);
+    }
+    if (rival != NULL && decisive == NULL) {
         put_moment_line(stream,
                         cudalog_has(rival, "pid")
                             ? "Too close to order, since the clocks of hosts differ: "

@@ -1,6 +1,7 @@
 #include "report/result/folding.h"
 
 #include "base/buffer.h"
+#include "base/scan.h"
 #include "os/clock.h"
 
 /* How long a library may take to give up after one of its own calls has failed. */
@@ -44,6 +45,14 @@ static bool speaks_of_cuda_call(const cudalog_cause *cause) {
     return false;
 }
 
+/* NCCL may give the number: "Cuda failure 2 'out of memory'". */
+static bool names_another_code(const cudalog_cause *library, const cudalog_cause *driver) {
+    const char *at = library->sample.cause;
+    int32_t code;
+    return cudalog_scan_literal(&at, "Cuda failure ") && cudalog_scan_int32(&at, &code) &&
+           code != driver->sample.code;
+}
+
 /* 0 if the library's error does not follow from the driver's; more for a surer sign that it does.
  * A line that a library printed has no sequence number, and at best a rough time. */
 static int evidence(const cudalog_row *library, const cudalog_row *driver) {
@@ -63,7 +72,7 @@ static int evidence(const cudalog_row *library, const cudalog_row *driver) {
     if (just_before && from_within && (ordered || of_cuda_call)) {
         return 2;
     }
-    return just_before && of_cuda_call && root->site == NULL;
+    return just_before && of_cuda_call && !names_another_code(library->key.cause, root);
 }
 
 void cudalog_fold_library_errors(cudalog_row *rows, cudalog_row *driver_rows) {

@@ -103,23 +103,25 @@ static void add_rank(json_t *list, int64_t rank) {
     json_array_append_new(list, json_integer(rank));
 }
 
-/* Nobody can be called missing beside a process that is in the job but does not know its rank. */
-static bool describe_missing(const cudalog_run *run, json_t *object, size_t *missing_left) {
+/* Nobody can be called missing beside a process that is in the job but does not know its rank, or
+ * when records went uncounted. */
+static bool describe_missing(const cudalog_tally *tally, const cudalog_run *run, json_t *object,
+                             size_t *missing_left) {
     int32_t world_size = CUDALOG_UNKNOWN;
-    bool all_have_ranks = true;
+    bool knows_all = tally->beyond_limits == 0;
     for (size_t i = 0; i < run->count; i++) {
         const cudalog_process *const process = run->processes[i];
         const int32_t claimed = process->life.start_ns != 0 && !process->outside_ranks
                                     ? process->life.start.world_size
                                     : CUDALOG_UNKNOWN;
         world_size = claimed > world_size ? claimed : world_size;
-        all_have_ranks = all_have_ranks && !(claimed > 0 && process->rank == CUDALOG_UNKNOWN &&
-                                             decides_end(process, true));
+        knows_all = knows_all && !(claimed > 0 && process->rank == CUDALOG_UNKNOWN &&
+                                   decides_end(process, true));
     }
     cudalog_set_known(object, "world_size", world_size);
     json_t *const missing = cudalog_new_list(object, "missing_ranks");
     size_t next = 0;
-    for (int32_t rank = 0; all_have_ranks && rank < world_size; rank++) {
+    for (int32_t rank = 0; knows_all && rank < world_size; rank++) {
         while (next < run->count && run->processes[next]->rank < rank) {
             next++;
         }
@@ -167,5 +169,5 @@ bool cudalog_describe_ranks(const cudalog_tally *tally, const cudalog_run *run, 
         }
     }
     describe_exit(object, first);
-    return describe_missing(run, object, missing_left);
+    return describe_missing(tally, run, object, missing_left);
 }

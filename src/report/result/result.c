@@ -233,7 +233,7 @@ json_t *cudalog_describe_tally(cudalog_tally *tally, const cudalog_report_option
     cudalog_set_count(result, "kernel_faults", self.kernel_faults);
     cudalog_set_count(result, "follow_ons", self.follow_ons);
     cudalog_set_count(result, "routine", tally->routine);
-    set_flag(result, "at_least", self.at_least);
+    set_flag(result, "at_least", self.at_least || tally->not_logged + tally->beyond_limits != 0);
     set_flag(result, "sticky", self.any_sticky);
     cudalog_set_count(result, "records_not_logged", tally->not_logged);
     cudalog_set_count(result, "records_not_compared", tally->not_compared);

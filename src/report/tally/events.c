@@ -13,9 +13,8 @@ enum {
     MOST_NOTICES_COMPARED = 256
 };
 
-static bool has_room(const cudalog_tally *tally) {
-    return tally->event_count < MOST_EVENTS &&
-           cudalog_tally_is_under(tally, CUDALOG_ROOM_FOR_DETAIL);
+static bool has_room_for_event(const cudalog_tally *tally) {
+    return tally->event_count < MOST_EVENTS && cudalog_has_room_for_detail(tally);
 }
 
 void cudalog_add_incident(cudalog_tally *tally, cudalog_stream *stream,
@@ -23,7 +22,7 @@ void cudalog_add_incident(cudalog_tally *tally, cudalog_stream *stream,
     cudalog_row *const row =
         incident->role != CUDALOG_ROLE_ROUTINE ? cudalog_row_of(tally, stream, incident) : NULL;
     stream->has_incidents = true;
-    if (incident->sequence == 0 || !has_room(tally)) {
+    if (incident->sequence == 0 || !has_room_for_event(tally)) {
         tally->not_compared += incident->sequence != 0;
         ++*(row != NULL ? &row->count : &stream->routine);
         return;
@@ -78,7 +77,7 @@ static bool is_told_already(const cudalog_pass *pass, cudalog_held *earlier,
 
 void cudalog_add_notice(cudalog_tally *tally, cudalog_stream *stream, const cudalog_record *notice,
                         bool is_json) {
-    if (!has_room(tally)) {
+    if (!has_room_for_event(tally)) {
         stream->not_logged += notice->count;
         return;
     }
@@ -88,7 +87,7 @@ void cudalog_add_notice(cudalog_tally *tally, cudalog_stream *stream, const cuda
     held.next = stream->notices;
     if (!is_told_already(&tally->passes[held.pass], stream->notices, &held)) {
         tally->passes[held.pass].held_back += held.count;
-        stream->notices = cudalog_map_allocate(&tally->places, sizeof held);
+        stream->notices = cudalog_map_allocate(&tally->rows, sizeof held);
         *stream->notices = held;
     }
 }

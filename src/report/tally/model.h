@@ -122,8 +122,8 @@ typedef struct cudalog_process {
 typedef struct cudalog_tally {
     cudalog_map strings;
     cudalog_map causes;
-    cudalog_map rows;
-    cudalog_map places;  /* it also owns processes, streams and notices */
+    cudalog_map rows;    /* it also owns notices */
+    cudalog_map places;  /* it also owns processes and streams */
     cudalog_map threads; /* those whose messages have waited for a result line */
     cudalog_sites *sites;
     cudalog_rules rules;       /* for messages */
@@ -151,16 +151,27 @@ typedef struct cudalog_tally {
     bool causes_grouped;
 } cudalog_tally;
 
-/* Memory goes first to detail. Past that, it is kept for who failed, when, and of what at first. */
+/* Detail may take only part of the memory. The rest is kept for who failed, when, and of what at
+ * first, however late in the logs a process comes. */
 enum {
-    CUDALOG_ROOM_FOR_DETAIL = 168 << 20,
-    CUDALOG_ROOM_IN_ALL = 208 << 20
+    CUDALOG_ROOM_FOR_DETAIL = 120 << 20,
+    CUDALOG_ROOM_IN_ALL = 232 << 20,
+    CUDALOG_RESULT_BYTES_PER_PLACE = 140 /* for finding it by its pid, and listing its rank */
 };
 
-static inline bool cudalog_tally_is_under(const cudalog_tally *tally, size_t room) {
-    return tally->strings.bytes + tally->causes.bytes + tally->rows.bytes + tally->places.bytes +
-               tally->threads.bytes + tally->other_bytes <
-           room;
+static inline size_t cudalog_bytes_of_detail(const cudalog_tally *tally) {
+    return tally->strings.bytes + tally->causes.bytes + tally->rows.bytes + tally->threads.bytes +
+           tally->other_bytes;
+}
+
+static inline bool cudalog_has_room_for_detail(const cudalog_tally *tally) {
+    return cudalog_bytes_of_detail(tally) < CUDALOG_ROOM_FOR_DETAIL;
+}
+
+static inline bool cudalog_has_room(const cudalog_tally *tally) {
+    return cudalog_bytes_of_detail(tally) + tally->places.bytes +
+               tally->places.count * CUDALOG_RESULT_BYTES_PER_PLACE <
+           CUDALOG_ROOM_IN_ALL;
 }
 
 /* Whether its lines give a date, a host and a pid. */

@@ -193,7 +193,7 @@ static void note_entry(cudalog_tally *tally, cudalog_process *process, const cud
 }
 
 cudalog_process *cudalog_process_of(cudalog_tally *tally, const cudalog_entry *entry) {
-    if (!cudalog_tally_is_under(tally, CUDALOG_ROOM_IN_ALL)) {
+    if (!cudalog_has_room(tally)) {
         return NULL;
     }
     cudalog_place *const place = place_of(tally, entry);

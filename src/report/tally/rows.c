@@ -120,7 +120,7 @@ static bool is_essential(cudalog_stream *stream, const cudalog_record *incident)
 static cudalog_row *closest_row(cudalog_tally *tally, cudalog_stream *stream,
                                 const cudalog_record *incident) {
     const bool essential = is_essential(stream, incident);
-    const bool room = cudalog_tally_is_under(tally, CUDALOG_ROOM_FOR_DETAIL);
+    const bool room = cudalog_has_room_for_detail(tally);
     const bool room_for_cause = room && (essential || tally->causes.count < MOST_CAUSES);
     const bool leads = incident->time_ns < tally->earliest_error_ns && essential;
     tally->earliest_error_ns = leads ? incident->time_ns : tally->earliest_error_ns;
@@ -154,7 +154,7 @@ static cudalog_row *note_time(cudalog_tally *tally, cudalog_row *row,
                               const cudalog_record *incident) {
     if (row->scope == NULL || (incident->sequence != 0 ? incident->sequence < row->first_sequence
                                                        : incident->time_ns < row->first_ns)) {
-        const bool room = cudalog_tally_is_under(tally, CUDALOG_ROOM_FOR_DETAIL);
+        const bool room = cudalog_has_room_for_detail(tally);
         row->first_ns = incident->time_ns;
         row->first_sequence = incident->sequence & INT64_MAX;
         row->scope =
