@@ -121,6 +121,13 @@ def a_cause_needs_a_quote_or_what_or_known_words():
 
 
 @test("none")
+def a_quote_may_be_on_one_line():
+    for line_break in ("\\n", "#012", " "):
+        quote = line_break.join(("Error('CUDA error: x", QUOTE, "New words", RESULT, "')"))
+        assert texts(quote, "step 2", RESULT) == [f"{FAILED}: New words", FAILED]
+
+
+@test("none")
 def the_quotes_of_two_ranks_may_be_interleaved():
     lines = [f"[rank{n}]: {text}" for text in (QUOTE, "Words {}", RESULT) for n in (0, 1)]
     log = "".join(row.format(row[5]) + "\n" for row in lines)

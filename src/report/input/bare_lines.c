@@ -139,9 +139,7 @@ static void read_quoted(const cudalog_bare_lines *lines, voice *from, const char
     from->quote_is_empty = false;
 }
 
-void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
-    voice *const from = voice_of(lines, line);
-    char *const heading = strstr(line, QUOTE_HEADING);
+static void read_piece(const cudalog_bare_lines *lines, voice *from, char *line) {
     const char *const result = find_result(line);
     const char *const refusal = cudalog_find_known_refusal(line);
     const char *what = strstr(line, "what():");
@@ -150,11 +148,6 @@ void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
         emit_causes(lines, from);
         emit(lines, from, result != NULL ? result : refusal);
         from->quote_is_empty = false;
-    } else if (heading != NULL) {
-        end_quote(lines, from);
-        *heading = '\0';
-        cudalog_copy_string(from->margin, sizeof from->margin, line);
-        from->quoting = from->quote_is_empty = true;
     } else if (what != NULL) {
         end_quote(lines, from);
         what += strlen("what():") + strspn(what + strlen("what():"), " ");
@@ -164,6 +157,42 @@ void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
     } else {
         remember(lines, from, line, false);
     }
+}
+
+/* Python's repr, syslog and web pages put a whole quote on one line. Ends the first of its lines,
+ * and returns the rest, or NULL. */
+static char *split_flat_quote(char *text) {
+    static const char *const BREAKS[] = {"\\n", "#012", " Returning "};
+    for (char *at = text; *at != '\0'; at++) {
+        for (size_t i = 0; i < CUDALOG_COUNT_OF(BREAKS); i++) {
+            if (cudalog_starts_with(at, BREAKS[i])) {
+                *at = '\0';
+                return at + (BREAKS[i][0] == ' ' ? 1 : strlen(BREAKS[i]));
+            }
+        }
+    }
+    return NULL;
+}
+
+void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
+    voice *const from = voice_of(lines, line);
+    char *const heading = strstr(line, QUOTE_HEADING);
+    if (heading == NULL) {
+        read_piece(lines, from, line);
+        return;
+    }
+    char *const colon = strchr(heading, ':');
+    end_quote(lines, from);
+    *heading = from->margin[0] = '\0';
+    from->quoting = from->quote_is_empty = true;
+    for (char *piece = colon != NULL ? colon + 1 : NULL, *rest; piece != NULL; piece = rest) {
+        rest = split_flat_quote(piece);
+        read_piece(lines, from, piece);
+    }
+    if (!from->quote_is_empty) {
+        end_quote(lines, from);
+    }
+    cudalog_copy_string(from->margin, sizeof from->margin, line);
 }
 
 void cudalog_bare_lines_finish(cudalog_bare_lines *lines) {
