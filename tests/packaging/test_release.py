@@ -1,5 +1,6 @@
 """The archive and the wheel that packaging/run left in the build folder."""
 
+import lzma
 import os
 import platform
 import re
@@ -49,7 +50,8 @@ def expect_the_command_to_work_on_glibc_2_28(prefix):
     said = run(command, "run", "--quiet", "./program", env=old).stderr
     assert FAIL_SENTENCE in said
     assert "examples/provoke.c:" in said or "examples/plain_program.c:" in said
-    assert "faults.cu:23" in run(command, "report", DUMP, env=old).stdout
+    Path("core").write_bytes(lzma.decompress(DUMP.read_bytes()))
+    assert "faults.cu:23" in run(command, "report", "core", env=old).stdout
 
 
 def expect_a_licence_for_each_library(prefix):
