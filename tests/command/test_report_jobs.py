@@ -62,6 +62,7 @@ def a_ranks_end_is_that_of_its_outermost_process_with_cuda():
     assert ends(process(0, pid=10, cuda=False, status=2) + grep) == [[], [0], [], []]
     after_exec = process(0, pid=10, cuda=False, start=1, status=0)
     assert ends(process(0, pid=10, cuda=False) + after_exec) == [[], [], [], [0]]
+    assert job(process(0, pid=10, cuda=False) + after_exec)["processes"] == 1
 
 
 @test("none")

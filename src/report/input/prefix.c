@@ -11,7 +11,9 @@ static bool scan_between(const char *at, const char *opening, const char *closin
     int32_t number = 0;
     const bool found = cudalog_scan_literal(&at, opening) && cudalog_scan_int32(&at, &number) &&
                        cudalog_starts_with(at, closing);
-    *out = found ? number : *out;
+    if (found) {
+        *out = number;
+    }
     return found;
 }
 

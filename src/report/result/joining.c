@@ -161,6 +161,12 @@ static void forget_lone_prefixes(cudalog_tally *tally) {
     free(in_file);
 }
 
+/* A shell that became another program by exec has the same pid, and no end of its own. */
+static bool was_replaced(const cudalog_process *process) {
+    return process->life.start.without_cuda && !process->life.ended && process->rows == NULL &&
+           process != process->place->newest;
+}
+
 void cudalog_join_processes(cudalog_tally *tally) {
     cudalog_map index = {0};
     cudalog_index_by_pid(tally, &index);
@@ -173,6 +179,7 @@ void cudalog_join_processes(cudalog_tally *tally) {
     cudalog_map_free(&index);
     forget_lone_prefixes(tally);
     for (cudalog_process *each = tally->processes; each != NULL; each = each->next) {
+        each->merged = each->merged || was_replaced(each);
         cudalog_fold_into_dump(each);
         cudalog_fold_library_errors(each->rows, each->rows);
     }

@@ -25,14 +25,13 @@ static bool started_cuda(const cudalog_process *process) {
 }
 
 /* A rank's end is that of its outermost process that started CUDA, or of its outermost if none did.
- * A shell that became another program by exec has no end of its own. */
+ */
 static bool decides_end(const cudalog_process *process, bool any_started_cuda) {
     if (process->outside_ranks) {
         return false;
     }
     return any_started_cuda ? started_cuda(process) && !process->inside_cuda_process
-                            : !process->inside_another &&
-                                  (process->life.ended || process == process->place->newest);
+                            : !process->inside_another;
 }
 
 static const cudalog_process *ended_first(const cudalog_process *one,
