@@ -29,6 +29,9 @@ set(rooms base os record incident sources routing core sinks lifecycle)
 list(TRANSFORM rooms REPLACE ".+" "src/\\0/*.c")
 file(GLOB cudalog_sources CONFIGURE_DEPENDS ${rooms})
 
+# Padding and inlined copies would add a tenth to the code, for no speed that the benchmark can see.
+set(cudalog_small_code -fno-align-functions -fno-align-jumps -fno-align-labels -fno-inline-functions)
+
 foreach(kind static shared)
   set(target cudalog_${kind})
   string(TOUPPER ${kind} type)
@@ -43,6 +46,7 @@ foreach(kind static shared)
   target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
   # With no lazy binding, the trampoline's first run never enters the loader.
   target_compile_options(${target} PRIVATE -fno-plt)
+  target_compile_options(${target} PRIVATE "$<$<C_COMPILER_ID:GNU>:${cudalog_small_code}>")
   target_compile_definitions(${target} PRIVATE
     $<$<BOOL:${CUDALOG_HAVE_DL_FIND_OBJECT}>:CUDALOG_HAVE_DL_FIND_OBJECT>
     $<$<BOOL:${cudalog_cuda_include}>:CUDALOG_HAVE_CUDA_H>)

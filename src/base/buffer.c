@@ -15,10 +15,6 @@ void cudalog_put_char(cudalog_buffer *out, char byte) {
     out->length++;
 }
 
-void cudalog_put(cudalog_buffer *out, const char *text) {
-    cudalog_put_bytes(out, text, strlen(text));
-}
-
 static inline void put_digits(cudalog_buffer *out, uint64_t value, size_t width, unsigned base) {
     char digits[20];
     size_t count = 0;

@@ -26,9 +26,11 @@ static inline bool cudalog_buffer_fits(const cudalog_buffer *out) {
 }
 
 void cudalog_put_bytes(cudalog_buffer *out, const char *bytes, size_t length);
-void cudalog_put(cudalog_buffer *out, const char *text);
-
 void cudalog_put_char(cudalog_buffer *out, char byte);
+
+static inline void cudalog_put(cudalog_buffer *out, const char *text) {
+    cudalog_put_bytes(out, text, strlen(text));
+}
 
 /* `width` is the fewest digits; zeros fill it. */
 void cudalog_put_padded(cudalog_buffer *out, uint64_t value, size_t width);

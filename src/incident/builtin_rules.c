@@ -8,7 +8,7 @@
  * "to get more information" ends a line or has its own. */
 static const char *const NO_CODE_FOR_GPU[] = {
     "Error handling fatbinary*", "No available relocatable PTX entries for GPU",
-    "No device code available for GPU ISA *", "To get more information, use the CU_JIT_*", NULL};
+    "No device code available for GPU ISA *", "To get more information*", NULL};
 
 /* All are globs. The cause must have `line`, and beside it only lines of `others`: with any line
  * more, the incident is something else, and stays primary. */
@@ -19,30 +19,11 @@ typedef struct {
     const char *const *others;
 } rule;
 
+/* In order of code. */
 static const rule RULES[] = {
-    /* The runtime asks for the current device to learn whether this thread has a context yet. The
-     * same cause from any other API is a real mistake. */
-    {"cuCtxGetDevice", CUDALOG_CUDA_ERROR_INVALID_CONTEXT,
-     "No CUDA context is current to the calling thread", NULL},
-
-    /* Bindings that are newer than the driver ask for every entry point they know, and do without
-     * the ones that they are refused. */
-    {"cuGetProcAddress", CUDALOG_CUDA_ERROR_INVALID_VALUE,
-     "cudaVersion argument (*) exceeds the driver version (*)", NULL},
-
     /* Loading a library, as CuPy's matrix product does, looks for the compiler's internal helpers
      * among its kernels. No call fails. */
     {"", 0, "Kernel ($__internal_*) cannot be found in library", NULL},
-
-    /* NCCL tries each of its symmetric-memory kernels, some built only for newer GPUs, and keeps
-     * the ones that load. Any other kernel with no code for this GPU is a wrong build. */
-    {"*", CUDALOG_CUDA_ERROR_NO_BINARY_FOR_GPU,
-     "Kernel (_Z*ncclSym*DevKernel_*) cannot be found in library due to compilation error*",
-     NO_CODE_FOR_GPU},
-
-    /* PyTorch's expandable segments ask for memory with a fabric handle, and use another type of
-     * handle where that is not permitted. Running out of memory is code 2, and stays primary. */
-    {"cuMemCreate", CUDALOG_CUDA_ERROR_NOT_PERMITTED, "Failed to allocate physical memory", NULL},
 
     /* cuDNN registers some kernels twice, under its own namespaces. A program's own duplicates can
      * make it run the wrong code, and stay primary. */
@@ -52,11 +33,31 @@ static const rule RULES[] = {
     /* A copy between two GPUs tries the stream against each side's context, and then works. */
     {"", 0, "CUDA Stream does not belong to the expected context", NULL},
 
-    /* The documented way to update a graph is to try, and to instantiate it anew if refused. */
-    {"cuGraphExecUpdate", CUDALOG_CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "*", NULL},
+    /* Bindings that are newer than the driver ask for every entry point they know, and do without
+     * the ones that they are refused. */
+    {"cuGetProcAddress", CUDALOG_CUDA_ERROR_INVALID_VALUE,
+     "cudaVersion argument (*) exceeds the driver version (*)", NULL},
+
+    /* The runtime asks for the current device to learn whether this thread has a context yet. The
+     * same cause from any other API is a real mistake. */
+    {"cuCtxGetDevice", CUDALOG_CUDA_ERROR_INVALID_CONTEXT,
+     "No CUDA context is current to the calling thread", NULL},
+
+    /* NCCL tries each of its symmetric-memory kernels, some built only for newer GPUs, and keeps
+     * the ones that load. Any other kernel with no code for this GPU is a wrong build. */
+    {"*", CUDALOG_CUDA_ERROR_NO_BINARY_FOR_GPU,
+     "Kernel (_Z*ncclSym*DevKernel_*) cannot be found in library due to compilation error*",
+     NO_CODE_FOR_GPU},
 
     /* Nothing tells whether peer access is on, so libraries switch it on regardless. */
     {"cuCtxEnablePeerAccess", CUDALOG_CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED, "*", NULL},
+
+    /* PyTorch's expandable segments ask for memory with a fabric handle, and use another type of
+     * handle where that is not permitted. Running out of memory is code 2, and stays primary. */
+    {"cuMemCreate", CUDALOG_CUDA_ERROR_NOT_PERMITTED, "Failed to allocate physical memory", NULL},
+
+    /* The documented way to update a graph is to try, and to instantiate it anew if refused. */
+    {"cuGraphExecUpdate", CUDALOG_CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "*", NULL},
 };
 
 bool cudalog_api_matches(const char *glob, const char *api) {
@@ -87,7 +88,7 @@ static bool covers_cause(const rule *candidate, const char *cause) {
 }
 
 bool cudalog_matches_builtin_rule(const cudalog_record *incident) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(RULES); i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(RULES) && RULES[i].code <= incident->code; i++) {
         if (RULES[i].code == incident->code && covers_cause(&RULES[i], incident->cause) &&
             cudalog_api_matches(RULES[i].api, incident->api)) {
             return true;

@@ -61,7 +61,7 @@ static const struct {
     {"JIT compilation failed*", COMPILER},
     {"No available relocatable PTX *", COMPILER},
     {"No device code available *", COMPILER},
-    {"To get more information, use the CU_JIT_*", COMPILER},
+    {"To get more information*", COMPILER},
 };
 
 /* With these words the driver says that it carries on. Each has a 'g', which rules out most lines
@@ -89,11 +89,12 @@ static bool parse_result(const char *at, const char *end, cudalog_line *out) {
            strchrnul(at, ' ') == end && copy_name(out->api, at, end);
 }
 
-/* One identifier, and then "cannot be NULL". */
-static bool is_null_argument(const char *text) {
-    const char *const space = strchr(text, ' ');
-    return space != NULL && space != text && strcmp(space, " cannot be NULL") == 0 &&
-           strcspn(text, ":%") >= (size_t)(space - text);
+/* For "WORDS cannot be NULL", the commonest form of all, the length of the words. Otherwise 0. */
+static size_t null_argument_length(const char *text, size_t length) {
+    static const char ENDING[] = " cannot be NULL";
+    const size_t ending = sizeof ENDING - 1;
+    return length > ending && memcmp(text + length - ending, ENDING, ending) == 0 ? length - ending
+                                                                                  : 0;
 }
 
 static bool says_it_carries_on(const char *text) {
@@ -106,6 +107,15 @@ static bool says_it_carries_on(const char *text) {
 }
 
 static void classify(const char *text, size_t length, cudalog_line *out) {
+    out->shape = CUDALOG_SHAPE_UNKNOWN;
+    const size_t argument = null_argument_length(text, length);
+    if (argument != 0) {
+        if (strcspn(text, " :%") == argument) { /* one identifier, as the runtime writes it */
+            out->shape = CUDALOG_SHAPE_AMBIGUOUS;
+            out->code = CUDALOG_CUDA_ERROR_INVALID_VALUE;
+        }
+        return;
+    }
     char opening[PLAIN_OPENING] = {0};
     if (length >= sizeof opening) {
         memcpy(opening, text, sizeof opening);
@@ -119,11 +129,7 @@ static void classify(const char *text, size_t length, cudalog_line *out) {
             return;
         }
     }
-    out->shape = CUDALOG_SHAPE_UNKNOWN;
-    if (is_null_argument(text)) {
-        out->shape = CUDALOG_SHAPE_AMBIGUOUS;
-        out->code = CUDALOG_CUDA_ERROR_INVALID_VALUE;
-    } else if (says_it_carries_on(text)) {
+    if (says_it_carries_on(text)) {
         out->severity = CUDALOG_SEVERITY_WARNING;
     }
 }

@@ -15,10 +15,13 @@ static void add_one(_Atomic uint64_t *count) {
 void cudalog_count(cudalog_tally *tally, cudalog_outcome outcome) {
     if (outcome == CUDALOG_OFFERED || outcome == CUDALOG_FILTERED) {
         add_one(&totals.counts[outcome]);
-        add_one(&tally->counts[outcome]);
     } else {
         totals.counts[outcome]++;
+    }
+    if (outcome == CUDALOG_DROPPED || outcome == CUDALOG_FAILED_FLUSH) {
         tally->counts[outcome]++;
+    } else {
+        add_one(&tally->counts[outcome]); /* one thread at a time writes to a sink */
     }
 }
 
