@@ -85,6 +85,18 @@ static void put_python_frames(cudalog_buffer *out, const cudalog_record *record)
     }
 }
 
+/* cuDNN quotes conditions in C. Their || cannot be taken for the delimiter, and so stays legible.
+ */
+static void put_library_text(cudalog_buffer *out, const char *text, size_t length) {
+    const char *const end = text + length;
+    for (const char *mark; (mark = memmem(text, (size_t)(end - text), "||", 2)) != NULL;) {
+        cudalog_put_escaped(out, text, (size_t)(mark - text), '|');
+        cudalog_put(out, "||");
+        text = mark + 2;
+    }
+    cudalog_put_escaped(out, text, (size_t)(end - text), '|');
+}
+
 void cudalog_put_text_body(cudalog_buffer *out, const cudalog_record *record,
                            const cudalog_origin *origin, bool color) {
     put_severity(out, record->severity, color);
@@ -94,8 +106,12 @@ void cudalog_put_text_body(cudalog_buffer *out, const cudalog_record *record,
     put_tags(out, record, origin);
 
     /* Each part's delimiter is escaped inside it, so a name cannot pose as the next part. */
-    cudalog_put_escaped(out, record->text, record->length,
-                        record->kind == CUDALOG_KIND_INCIDENT ? '|' : 0);
+    const bool has_parts = record->kind == CUDALOG_KIND_INCIDENT;
+    if (has_parts && record->source != CUDALOG_SOURCE_DRIVER) {
+        put_library_text(out, record->text, record->length);
+    } else {
+        cudalog_put_escaped(out, record->text, record->length, has_parts ? '|' : 0);
+    }
     if (record->hint[0] != '\0') {
         cudalog_put(out, CUDALOG_TEXT_HINT);
         cudalog_put_escaped(out, record->hint, strlen(record->hint), '|');

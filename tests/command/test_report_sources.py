@@ -33,6 +33,20 @@ def a_librarys_error_is_a_warning_unless_its_process_failed():
 
 
 @test("none")
+def a_condition_in_a_librarys_text_line_is_no_delimiter():
+    sentence = "cudnnSet failed: (n <= 0) || (c <= 0) ||"
+    line = f"2026-03-01T10:00:00.000000Z a:1:1 ERROR [cuDNN] [#2] {sentence} | hint: Look.\n"
+    assert [cause["text"] for cause in found(input=line)] == [sentence]
+
+
+@test("none")
+def the_heading_counts_only_processes_that_started_cuda():
+    logs = process(0, pid=10, cuda=False, status=1) + process(0, CUDNN, pid=11, status=1)
+    assert cudalog("report", input=logs).stdout.startswith("1 CUDA error in 1 process\n")
+    assert report(input=logs)["processes"] == 2
+
+
+@test("none")
 def a_librarys_text_line_is_read():
     for mark, sentence, api, name in (
         ("cuDNN", "cudnnSet failed with CUDNN_STATUS_X: a: b", "cudnnSet", "CUDNN_STATUS_X"),

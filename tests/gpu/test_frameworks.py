@@ -87,7 +87,9 @@ def torchrun_with_one_rank_out_of_memory():
     torchrun = ("-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1")
     _, result = watch(sys.executable, *torchrun, "job.py", needs="torch", status=1)
     (job,) = result["runs"]
-    assert (job["first"]["rank"], job["healthy_ranks"], job["causes"][0]["code"]) == (1, [0], 2)
+    assert (job["first"]["rank"], job["failed_ranks"], job["causes"][0]["code"]) == (1, [1], 2)
+    # Rank 0 loses its peer in the barrier, unless torchrun has killed it by then.
+    assert job["failed_without_cuda_error"] + job["ended_unknown"] == [0]
 
 
 @test("gpu")

@@ -48,6 +48,16 @@ static cudalog_record example(void) {
                             .call_site_depth = 2};
 }
 
+TEST(none, a_librarys_conditions_stay_legible_but_cannot_pose_as_a_part) {
+    char text[1024];
+    cudalog_record record = example();
+    record.source = CUDALOG_SOURCE_CUDNN;
+    record.text = "a || b ||| c | at d";
+    record.length = strlen(record.text);
+    cudalog_record_to_text(&record, text, sizeof text);
+    assert_contains(text, "] a || b ||\\x7c c \\x7c at d | hint: h");
+}
+
 TEST(none, an_incident_has_every_part) {
     char text[1024];
     setenv("RANK", "3", 1);

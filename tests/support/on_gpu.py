@@ -3,13 +3,12 @@
 import importlib.util
 import resource
 
-from harness import ACTOR, cudalog, skip
+from harness import cudalog, require_gpu, skip
 
 
 def summary_of(*arguments, needs=None):
     """Prints and gives what cudalog run says after the program has failed."""
-    if cudalog("run", "--error-exitcode=1", ACTOR, "init", status=None).returncode != 0:
-        skip("this machine has no GPU with a driver for CUDA 12.9 or later")
+    require_gpu()
     if needs and not importlib.util.find_spec(needs):
         skip(f"{needs} is not installed")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # the CPU's core of an abort is slow to write

@@ -203,7 +203,11 @@ static void read_sentence(char *text, cudalog_record *incident) {
 static void read_incident(char *text, cudalog_entry *out) {
     read_call_site(split_at(text, CUDALOG_TEXT_CALL_SITE), out);
     read_python_frames(split_at(text, CUDALOG_TEXT_PYTHON), out);
-    *strchrnul(text, '|') = '\0'; /* the hint, whole or cut short, is worked out again */
+    char *hint = strchrnul(text, '|');
+    while (cudalog_starts_with(hint, "||")) {
+        hint = strchrnul(hint + 2, '|');
+    }
+    *hint = '\0'; /* whole or cut short, it is worked out again */
     for (char *end = strchr(text, '\0'); end != text && end[-1] == ' '; end--) {
         end[-1] = '\0';
     }

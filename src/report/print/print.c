@@ -18,8 +18,10 @@ static void put_totals(FILE *stream, const json_t *result, const cudalog_style *
         cudalog_print_count(stream, " and ", cudalog_number_of(result, "follow_ons"), "follow-on",
                             "follow-ons");
     }
-    cudalog_print_count(stream, " in ", cudalog_number_of(result, "processes"), "process",
-                        "processes");
+    /* Preloading also logs every shell and helper of a job, which would only mislead here. */
+    const char *const counted =
+        cudalog_number_of(result, "cuda_processes") != 0 ? "cuda_processes" : "processes";
+    cudalog_print_count(stream, " in ", cudalog_number_of(result, counted), "process", "processes");
     if (cudalog_number_of(result, "routine") != 0) {
         cudalog_print_count(stream, ", apart from ", cudalog_number_of(result, "routine"),
                             "routine probe", "routine probes");
