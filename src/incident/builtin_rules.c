@@ -76,15 +76,18 @@ static bool covers_cause(const rule *candidate, const char *cause) {
         return false;
     }
     bool has_line = false;
-    for (const char *line = cause, *end = NULL; end == NULL || *end != '\0'; line = end + 1) {
-        end = strchrnul(line, '\n');
+    for (const char *line = cause;;) {
+        const char *const end = strchrnul(line, '\n');
         if (cudalog_glob(candidate->line, line, (size_t)(end - line))) {
             has_line = true;
         } else if (!is_among(candidate->others, line, (size_t)(end - line))) {
             return false;
         }
+        if (*end == '\0') {
+            return has_line;
+        }
+        line = end + 1;
     }
-    return has_line;
 }
 
 bool cudalog_matches_builtin_rule(const cudalog_record *incident) {

@@ -59,8 +59,8 @@ TEST(standin, the_drivers_notices_are_warnings_and_spoil_no_probe) {
     static const char *const NOTICES[] = {
         "CUDA_SCALE_LAUNCH_QUEUES set to unrecognized value, ignoring.",
         "Ignoring CUDA_A because CUDA_B is set",
-        "Empty CUDA_COREDUMP_GENERATION_FLAGS is ignored when CUDA_ENABLE_LIGHTWEIGHT_COREDUMP is "
-        "set",
+        ("Empty CUDA_COREDUMP_GENERATION_FLAGS is ignored when CUDA_ENABLE_LIGHTWEIGHT_COREDUMP is "
+         "set"),
         "Failed to enable user-triggered coredumps, continuing with execution",
         "CUDA coredump is not supported with late attach. Disabling coredump.",
         "Disabling library preload because CUDA_DISABLE_JIT is set.",

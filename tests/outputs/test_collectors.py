@@ -168,7 +168,7 @@ def the_node_exporter_shows_each_process_while_it_runs():
 
 
 def expect_alert(name, gauge, severity, summary):
-    """Exactly one process of those in *.prom raises it, 2 minutes after its error, and not 2 days."""
+    """Just one process of those in *.prom raises it, 2 minutes after its error but not 2 days."""
     series, alerts = [], []
     for line in "".join(map(read, Path().glob("*.prom"))).splitlines():
         if line.startswith("#"):
