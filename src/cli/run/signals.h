@@ -4,6 +4,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 static inline sigset_t cudalog_only_signal(int number) {
     sigset_t one;

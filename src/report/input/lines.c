@@ -115,8 +115,9 @@ static const char *split_all(splitter *lines, gzFile input) {
     }
     iconv_t converter = NULL;
     const bool converting = open_converter(lines->input, &converter);
+    /* A read past the end makes zlib 1.3.2 forget that the data was cut short. */
     for (size_t held = 0; got > 0;
-         got = gzread(input, lines->input + held, CHUNK - (unsigned)held)) {
+         got = gzeof(input) ? 0 : gzread(input, lines->input + held, CHUNK - (unsigned)held)) {
         if (converting) {
             held = convert_and_split(lines, converter, held + (size_t)got);
         } else {
