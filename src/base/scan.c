@@ -8,7 +8,7 @@ static unsigned digit_value(char byte) {
                                         : 16;
 }
 
-static bool scan_digits(const char **at, unsigned base, uint64_t *out) {
+static inline bool scan_digits(const char **at, unsigned base, uint64_t *out) {
     const char *end = *at;
     uint64_t number = 0;
     for (; digit_value(*end) < base; end++) {

@@ -61,7 +61,7 @@ static void lose_line(void) {
     }
 }
 
-static cudalog_thread *own_slot(void) {
+static inline cudalog_thread *own_slot(void) {
     if (cudalog_threads_crowded()) {
         cudalog_threads_finish(&cudalog_dispatch.assembler, CUDALOG_OF_ENDED_THREADS);
     }

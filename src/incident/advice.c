@@ -63,7 +63,7 @@ static const struct {
 #undef DRIVER
 };
 
-static bool matches(const char *glob, const char *text) {
+static inline bool matches(const char *glob, const char *text) {
     return (glob[0] == '*' || glob[0] == text[0]) && cudalog_glob(glob, text, strlen(text));
 }
 

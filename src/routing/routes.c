@@ -25,7 +25,7 @@ static void call_and_wait(cudalog_sink *sink, const cudalog_record *record) {
     time_in_sinks += cudalog_clock(CLOCK_MONOTONIC_COARSE) - start;
 }
 
-static void deliver(cudalog_sink *sink, const cudalog_record *record) {
+static inline void deliver(cudalog_sink *sink, const cudalog_record *record) {
     if (sink->queue != NULL) {
         cudalog_queue_push(sink->queue, record, sink->worker);
         return;
@@ -36,12 +36,12 @@ static void deliver(cudalog_sink *sink, const cudalog_record *record) {
     }
 }
 
-static bool is_listening(const cudalog_routes *routes, const cudalog_sink *sink) {
+static inline bool is_listening(const cudalog_routes *routes, const cudalog_sink *sink) {
     return !sink->leaving &&
            !(routes->last_resort_is_off && (sink->traits & CUDALOG_LAST_RESORT) != 0);
 }
 
-static bool passes(const cudalog_sink *sink, const cudalog_record *record) {
+static inline bool passes(const cudalog_sink *sink, const cudalog_record *record) {
     const cudalog_route *const route = &sink->route;
     return (route->kinds & record->kind) != 0 && record->severity >= route->min_severity &&
            (record->role != CUDALOG_ROLE_ROUTINE || route->include_routine) &&
@@ -57,7 +57,7 @@ bool cudalog_routes_want_call_site(const cudalog_routes *routes, const cudalog_r
     return false;
 }
 
-static void offer(cudalog_sink *sink, const cudalog_record *record) {
+static inline void offer(cudalog_sink *sink, const cudalog_record *record) {
     cudalog_record without_site;
     if (record->call_site_depth + record->python_depth != 0 && !sink->route.call_sites) {
         without_site = *record;

@@ -7,7 +7,7 @@ static _Atomic uint64_t unheard;
 static cudalog_tally totals;
 
 /* For a count that has one writer at a time, and so needs no atomic addition. */
-static void add_one(_Atomic uint64_t *count) {
+static inline void add_one(_Atomic uint64_t *count) {
     atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
                           memory_order_relaxed);
 }
