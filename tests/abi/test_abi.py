@@ -50,8 +50,12 @@ def the_abi_matches_the_baseline():
         skip("the baseline is for x86-64")
     if ".debug_info" not in run(tool("readelf"), "--sections", SHARED).stdout:
         skip("abidiff needs a build with debug information")
-    public = ("--headers-dir2", SOURCE / "include/cudalog", "--drop-private-types")
-    run(tool("abidiff"), "--no-added-syms", *public, SOURCE / "tests/abi/libcudalog.abi", SHARED)
+    # Given the headers, abidiff would take every struct of the baseline for private, and pass it.
+    baseline = SOURCE / "tests/abi/libcudalog.abi"
+    run(tool("abidiff"), "--no-added-syms", baseline, SHARED)
+    moved = read(baseline).replace("layout-offset-in-bits='128'", "layout-offset-in-bits='136'")
+    Path("moved.abi").write_text(moved)
+    run(tool("abidiff"), "--no-added-syms", "moved.abi", SHARED, status=4)  # 4: the ABI differs
 
 
 @test("none")
