@@ -86,7 +86,8 @@ static void dispatch(const cudalog_source_line *line) {
     cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
     cudalog_put_bytes(&out, line->text, line->length);
 
-    cudalog_record message = cudalog_blank_record(CUDALOG_KIND_MESSAGE);
+    cudalog_record message = cudalog_blank;
+    message.kind = CUDALOG_KIND_MESSAGE;
     message.source = line->source;
     message.severity = line->severity;
     message.driver_level = line->level;
