@@ -11,8 +11,8 @@
 typedef struct cudalog_line_buffer {
     cudalog_format format;
     bool color;
-    /* Of the heading that the last text line left at the start of `text`. Writing each anew makes a
-     * failing call over 5% slower. */
+    /* Of the heading that the last text line left at the start of `text`. Reusing it saves a
+     * failing call about 3%, which keeps it under 1.35 times a bare write. */
     struct cudalog_heading {
         const cudalog_origin *origin; /* NULL: there is none */
         uint64_t second;
