@@ -7,7 +7,6 @@
 #include "os/origin.h"
 #include "record/record.h"
 
-#define CUDALOG_TEXT_MARK " [CUDA Driver] " /* another source has its own title in the brackets */
 #define CUDALOG_TEXT_HINT " | hint: "
 #define CUDALOG_TEXT_PYTHON " | python "
 #define CUDALOG_TEXT_CALL_SITE " | at "

@@ -21,6 +21,12 @@ void cudalog_set_count(json_t *object, const char *key, uint64_t count) {
     json_object_set_new(object, key, json_integer((json_int_t)(count & INT64_MAX)));
 }
 
+void cudalog_set_flag(json_t *object, const char *key, bool on) {
+    if (on) {
+        json_object_set_new(object, key, json_true());
+    }
+}
+
 void cudalog_set_known(json_t *object, const char *key, int64_t number) {
     if (number >= 0) {
         cudalog_set_count(object, key, (uint64_t)number);

@@ -11,6 +11,9 @@ void cudalog_set_string(json_t *object, const char *key, const char *text);
 
 void cudalog_set_count(json_t *object, const char *key, uint64_t count);
 
+/* Leaves out one that is off. */
+void cudalog_set_flag(json_t *object, const char *key, bool on);
+
 /* Leaves out a negative number, such as CUDALOG_UNKNOWN. */
 void cudalog_set_known(json_t *object, const char *key, int64_t number);
 

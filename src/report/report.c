@@ -109,9 +109,6 @@ cudalog_contents cudalog_result_contents(const json_t *result) {
     cudalog_contents contents = {.library_errors = count_of(result, "library_errors"),
                                  .library_warnings = count_of(result, "library_warnings"),
                                  .kernel_faults = count_of(result, "kernel_faults"),
-                                 .cuda_processes = count_of(result, "cuda_processes"),
-                                 .records_lost = count_of(result, "records_not_logged") +
-                                                 count_of(result, "records_beyond_limits"),
                                  .sticky = cudalog_has(result, "sticky")};
     contents.driver_errors =
         count_of(result, "errors") - contents.library_errors - contents.kernel_faults;

@@ -41,8 +41,6 @@ typedef struct cudalog_contents {
     uint64_t library_errors; /* in processes that failed; the rest are warnings */
     uint64_t library_warnings;
     uint64_t kernel_faults;
-    uint64_t cuda_processes;
-    uint64_t records_lost;
     bool sticky; /* there is a sticky fault that no dump explains */
 } cudalog_contents;
 

@@ -1,5 +1,6 @@
 #include "cli/run/dumps.h"
 
+#include "base/scan.h"
 #include "cli/machine.h"
 #include "cli/run/keep.h"
 #include "cli/run/text.h"
@@ -133,7 +134,7 @@ static void offer_matches(void *context, const char *pattern) {
 
 /* The notes have the folder's name from before it was closed. */
 static void offer_if_private_dump(void *context, const char *path) {
-    if (strncmp(strrchr(path, '/'), "/core.", strlen("/core.")) == 0) {
+    if (cudalog_starts_with(strrchr(path, '/'), "/core.")) {
         offer(context, path);
     }
 }

@@ -1,6 +1,7 @@
 #include "report/dump/faults.h"
 
 #include "report/dump/kinds.h"
+#include "report/order.h"
 
 #include <stdlib.h>
 
@@ -16,9 +17,9 @@ typedef struct {
 } walk;
 
 static int compare_xyz(cudalog_xyz one, cudalog_xyz other) {
-    return one.z != other.z   ? (one.z < other.z ? -1 : 1)
-           : one.y != other.y ? (one.y < other.y ? -1 : 1)
-                              : (one.x > other.x) - (one.x < other.x);
+    return one.z != other.z   ? CUDALOG_ORDER(one.z, other.z)
+           : one.y != other.y ? CUDALOG_ORDER(one.y, other.y)
+                              : CUDALOG_ORDER(one.x, other.x);
 }
 
 static bool is_better_example(const cudalog_fault *one, const cudalog_fault *known) {

@@ -1,6 +1,7 @@
 /* libelf is not used here: it takes over 200 bytes for each section, and there can be a million. */
 #include "report/dump/file.h"
 
+#include "report/order.h"
 #include "report/terminal.h"
 
 #include <elf.h>
@@ -122,13 +123,9 @@ static void read_sections(cudalog_dump_file *file, const Elf64_Ehdr *header) {
 static int by_place_in_tree(const void *one, const void *other) {
     const cudalog_section *const left = one;
     const cudalog_section *const right = other;
-    if (left->kind != right->kind) {
-        return left->kind < right->kind ? -1 : 1;
-    }
-    if (left->parent != right->parent) {
-        return left->parent < right->parent ? -1 : 1;
-    }
-    return (left->parent_row > right->parent_row) - (left->parent_row < right->parent_row);
+    return left->kind != right->kind       ? CUDALOG_ORDER(left->kind, right->kind)
+           : left->parent != right->parent ? CUDALOG_ORDER(left->parent, right->parent)
+                                           : CUDALOG_ORDER(left->parent_row, right->parent_row);
 }
 
 void cudalog_open_dump(int fd, cudalog_dump_file *file) {

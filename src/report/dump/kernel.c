@@ -182,10 +182,9 @@ json_t *cudalog_describe_fault(const cudalog_dump_device *device, const cudalog_
     }
     cudalog_describe_backtrace(device->images, &backtrace, kernel);
     /* An assert or a trap stops its thread at once. Any other fault lets it run on. */
-    if (fault->past_address && fault->exception != CUDALOG_ASSERT &&
-        fault->exception != CUDALOG_NO_EXCEPTION) {
-        json_object_set_new(kernel, "approximate", json_true());
-    }
+    cudalog_set_flag(kernel, "approximate",
+                     fault->past_address && fault->exception != CUDALOG_ASSERT &&
+                         fault->exception != CUDALOG_NO_EXCEPTION);
     describe_launch(kernel, fault, grid);
     json_object_set_new(kernel, "device", describe_device(device));
     return word_fault(kernel, kind, cudalog_fault_kind_of(fault->exception)->code);

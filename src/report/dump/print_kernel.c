@@ -2,10 +2,9 @@
 
 #include "report/fields.h"
 #include "report/frames/frame.h"
+#include "report/print/words.h"
 
 #include <string.h>
-
-#define PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
 
 /* Of a longer run of calls that are not the user's, only the two ends are shown. */
 enum {
@@ -32,22 +31,22 @@ static void put_frame(const printer *out, const char *opening, size_t index, siz
     if (!cudalog_has(frame, "file")) {
         (void)snprintf(place, sizeof place, "offset %s", cudalog_string_of(frame, "offset"));
     }
-    PRINT("   %s ", opening);
+    CUDALOG_PRINT("   %s ", opening);
     cudalog_print_marked(stream, place, emphasis, out->style);
     if (out->name_functions && cudalog_has(frame, "function")) {
-        PRINT(", in ");
+        CUDALOG_PRINT(", in ");
         cudalog_print_function(stream, frame, strlen("    , in ") + strlen(opening) + strlen(place),
                                emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, out->style);
     }
     if (times > 1) {
-        PRINT(", %zu times", times);
+        CUDALOG_PRINT(", %zu times", times);
     }
-    PRINT("\n");
+    CUDALOG_PRINT("\n");
     if (cudalog_has(frame, "source") && emphasis != CUDALOG_FAINT &&
         !cudalog_same_place(frame, json_array_get(out->frames, index - 1))) {
-        PRINT("      | ");
+        CUDALOG_PRINT("      | ");
         cudalog_print_marked(stream, cudalog_string_of(frame, "source"), CUDALOG_PLAIN, out->style);
-        PRINT("\n");
+        CUDALOG_PRINT("\n");
     }
 }
 
@@ -94,7 +93,7 @@ static void put_frames(FILE *stream, const json_t *kernel, const cudalog_style *
     const json_t *const frames = json_object_get(kernel, "frames");
     const size_t count = json_array_size(frames);
     if (count == 0) {
-        PRINT("   at a place that the dump does not show\n");
+        CUDALOG_PRINT("   at a place that the dump does not show\n");
         return;
     }
     const bool only_the_kernel = count == 1 && cudalog_has(kernel, "name") &&
@@ -112,8 +111,8 @@ static void put_frames(FILE *stream, const json_t *kernel, const cudalog_style *
     put_way_through(&out, leading);
     put_callers(&out, leading + 1, first_own);
     if (cudalog_has(kernel, "calls_left_out")) {
-        PRINT("      with %lld calls left out before the last\n",
-              cudalog_number_of(kernel, "calls_left_out"));
+        CUDALOG_PRINT("      with %lld calls left out before the last\n",
+                      cudalog_number_of(kernel, "calls_left_out"));
     }
 }
 
@@ -123,9 +122,9 @@ static long long part(const json_t *xyz, size_t index) {
 
 static void put_xyz(FILE *stream, const char *before, const json_t *xyz, bool only_x) {
     if (only_x) {
-        PRINT("%s%lld", before, part(xyz, 0));
+        CUDALOG_PRINT("%s%lld", before, part(xyz, 0));
     } else {
-        PRINT("%s(%lld,%lld,%lld)", before, part(xyz, 0), part(xyz, 1), part(xyz, 2));
+        CUDALOG_PRINT("%s(%lld,%lld,%lld)", before, part(xyz, 0), part(xyz, 1), part(xyz, 2));
     }
 }
 
@@ -142,11 +141,11 @@ static void put_threads(FILE *stream, const json_t *threads, bool flat) {
         return;
     }
     if (!json_is_true(json_object_get(threads, "exact"))) {
-        PRINT(", one of");
+        CUDALOG_PRINT(", one of");
     } else if (!flat || part(last, 0) - part(first, 0) + 1 != count) {
-        PRINT(", %lld of", count);
+        CUDALOG_PRINT(", %lld of", count);
     } else {
-        PRINT(",");
+        CUDALOG_PRINT(",");
     }
     put_xyz(stream, " threads ", first, flat);
     put_xyz(stream, "-", last, flat);
@@ -159,33 +158,33 @@ static void put_launch(FILE *stream, const json_t *kernel, const cudalog_style *
     if (cudalog_has(kernel, "block")) {
         put_xyz(stream, "   block ", json_object_get(kernel, "block"), false);
     } else {
-        PRINT("   block and thread unknown, as the warp had exited");
+        CUDALOG_PRINT("   block and thread unknown, as the warp had exited");
     }
     if (cudalog_has(kernel, "threads")) {
         put_threads(stream, json_object_get(kernel, "threads"), is_flat(threads));
     }
-    PRINT(";");
+    CUDALOG_PRINT(";");
     if (blocks != NULL) {
         put_xyz(stream, " launched as <<<", blocks, is_flat(blocks));
         put_xyz(stream, ", ", threads, is_flat(threads));
-        PRINT(">>>");
+        CUDALOG_PRINT(">>>");
     }
-    PRINT(" on device %lld", cudalog_number_of(device, "index"));
+    CUDALOG_PRINT(" on device %lld", cudalog_number_of(device, "index"));
     if (cudalog_has(device, "name")) {
-        PRINT(" (");
+        CUDALOG_PRINT(" (");
         cudalog_print_marked(stream, cudalog_string_of(device, "name"), CUDALOG_PLAIN, style);
-        PRINT(")");
+        CUDALOG_PRINT(")");
     }
-    PRINT("\n");
+    CUDALOG_PRINT("\n");
 }
 
 void cudalog_print_kernel(FILE *stream, const json_t *kernel, const cudalog_style *style) {
     put_frames(stream, kernel, style);
     put_launch(stream, kernel, style);
     if (cudalog_number_of(kernel, "warps") > 1) {
-        PRINT("   that is the first of %lld warps that faulted\n",
-              cudalog_number_of(kernel, "warps"));
+        CUDALOG_PRINT("   that is the first of %lld warps that faulted\n",
+                      cudalog_number_of(kernel, "warps"));
     } else if (cudalog_number_of(kernel, "sms") > 1) {
-        PRINT("   it faulted on several of the GPU's SMs\n");
+        CUDALOG_PRINT("   it faulted on several of the GPU's SMs\n");
     }
 }

@@ -28,16 +28,12 @@ json_t *cudalog_describe_call(const cudalog_call *call) {
     if (call->line > 0) {
         cudalog_set_count(frame, "line", (uint64_t)call->line);
     }
-    if (call->inlined) {
-        json_object_set_new(frame, "inlined", json_true());
-    }
+    cudalog_set_flag(frame, "inlined", call->inlined);
     if (call->module[0] != '\0') {
         cudalog_set_string(frame, "module", call->module);
         cudalog_set_hex(frame, "offset", call->offset);
     }
-    if (cudalog_is_own(call)) {
-        json_object_set_new(frame, "own", json_true());
-    }
+    cudalog_set_flag(frame, "own", cudalog_is_own(call));
     cudalog_set_string(frame, "owner", call->owner);
     return frame;
 }
@@ -47,7 +43,7 @@ bool cudalog_is_own_frame(const json_t *frame) {
 }
 
 static bool agree(const json_t *frame, const json_t *other, const char *key) {
-    return strcmp(cudalog_string_of(frame, key), cudalog_string_of(other, key)) == 0;
+    return cudalog_says(frame, key, cudalog_string_of(other, key));
 }
 
 bool cudalog_same_place(const json_t *frame, const json_t *other) {

@@ -1,5 +1,7 @@
 #include "report/frames/inlining.h"
 
+#include "base/buffer.h"
+#include "report/order.h"
 #include "report/terminal.h"
 
 #include <dwarf.h>
@@ -62,9 +64,7 @@ static void add_functions(unit_index *index, Dwarf_Die *unit) {
 }
 
 static int by_start(const void *one, const void *other) {
-    const Dwarf_Addr left = ((const span *)one)->low;
-    const Dwarf_Addr right = ((const span *)other)->low;
-    return (left > right) - (left < right);
+    return CUDALOG_ORDER(((const span *)one)->low, ((const span *)other)->low);
 }
 
 static int against_span(const void *address, const void *range) {
@@ -104,7 +104,7 @@ static void find_inlined(Dwarf_Die scope, Dwarf_Addr address, inlined_scopes *fo
 static const char *name_of(Dwarf_Die *function) {
     static const unsigned NAMES[] = {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name};
     const char *name = NULL;
-    for (size_t i = 0; name == NULL && i < sizeof NAMES / sizeof *NAMES; i++) {
+    for (size_t i = 0; name == NULL && i < CUDALOG_COUNT_OF(NAMES); i++) {
         Dwarf_Attribute attribute;
         name = dwarf_formstring(dwarf_attr_integrate(function, NAMES[i], &attribute));
     }

@@ -19,10 +19,6 @@ typedef struct {
     const char *opening; /* of the next line */
 } printer;
 
-static bool is_owned_by(const json_t *frame, const char *owner) {
-    return strcmp(cudalog_string_of(frame, "owner"), owner) == 0;
-}
-
 /* One stack, innermost first. Python's frames go where the native stack enters the interpreter. */
 static json_t *merge_stacks(const json_t *cause) {
     json_t *const frames = cudalog_must(json_array());
@@ -30,7 +26,7 @@ static json_t *merge_stacks(const json_t *cause) {
     json_array_extend(frames, json_object_get(cause, "call_site"));
     size_t at = 0;
     while (at < json_array_size(frames) &&
-           !is_owned_by(json_array_get(frames, at), CUDALOG_OWNER_PYTHON)) {
+           !cudalog_says(json_array_get(frames, at), "owner", CUDALOG_OWNER_PYTHON)) {
         at++;
     }
     const json_t *const python = json_object_get(cause, "python_frames");

@@ -1,6 +1,7 @@
 #include "report/frames/symbol_index.h"
 
 #include "base/scan.h"
+#include "report/order.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -23,7 +24,7 @@ struct cudalog_symbol_index {
 static int by_address(const void *one, const void *other) {
     const symbol *const left = one;
     const symbol *const right = other;
-    const int order = (left->start > right->start) - (left->start < right->start);
+    const int order = CUDALOG_ORDER(left->start, right->start);
     return order != 0 ? order : left->global - right->global;
 }
 

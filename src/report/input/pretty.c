@@ -1,5 +1,6 @@
 #include "report/input/pretty.h"
 
+#include "base/buffer.h"
 #include "report/terminal.h"
 
 #include <stdlib.h>
@@ -19,7 +20,7 @@ static void pass_on_singly(cudalog_joiner *joiner) {
 static bool continues_object(const char *text) {
     static const char *const OTHER_VALUES[] = {"[",     "[]",     "[],",  "true", "true,",
                                                "false", "false,", "null", "null,"};
-    for (size_t i = 0; i < sizeof OTHER_VALUES / sizeof *OTHER_VALUES; i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(OTHER_VALUES); i++) {
         if (strcmp(text, OTHER_VALUES[i]) == 0) {
             return true;
         }

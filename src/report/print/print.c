@@ -1,5 +1,6 @@
 #include "report/print/print.h"
 
+#include "base/buffer.h"
 #include "report/fields.h"
 #include "report/print/cause.h"
 #include "report/print/words.h"
@@ -30,7 +31,7 @@ static void put_totals(FILE *stream, const json_t *result, const cudalog_style *
         cudalog_print_count(stream, "; ", cudalog_number_of(result, "library_warnings"),
                             "warning from NVIDIA's libraries", "warnings from NVIDIA's libraries");
     }
-    CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
+    CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_RESET));
 }
 
 static void put_moment_line(FILE *stream, const char *opening, const json_t *moment) {
@@ -113,7 +114,7 @@ static void put_heading(FILE *stream, const json_t *run, const cudalog_style *st
         CUDALOG_PRINT("requeue %lld, ", cudalog_number_of(run, "requeue"));
     }
     CUDALOG_PRINT("attempt %lld%s ==%s\n", cudalog_number_of(run, "attempt"),
-                  went_well(run) ? ": no failure" : "", cudalog_colour(style, CUDALOG_PLAIN));
+                  went_well(run) ? ": no failure" : "", cudalog_colour(style, CUDALOG_RESET));
 }
 
 static void put_run(FILE *stream, const json_t *result, const json_t *run,
@@ -149,7 +150,7 @@ static void put_suspect_hosts(FILE *stream, const json_t *hosts, const cudalog_s
         CUDALOG_PRINT("%s", cudalog_colour(style, CUDALOG_RED));
         cudalog_print_field(stream, "Host ", host, "host", "");
         CUDALOG_PRINT(" had hardware errors in %lld attempts.%s\n",
-                      cudalog_number_of(host, "attempts"), cudalog_colour(style, CUDALOG_PLAIN));
+                      cudalog_number_of(host, "attempts"), cudalog_colour(style, CUDALOG_RESET));
     }
 }
 
@@ -166,7 +167,7 @@ static void put_limits(FILE *stream, const json_t *result) {
         {"records_not_compared", "Not checked for copies",
          "beyond the report's memory, which count twice if two logs hold them"},
     };
-    for (size_t i = 0; i < sizeof LIMITS / sizeof *LIMITS; i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(LIMITS); i++) {
         if (cudalog_number_of(result, LIMITS[i].key) != 0) {
             CUDALOG_PRINT("\n%s: %lld records %s.\n", LIMITS[i].opening,
                           cudalog_number_of(result, LIMITS[i].key), LIMITS[i].rest);

@@ -1,5 +1,6 @@
 #include "report/print/words.h"
 
+#include "base/buffer.h"
 #include "report/fields.h"
 #include "report/terminal.h"
 
@@ -46,7 +47,7 @@ void cudalog_print_moment(FILE *stream, const char *before, const json_t *moment
                  {"pid", ""},       {"file", ""},
                  {"prefix", ""},    {"time", "at "},
                  {"line", "line "}, {"scope", "in "}};
-    for (size_t i = 0; i < sizeof PARTS / sizeof *PARTS; i++) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(PARTS); i++) {
         const json_t *const value = json_object_get(moment, PARTS[i].key);
         if (value == NULL) {
             continue;

@@ -13,7 +13,7 @@
 #define CUDALOG_BOLD "\033[1m"
 #define CUDALOG_RED "\033[1;31m"
 #define CUDALOG_YELLOW "\033[1;33m"
-#define CUDALOG_PLAIN "\033[0m"
+#define CUDALOG_RESET "\033[0m"
 
 /* The code, or "" for a style without colour. */
 static inline const char *cudalog_colour(const cudalog_style *style, const char *code) {

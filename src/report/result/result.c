@@ -1,5 +1,6 @@
 #include "report/result/result.h"
 
+#include "base/buffer.h"
 #include "report/fields.h"
 #include "report/result/findings.h"
 #include "report/result/joining.h"
@@ -45,12 +46,6 @@ static json_t *describe_occurrence(const cudalog_occurrence *occurrence) {
                                    occurrence->row->scope);
 }
 
-static void set_flag(json_t *object, const char *key, bool on) {
-    if (on) {
-        json_object_set_new(object, key, json_true());
-    }
-}
-
 static void describe_words(json_t *object, const cudalog_cause *cause) {
     static const char *const OF_FAULT[] = {"code", "code_name", "hint", "blame", "kernel"};
     const cudalog_record *const sample = &cause->sample;
@@ -64,8 +59,8 @@ static void describe_words(json_t *object, const cudalog_cause *cause) {
     cudalog_set_string(object, "cause", sample->cause);
     cudalog_set_string(object, "hint", sample->hint);
     cudalog_set_string(object, "blame", cudalog_blame_name(sample->blame));
-    set_flag(object, "sticky", cause->sticky);
-    for (size_t i = 0; i < sizeof OF_FAULT / sizeof *OF_FAULT; i++) {
+    cudalog_set_flag(object, "sticky", cause->sticky);
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(OF_FAULT); i++) {
         if (cudalog_has(cause->fault, OF_FAULT[i])) {
             json_object_set(object, OF_FAULT[i], json_object_get(cause->fault, OF_FAULT[i]));
         }
@@ -79,14 +74,14 @@ static json_t *describe_finding(const description *self, const cudalog_finding *
     cudalog_set_string(object, "text", cause->sentence);
     cudalog_set_string(object, "severity", finding->key.is_error ? "error" : "warning");
     describe_words(object, cause);
-    set_flag(object, "noticed_by_several_calls", finding->several_calls);
+    cudalog_set_flag(object, "noticed_by_several_calls", finding->several_calls);
     if (finding->survivors == finding->processes || finding->failures != 0) {
         json_object_set_new(object, "survived", json_boolean(finding->failures == 0));
     }
     json_object_set(object, "ranks", finding->ranks);
     cudalog_set_count(object, "count", finding->count);
     cudalog_set_count(object, "follow_ons", finding->follow_ons);
-    set_flag(object, "at_least", finding->at_least);
+    cudalog_set_flag(object, "at_least", finding->at_least);
     cudalog_set_count(object, "processes", finding->processes);
     json_object_set_new(object, "first", describe_occurrence(&finding->first));
     if (cause->site != NULL && printed) {
@@ -233,8 +228,9 @@ json_t *cudalog_describe_tally(cudalog_tally *tally, const cudalog_report_option
     cudalog_set_count(result, "kernel_faults", self.kernel_faults);
     cudalog_set_count(result, "follow_ons", self.follow_ons);
     cudalog_set_count(result, "routine", tally->routine);
-    set_flag(result, "at_least", self.at_least || tally->not_logged + tally->beyond_limits != 0);
-    set_flag(result, "sticky", self.any_sticky);
+    cudalog_set_flag(result, "at_least",
+                     self.at_least || tally->not_logged + tally->beyond_limits != 0);
+    cudalog_set_flag(result, "sticky", self.any_sticky);
     cudalog_set_count(result, "records_not_logged", tally->not_logged);
     cudalog_set_count(result, "records_not_compared", tally->not_compared);
     cudalog_set_count(result, "records_beyond_limits", tally->beyond_limits);

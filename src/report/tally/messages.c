@@ -153,8 +153,7 @@ static assembly *assembly_of(cudalog_tally *tally, cudalog_stream *stream) {
 static bool completes_tagged_line(const seat *place, const cudalog_record *message) {
     cudalog_line line;
     cudalog_line_parse(message->text, message->length, message->severity, &line);
-    return line.shape == CUDALOG_SHAPE_RESULT &&
-           strncmp(line.api, place->tag, strlen(place->tag)) == 0;
+    return line.shape == CUDALOG_SHAPE_RESULT && cudalog_starts_with(line.api, place->tag);
 }
 
 void cudalog_add_message(cudalog_tally *tally, cudalog_stream *stream, const cudalog_entry *entry) {

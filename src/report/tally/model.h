@@ -11,8 +11,7 @@
 #include "report/frames/sites.h"
 #include "report/input/entry.h"
 #include "report/map.h"
-
-#define CUDALOG_ORDER(left, right) (((left) > (right)) - ((left) < (right)))
+#include "report/order.h"
 
 typedef struct cudalog_cause {
     struct cudalog_cause_key {
