@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "command/live/nccl_status.h"
-#include "command/live/python_lines.h"
+#include "library/os/python_lines.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (int minor = 9; minor <= 11; minor++) {

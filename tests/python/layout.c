@@ -12,8 +12,8 @@
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
 
-#include "command/live/python_offsets.h"
 #include "library/os/python_layouts.h"
+#include "library/os/python_offsets.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -14,14 +14,15 @@ released = ctypes.CDLL("libcuda.so.1").cuLogsUnregisterCallback
 held = getattr(ctypes, "PyDLL", ctypes.CDLL)("libcuda.so.1").cuLogsUnregisterCallback
 
 
-def null():
+def null(waiting=None):
     """The argument that makes the call fail. It is evaluated on the call's own line."""
-    stack, frame = [], sys._getframe(1)
-    while frame:
-        code = frame.f_code
-        file = os.fsencode(code.co_filename).decode(errors="replace")
-        stack.append({"file": file, "line": frame.f_lineno, "function": code.co_name})
-        frame = frame.f_back
+    stack = []
+    for frame in (sys._getframe(1), waiting):
+        while frame:
+            code = frame.f_code
+            file = os.fsencode(code.co_filename).decode(errors="replace")
+            stack.append({"file": file, "line": frame.f_lineno, "function": code.co_name})
+            frame = frame.f_back
     os.write(1, json.dumps(stack).encode() + b"\n")
 
 
@@ -100,6 +101,28 @@ def calls_through_c():
     for _ in range(60):  # often enough for Python to specialise the calls
         use()
     sorted([1], key=lambda _: released(null()))
+
+
+def backward_pass():
+    def work(go, done, waiting):
+        ctypes.CDLL(None).prctl(15, b"pt_autograd_0")
+        go.acquire()
+        released(null(waiting))
+        done.release()
+
+    def _engine_run_backward():
+        go, done = threading.Lock(), threading.Lock()
+        go.acquire(), done.acquire()
+        threading.Thread(target=work, args=(go, done, sys._getframe())).start()
+        go.release(), done.acquire()
+
+    class Step:
+        def __init__(self):
+            _engine_run_backward()
+
+    for _ in range(60):
+        Step()
+    exec(compile("def шаг():\n Step()\nшаг()", "🔥.py", "exec"), {"Step": Step})
 
 
 def forked_child():

@@ -45,7 +45,7 @@ def layouts_match_each_versions_headers():
         run(tool("cc"), f"-I{SOURCE}/src", "-isystem", headers, HERE / "layout.c", "-o", "layout")
         layout, offsets = run("./layout").stdout.splitlines()
         assert layout.strip() in read(SOURCE / "src/library/os/python_layouts.h")
-        assert offsets.strip() in read(SOURCE / "src/command/live/python_offsets.h")
+        assert offsets.strip() in read(SOURCE / "src/library/os/python_offsets.h")
 
 
 @test("real")
@@ -66,6 +66,11 @@ def in_generators_and_coroutines():
 @test("standin")
 def in_constructors_destructors_and_under_a_tracer():
     expect_true_stacks("calls_through_c", "traced")
+
+
+@test("standin")
+def a_backward_pass_goes_on_with_the_thread_that_waits():
+    expect_true_stacks("backward_pass")
 
 
 @test("standin")

@@ -2,9 +2,9 @@
 #ifndef CUDALOG_LIVE_PYTHON_H
 #define CUDALOG_LIVE_PYTHON_H
 
-#include "command/live/python_offsets.h"
 #include "command/live/space.h"
 #include "library/os/python_layouts.h"
+#include "library/os/python_offsets.h"
 
 typedef struct cudalog_remote_python {
     const cudalog_space *space;

@@ -1,8 +1,8 @@
 #include "command/live/python_stack.h"
 
 #include "command/common/terminal.h"
-#include "command/live/python_lines.h"
 #include "library/os/python_frames.h"
+#include "library/os/python_lines.h"
 #include "library/os/python_stack.h"
 
 #include <limits.h>

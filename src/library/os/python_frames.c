@@ -23,7 +23,7 @@ static _Atomic(const char *) waiting_code;
 
 /* When Python ends, it unmaps the frames of the threads that are still in C, with no warning that
  * could be waited for. So on any thread but the main one the kernel copies them, a page at a time:
- * where we would crash, it only fails. Code objects are leaked then, and can be read directly. */
+ * where we would crash, it only fails. Their code is leaked then, and can be read directly. */
 typedef struct {
     const cudalog_python_layout *layout;
     bool careful;
@@ -32,7 +32,7 @@ typedef struct {
     char *copy;
 } reader;
 
-static bool copy_from(const char *address, void *copy, size_t size) {
+bool cudalog_python_copy(const char *address, void *copy, size_t size) {
     const struct iovec ours = {copy, size};
     const struct iovec theirs = {(void *)address, size};
     return process_vm_readv(cudalog_pid(), &ours, 1, &theirs, 1, 0) == (ssize_t)size;
@@ -46,7 +46,7 @@ FOR_EACH_FIELD const void *field_at(reader *from, const char *address, size_t si
     const size_t offset = (uintptr_t)address % CUDALOG_COPIED_PAGE_SIZE & ~(size - 1);
     if (address - offset != from->page) {
         from->page = address - offset;
-        from->failed |= !copy_from(from->page, from->copy, CUDALOG_COPIED_PAGE_SIZE);
+        from->failed |= !cudalog_python_copy(from->page, from->copy, CUDALOG_COPIED_PAGE_SIZE);
     }
     return from->copy + offset;
 }
@@ -103,7 +103,8 @@ static const char *waiting_frame(reader *from, const char *thread) {
     if (code != NULL && code != waiting_code) {
         const char *const name = pointer_at(from, code, from->layout->code_name);
         char text[sizeof CUDALOG_BACKWARD_FUNCTION];
-        if (name == NULL || !copy_from(name + from->layout->ascii_characters, text, sizeof text) ||
+        if (name == NULL ||
+            !cudalog_python_copy(name + from->layout->ascii_characters, text, sizeof text) ||
             memcmp(text, CUDALOG_BACKWARD_FUNCTION, sizeof text) != 0) {
             return NULL;
         }
@@ -120,7 +121,8 @@ static const char *find_waiting_thread(reader *from, const char *own) {
         const char *thread = own;
         for (size_t i = 0; thread != NULL; i++) {
             const char *next;
-            if (i == MOST_THREADS || !copy_from(thread + WAYS[way], (void *)&next, sizeof next)) {
+            if (i == MOST_THREADS ||
+                !cudalog_python_copy(thread + WAYS[way], (void *)&next, sizeof next)) {
                 return NULL;
             }
             if (thread != own && waiting_frame(from, thread) != NULL) {
@@ -137,16 +139,15 @@ static const char *find_waiting_thread(reader *from, const char *own) {
 
 /* The frames count only if the thread stood still while they were read. */
 static bool add_waiting_frames(reader *from, const char *thread, cudalog_raw_stack *stack) {
-    const size_t own_depth = stack->depth;
     const char *const frame = waiting_frame(from, thread);
     add_frames(from, frame, stack);
     const bool whole = frame != NULL && !from->failed && waiting_frame(from, thread) == frame;
-    stack->depth = whole ? stack->depth : own_depth;
+    stack->depth = whole ? stack->depth : stack->own_depth;
     return whole;
 }
 
 void cudalog_python_read_frames(const cudalog_python *python, cudalog_raw_stack *stack) {
-    stack->depth = 0;
+    stack->depth = stack->own_depth = 0;
     stack->thread =
         python->layout != NULL && !python->is_finalizing() ? python->thread_state() : NULL;
     const char *const own = stack->thread;
@@ -158,6 +159,7 @@ void cudalog_python_read_frames(const cudalog_python *python, cudalog_raw_stack 
     const char *const frame = innermost_frame(&from, own);
     from.careful &= from.layout->index_unit == 0; /* heap frames are leaked too */
     add_frames(&from, python->is_finalizing() ? NULL : frame, stack);
+    stack->own_depth = stack->depth;
     const bool whole = !from.failed;
 
     if (!on_main &&

@@ -14,17 +14,21 @@ enum {
 };
 
 typedef struct cudalog_raw_frame {
-    const char *code; /* the code object, which may be read directly */
+    const char *code; /* the code object, which may be read directly unless it is borrowed */
     int32_t byte_offset;
     uint8_t owner;
 } cudalog_raw_frame;
 
 typedef struct cudalog_raw_stack {
     size_t depth;
+    size_t own_depth; /* the frames from here on are borrowed: see os/python_borrowed.h */
     cudalog_raw_frame frames[CUDALOG_MAX_RAW_FRAMES];     /* innermost first */
     const char *thread;                                   /* NULL on PyTorch's backward thread */
     _Alignas(void *) char page[CUDALOG_COPIED_PAGE_SIZE]; /* room to work in */
 } cudalog_raw_stack;
+
+/* Copies memory that may have gone, through the kernel. */
+bool cudalog_python_copy(const char *address, void *copy, size_t size);
 
 /* As in Python's own tracebacks, a frame that is still being set up is not shown. */
 static inline bool cudalog_python_frame_has_begun(const cudalog_python_layout *layout,
