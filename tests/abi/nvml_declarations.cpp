@@ -26,6 +26,7 @@ SAME(CUDALOG_NVML_VERSION_2 | sizeof(cudalog_nvml_memory), nvmlMemory_v2);
 SAME(CUDALOG_NVML_VERSION_2 | sizeof(cudalog_nvml_fabric), nvmlGpuFabricInfo_v2);
 
 SAME_FIELD(cudalog_nvml_memory, total, nvmlMemory_v2_t, total);
+SAME_FIELD(cudalog_nvml_memory, reserved, nvmlMemory_v2_t, reserved);
 SAME_FIELD(cudalog_nvml_memory, free, nvmlMemory_v2_t, free);
 SAME_FIELD(cudalog_nvml_memory, used, nvmlMemory_v2_t, used);
 SAME_FIELD(cudalog_nvml_process, pid, nvmlProcessInfo_t, pid);

@@ -124,7 +124,9 @@ def a_libcuda_older_than_the_kernel_module():
     older = Path(os.environ["CUDALOG_TEST_DEPS"]) / "driver-12.9/cuda-compat"
     if not older.exists():
         skip("the 12.9 driver is not installed")
-    both_find("libcuda", "env", f"LD_LIBRARY_PATH={older.resolve()}")
+    under = ("env", f"LD_LIBRARY_PATH={older.resolve()}")
+    both_find("compat folder is stale", *under)
+    assert "Update the driver" not in failed("starts", under=under)[0]
 
 
 @test("gpu")
@@ -143,9 +145,10 @@ def limits_that_are_too_low():
     require_program()
     both_find("(ulimit -v)", "prlimit", "--as=4000000000")
     both_find("(ulimit -n)", "prlimit", "--nofile=20")
+    assert len(checkup(under=("prlimit", "--nofile=20"))["gpus"]) == len(checkup()["gpus"])
 
 
-@test("gpu")
+@test("alone")
 def a_neighbour_that_holds_the_memory():
     require_program()
     with started(PROGRAM, "holds") as neighbour:
@@ -163,7 +166,7 @@ def pinned_memory_gets_the_hosts_figures():
     assert memory["host"]["total_bytes"] > GIB
 
 
-@test("gpu")
+@test("alone")
 def a_faults_xid_is_heard():
     cause = cause_of("null_pointer")
     assert (cause["xid"]["number"], cause["blame"]) == (31, "program")

@@ -17,6 +17,7 @@ const char *nvmlErrorString(int32_t error);
 
 enum {
     INSTANCES = 8, /* and the GPU itself */
+    NO_PERMISSION = 4,
     NOT_FOUND = 6
 };
 
@@ -57,7 +58,9 @@ const char *nvmlErrorString(int32_t error) {
     return error == 18 ? "Driver/library version mismatch" : "Unknown Error";
 }
 
+/* As the real one does, it keeps the control device open. */
 int32_t nvmlInit_v2(void) {
+    (void)open("/dev/nvidiactl", O_RDONLY | O_CLOEXEC);
     return (int32_t)json_integer_value(json_object_get(read_machine(__func__), "error"));
 }
 
@@ -68,7 +71,9 @@ int32_t nvmlDeviceGetCount_v2(uint32_t *count) {
 
 int32_t nvmlDeviceGetHandleByIndex_v2(uint32_t index, void **gpu) {
     *gpu = handles[index];
-    return json_is_true(fact_of(__func__, *gpu, "lost")) ? CUDALOG_NVML_GPU_IS_LOST : 0;
+    return json_is_true(fact_of(__func__, *gpu, "lost"))         ? CUDALOG_NVML_GPU_IS_LOST
+           : json_is_true(fact_of(__func__, *gpu, "unreadable")) ? NO_PERMISSION
+                                                                 : 0;
 }
 
 int32_t nvmlDeviceGetName(void *gpu, char *text, uint32_t size) {
@@ -108,9 +113,10 @@ int32_t nvmlDeviceGetComputeMode(void *gpu, uint32_t *mode) {
 
 int32_t nvmlDeviceGetMemoryInfo_v2(void *gpu, cudalog_nvml_memory *memory) {
     NEED("memory")
-    memory->total = number_at(fact, 0);
+    memory->reserved = 600 << 20;
+    memory->total = number_at(fact, 0) + memory->reserved;
     memory->used = number_at(fact, 1);
-    memory->free = memory->total - memory->used;
+    memory->free = number_at(fact, 0) - memory->used;
     return 0;
 }
 

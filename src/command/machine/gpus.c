@@ -134,7 +134,7 @@ static bool survey_all(pid_t job, void **events) {
         survey_gpu(i, job, events != NULL ? *events : NULL);
     }
     cudalog_answer(json_pack("{s:[], s:b}", "gpus", "gpus_listed", true));
-    return true;
+    return count != 0;
 }
 
 bool cudalog_survey_gpus(pid_t job) {

@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* Answers with a survey's `gpus`, one at a time, and then `gpus_listed`. After false, it has
- * answered with `nvml_error`. */
+/* Answers with a survey's `gpus`, one at a time, and then `gpus_listed`. False if NVML lists none,
+ * or has answered with `nvml_error`. */
 bool cudalog_survey_gpus(pid_t job);
 
 /* Answers with the same, and then with an `xid` for each event, until it is killed. */

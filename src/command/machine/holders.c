@@ -21,10 +21,10 @@ typedef struct {
     size_t count;
 } holders;
 
+/* The first namespace has a fixed number, which is part of Linux's ABI. */
 bool cudalog_has_kernels_pids(void) {
     struct stat status;
-    return stat("/proc/self/ns/pid", &status) == 0 &&
-           status.st_ino == 0xEFFFFFFC; /* in Linux's ABI */
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino == 0xEFFFFFFC;
 }
 
 /* A process that both draws and computes is in two lists, with the same bytes. */
@@ -103,7 +103,8 @@ void cudalog_describe_holders(void *handle, pid_t job, json_t *gpu) {
     cudalog_nvml_memory memory = {.version = CUDALOG_NVML_VERSION_2 | sizeof memory};
     const int32_t result = CUDALOG_NVML(DeviceGetMemoryInfo_v2, handle, &memory);
     if (result == 0) {
-        cudalog_set_count(gpu, "total_bytes", memory.total);
+        /* As CUDA and the frameworks count it. */
+        cudalog_set_count(gpu, "total_bytes", memory.total - memory.reserved);
         cudalog_set_count(gpu, "free_bytes", memory.free);
     }
     cudalog_set_flag(gpu, "lost", result == CUDALOG_NVML_GPU_IS_LOST);

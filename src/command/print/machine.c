@@ -138,6 +138,12 @@ void cudalog_print_shortage(FILE *stream, const json_t *memory, const cudalog_st
                                            : ""),
                        style);
     }
+    if (cudalog_has(memory, "mostly_free")) {
+        cudalog_print_wrapped(stream, INDENT,
+                              "Most was free by then, so check the size of the request. cudalog "
+                              "run --track shows it.",
+                              style);
+    }
 }
 
 static void put_allocation(FILE *stream, const json_t *allocation, bool is_first,
@@ -179,7 +185,7 @@ static char *word_xid(const json_t *xid) {
         "%s", cudalog_has(xid, "null") ? ". That is a null pointer, or an offset from one." : ".");
     if (mapping[0] != '\0') {
         CUDALOG_PRINT(" That is host memory (%s), which a kernel cannot reach: copy it to the GPU.",
-                      mapping);
+                      strcmp(mapping, "[anonymous]") == 0 ? "as from malloc or new" : mapping);
     }
     return end_draft(&line);
 }

@@ -111,6 +111,21 @@ def without_nvml_cuda_still_names_the_gpus():
     assert "Driver/library version mismatch" in result["notes"][0]
 
 
+@test("standin")
+def a_gpu_that_nvml_cannot_read_is_shown_once():
+    make_machine(gpu(0), gpu(1, unreadable=True))
+    assert [one["name"] for one in checkup("--strict")["gpus"]] == ["GPU 0", "device 1"]
+
+
+@test("standin")
+def a_gpu_that_nvml_does_not_list_is_known_from_the_module():
+    make_machine()
+    write("/proc/driver/nvidia/gpus/0000:06:00.0/information", "Model: H200\nDevice Minor: 3\n")
+    result = checkup(env={"STANDIN_INIT": 100})
+    assert [one["model"] for one in result["gpus"]] == ["H200"]
+    assert result["problems"][0].startswith("/dev/nvidia3 is missing")
+
+
 def link(path, *flags):
     """A library that leaves a file behind if any of its code is run."""
     write("a.c", 'int creat(); __attribute__((constructor)) void f(void) { creat("ran", 0600); }')

@@ -24,7 +24,17 @@ def the_holders_are_named_but_not_their_arguments():
         f"8.0 GiB. That was {memory['seconds_later']:.2f} s after the failure."
     ) in running.said
     assert "Hint:" not in running.said
+    assert "mostly_free" not in memory
     assert "password" not in read("log.jsonl")
+
+
+@test("standin")
+def a_gpu_that_is_mostly_free_points_to_the_request():
+    make_machine(gpu())
+    with job(*SHORTAGE) as running:
+        set_nvml(gpu(holders=[(running.pid, GIB)]))
+        assert running.fail()["memory"]["mostly_free"]
+    assert "Most was free by then, so check the size of the request." in running.said
 
 
 @test("standin")

@@ -195,6 +195,15 @@ def a_libcuda_of_another_release_than_the_module():
 
 
 @test("standin")
+def with_a_stale_libcuda_nobody_is_told_to_update_the_driver():
+    make_machine(gpu())
+    too_old = failing(803, cause="Insufficient driver: 12090 < 13000")
+    cause = cause_of(*too_old, under=install_driver("compat", "575.57.08"))
+    assert "is stale" in cause["diagnosis"]
+    assert "also_found" not in cause
+
+
+@test("standin")
 def limits_are_blamed_only_for_what_they_cause():
     make_machine(gpu())
     few_files = (tool("prlimit"), "--nofile=20")

@@ -28,7 +28,7 @@ static char *word_flaw(const cudalog_view *view) {
         view->reachable.count != json_array_size(json_object_get(view->survey, "gpus"));
     switch (view->flaw) {
     case CUDALOG_FLAW_TOO_HIGH:
-        return cudalog_text_of("but %s %s. Name only those, or unset it.",
+        return cudalog_text_of("but %s %s. Name no other, or unset it.",
                                is_narrowed ? "this process may open" : "this machine has",
                                name_numbers(view->reachable.count).text);
     case CUDALOG_FLAW_UNKNOWN_UUID:
@@ -91,10 +91,9 @@ cudalog_verdict cudalog_check_device_number(const cudalog_case *failure) {
                ? CUDALOG_FOUND(VARIABLE " is \"%s\", and CUDA numbers what that leaves anew: this "
                                         "process sees %s.",
                                view->variable, numbers.text)
-               : CUDALOG_FOUND(
-                     "This process sees %s. Ask for one of those, and start no more ranks "
-                     "on a machine than it has GPUs.",
-                     numbers.text);
+               : CUDALOG_FOUND("This process sees %s. Ask for no other, and start no more ranks "
+                               "on a machine than it has GPUs.",
+                               numbers.text);
 }
 
 static cudalog_verdict judge_device(const json_t *survey, const char *path, const char *remedy) {

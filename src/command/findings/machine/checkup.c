@@ -145,6 +145,12 @@ static size_t judge_gpus(const cudalog_view *view, json_t *result) {
             judge_trial(view, trial, json_array_get(gpus, at), result);
         }
     }
+    /* Of a GPU that NVML could not read we know nothing, not even which of the trials it had. */
+    for (size_t i = json_array_size(gpus); i-- > 0;) {
+        if (cudalog_has(json_array_get(gpus, i), "unreadable")) {
+            json_array_remove(rows, i);
+        }
+    }
     return starting;
 }
 

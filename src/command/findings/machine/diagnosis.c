@@ -122,6 +122,17 @@ static json_t *describe_xid(const cudalog_found_xid *found, cudalog_sites *sites
     return object;
 }
 
+/* Without tracking the size of the request is unknown. */
+static bool was_mostly_free(const cudalog_case *failure, const json_t *memory) {
+    bool is_free = cudalog_has(memory, "gpus") && !cudalog_has(memory, "requested_bytes") &&
+                   !cudalog_has(memory, "process_had_gone") && !cudalog_makes_context(failure->api);
+    const json_t *gpu;
+    CUDALOG_EACH(gpu, json_object_get(memory, "gpus")) {
+        is_free &= cudalog_number_of(gpu, "free_bytes") > cudalog_number_of(gpu, "total_bytes") / 2;
+    }
+    return is_free;
+}
+
 static void say_when(const json_t *survey, double seconds, json_t *memory) {
     bool is_listed = false;
     const json_t *gpu;
@@ -161,6 +172,7 @@ void cudalog_diagnose_cause(const cudalog_onset *first, cudalog_sites *sites, bo
     json_t *const memory = json_object_get(cause, "memory");
     if (cudalog_has(memory, "gpus") || cudalog_has(memory, "host")) {
         say_when(survey, cudalog_seconds_between(first->fact->time_ns, time_ns), memory);
+        cudalog_set_flag(memory, "mostly_free", was_mostly_free(&question, memory));
     }
     cudalog_set_flag(cause, "nvml_timed_out", cudalog_has(survey, "timed_out"));
     json_decref(survey);

@@ -67,12 +67,25 @@ cudalog_verdict cudalog_check_module(const cudalog_case *failure) {
                          cudalog_string_of(card, "pci"));
 }
 
+/* As "580.95.05", or "" if libcuda's name does not tell. */
+static const char *release_of_libcuda(const json_t *survey) {
+    const char *const path = cudalog_loaded_library(survey, "cuda");
+    const char *const release = path != NULL ? cudalog_name_of_library(path).number : "";
+    return strchr(release, '.') != NULL ? release : "";
+}
+
+bool cudalog_has_stale_libcuda(const json_t *survey) {
+    const char *const release = release_of_libcuda(survey);
+    return release[0] != '\0' &&
+           strverscmp(release, cudalog_string_of(survey, "module_version")) < 0;
+}
+
 /* The two must be of one release. Only the compat package's libcuda may be the newer. */
 cudalog_verdict cudalog_check_driver_versions(const cudalog_case *failure) {
     const char *const path = cudalog_loaded_library(failure->survey, "cuda");
-    const char *const release = path != NULL ? cudalog_name_of_library(path).number : "";
+    const char *const release = release_of_libcuda(failure->survey);
     const char *const module = cudalog_string_of(failure->survey, "module_version");
-    if (path == NULL || strchr(release, '.') == NULL || module[0] == '\0') {
+    if (path == NULL || release[0] == '\0' || module[0] == '\0') {
         return CUDALOG_UNCHECKED;
     }
     const int order = strverscmp(release, module);
@@ -142,7 +155,7 @@ cudalog_verdict cudalog_check_runtime(const cudalog_case *failure) {
         driver = said[0];
         runtime = runtime.version / 1000 == said[1] / 1000 ? runtime : (built_for){said[1], ""};
     }
-    if (driver <= 0 || runtime.version == 0) {
+    if (driver <= 0 || runtime.version == 0 || cudalog_has_stale_libcuda(failure->survey)) {
         return CUDALOG_UNCHECKED;
     }
     const bool needs_its_own = failure->code == CUDALOG_CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER;

@@ -15,4 +15,8 @@ cudalog_check cudalog_check_installs;
 /* Advice, for the caller to free: how to get a driver for that version of CUDA. */
 char *cudalog_advise_driver(long long cuda_version);
 
+/* Whether it is older than the kernel module. Its version of CUDA is then not the machine's, and an
+ * update of the driver would not help. */
+bool cudalog_has_stale_libcuda(const json_t *survey);
+
 #endif
