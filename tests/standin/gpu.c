@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define WORD(pointer) ((uint64_t)(uintptr_t)(pointer))
 #define WORDS(...) ((const uint64_t[]){__VA_ARGS__})
@@ -219,10 +220,13 @@ int cuCtxSynchronize(void) {
     return logged(__func__, refusal());
 }
 
-/* As the real driver does, it spins. */
+/* As the real driver does, it spins, and blocks for a moment about once a second. */
 int cuStreamSynchronize(uint64_t stream) {
-    while (!take_turn(stream, false)) {
-        sched_yield();
+    for (time_t second = time(NULL); !take_turn(stream, false); sched_yield()) {
+        if (time(NULL) != second) {
+            second = time(NULL);
+            nanosleep(&(const struct timespec){.tv_nsec = 1000}, NULL);
+        }
     }
     return 0;
 }

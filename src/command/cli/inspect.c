@@ -6,6 +6,7 @@
 #include "command/cli/run/child.h"
 #include "command/common/array.h"
 #include "command/common/fields.h"
+#include "command/common/text.h"
 #include "command/live/inspector.h"
 #include "command/live/jobs.h"
 #include "command/live/observations.h"
@@ -103,7 +104,9 @@ static int inspect(const order *wanted, cudalog_inspector *inspector) {
         return EXIT_FAILURE;
     }
     if (inspector->selection.was_cut) {
-        cudalog_say(NULL, "more than 4096 processes; name those that matter by their PIDs");
+        char *const text = cudalog_text_of("more than %d processes", CUDALOG_MOST_INSPECTED);
+        cudalog_say(text, "name those that matter by their PIDs");
+        free(text);
         return EXIT_FAILURE;
     }
     inspector->epoll = epoll_create1(EPOLL_CLOEXEC);

@@ -9,6 +9,7 @@ static uint64_t add_to_place(uint64_t place, const char *name, uint64_t number) 
 }
 
 static void outline_native(cudalog_caller stacks, bool is_running, cudalog_outline *out) {
+    bool is_librarys_thread = true; /* NCCL, MPI or the driver started it */
     for (size_t i = 0; i < stacks.call_site_depth; i++) {
         const cudalog_frame *const frame = &stacks.call_site[i];
         cudalog_call call = cudalog_call_at(frame->module, frame->offset);
@@ -18,13 +19,19 @@ static void outline_native(cudalog_caller stacks, bool is_running, cudalog_outli
             out->in_system++;
             out->in_driver |= is_drivers;
         }
-        out->in_collective |= !out->has_own_native && (cudalog_is_owned_by(&call, "NCCL") ||
-                                                       cudalog_is_owned_by(&call, "MPI"));
+        const bool is_collectives =
+            cudalog_is_owned_by(&call, "NCCL") || cudalog_is_owned_by(&call, "MPI");
+        out->in_collective |= !out->has_own_native && is_collectives;
+        is_librarys_thread &=
+            i + 1 == stacks.call_site_depth
+                ? cudalog_is_owned_by(&call, CUDALOG_OWNER_LIBC)
+                : is_collectives || is_drivers || cudalog_is_commonplace(call.owner);
         out->has_own_native |= cudalog_is_own(&call);
         if (cudalog_is_own(&call) && !(is_running && i == 0)) {
             out->place = add_to_place(out->place, frame->module, frame->offset);
         }
     }
+    out->in_collective &= !is_librarys_thread;
     out->called_driver = out->in_driver && out->in_system < stacks.call_site_depth;
 }
 

@@ -10,7 +10,7 @@ typedef struct cudalog_outline {
     size_t in_system;   /* how many of the innermost native frames are libc's or the driver's */
     bool in_driver;     /* some of those are the driver's, */
     bool called_driver; /* and not because the driver started the thread */
-    bool in_collective; /* it is in NCCL or MPI */
+    bool in_collective; /* it has called NCCL or MPI, and is no thread of theirs */
     bool has_python;
     bool has_own_python;
     bool has_own_native; /* in a binary that no package or system folder holds */

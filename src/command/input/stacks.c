@@ -1,6 +1,7 @@
 #include "command/input/stacks.h"
 
 #include "command/common/fields.h"
+#include "command/common/terminal.h"
 #include "command/input/json_numbers.h"
 #include "command/input/text_parts.h"
 #include "library/base/scan.h"
@@ -26,6 +27,23 @@ cudalog_caller cudalog_read_json_stacks(const json_t *object, cudalog_stacks *ro
                                    .line = cudalog_int32_at(frame, "line", 0)};
     }
     return caller;
+}
+
+json_t *cudalog_describe_stacks(cudalog_caller caller, json_t *object) {
+    for (size_t i = 0; i < caller.call_site_depth; i++) {
+        json_t *const frame = cudalog_must(json_object());
+        cudalog_set_string(frame, "module", caller.call_site[i].module);
+        cudalog_set_hex(frame, "offset", caller.call_site[i].offset);
+        json_array_append_new(cudalog_list_in(object, "call_site"), frame);
+    }
+    for (size_t i = 0; i < caller.python_depth; i++) {
+        json_t *const frame = cudalog_must(json_object());
+        cudalog_set_string(frame, "file", caller.python_frames[i].file);
+        cudalog_set_known(frame, "line", caller.python_frames[i].line);
+        cudalog_set_string(frame, "function", caller.python_frames[i].function);
+        json_array_append_new(cudalog_list_in(object, "python_frames"), frame);
+    }
+    return object;
 }
 
 static bool read_native_frame(char *text, cudalog_frame *out) {

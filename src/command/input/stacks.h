@@ -15,6 +15,9 @@ typedef struct cudalog_stacks {
 /* From the object's `call_site` and `python_frames`. */
 cudalog_caller cudalog_read_json_stacks(const json_t *object, cudalog_stacks *room);
 
+/* The reverse, for observations. Returns the object. */
+json_t *cudalog_describe_stacks(cudalog_caller caller, json_t *object);
+
 /* From "MODULE+0xOFFSET < ..." and "FILE:LINE in FUNCTION < ...", which it changes. Either may be
  * NULL. */
 cudalog_caller cudalog_read_text_stacks(char *native, char *python, cudalog_stacks *room);

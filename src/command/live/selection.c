@@ -63,6 +63,14 @@ static bool has_marked_ancestor(const table *all, const entry *each) {
     return false;
 }
 
+/* One of a cudalog command's own children, such as the errand that listens for Xids. */
+static bool is_cudalogs_fork(const cudalog_task *task) {
+    char *const program = cudalog_link_of(task->id, "exe");
+    const bool is_ours = task->only_forked && strcmp(basename(program), "cudalog") == 0;
+    free(program);
+    return is_ours;
+}
+
 static void add(cudalog_selection *selection, const entry *each, cudalog_inspected *parent) {
     if (selection->count == CUDALOG_MOST_INSPECTED) {
         selection->was_cut = true;
@@ -78,6 +86,7 @@ static void add(cudalog_selection *selection, const entry *each, cudalog_inspect
         .parent = parent,
         .uses_gpu = !inherited && cudalog_has_open(pid, ANY_DEVICE),
         .is_wrapper = fnmatch(WRAPPERS, basename(program), FNM_EXTMATCH) == 0,
+        .is_aside = is_cudalogs_fork(&each->task),
         .only_if_ranked = each->mark != CHOSEN && (parent == NULL || parent->only_if_ranked),
         .seen = cudalog_must(json_object())};
     free(program);
@@ -130,7 +139,7 @@ static void mark_siblings(const table *all, const entry *chosen) {
 static bool mark_holders(const table *all, const char *device) {
     bool found = false;
     for (entry *each = all->entries; each < all->entries + all->count; each++) {
-        if (cudalog_has_open(each->task.id, device)) {
+        if (cudalog_has_open(each->task.id, device) && !is_cudalogs_fork(&each->task)) {
             each->mark = CHOSEN;
             mark_siblings(all, each);
             found = true;

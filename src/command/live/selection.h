@@ -19,7 +19,7 @@ typedef struct cudalog_inspected {
 
     json_t *seen; /* its errand's answers: see live/process.h */
 
-    /* live/members.h sets these. */
+    /* live/members.h settles these. */
     struct cudalog_inspected *member; /* whose observations tell of it; NULL for none */
     bool is_aside; /* it is no helper of that member, but a launcher or the like */
 } cudalog_inspected;

@@ -4,6 +4,7 @@
 #include "command/common/fields.h"
 #include "command/common/terminal.h"
 #include "command/facts/inspection.h"
+#include "command/input/stacks.h"
 #include "library/base/hash.h"
 
 #include <fnmatch.h>
@@ -11,7 +12,8 @@
 
 enum {
     LOOKS_BETWEEN_STOPS = 5,
-    MOST_TRIES_TO_STOP = 3 /* another tracer may have had the thread just then */
+    MOST_WAKINGS_OF_POLLER = 3, /* from one look to the next */
+    MOST_TRIES_TO_STOP = 3      /* another tracer may have had the thread just then */
 };
 
 /* The looks at which the thread was at one place, in one state. The rest is from the latest. */
@@ -143,8 +145,8 @@ static void finish_stack(const cudalog_looker *looker, cudalog_live_thread *thre
     }
 }
 
-/* Only a thread that has neither blocked nor woken since the last look is ever stopped. So it is
- * most unlikely to begin some other call in the instant before. */
+/* A running thread is stopped only if it has not blocked since the last look. So it is most
+ * unlikely to begin some other call in the instant before. */
 static void look_anew(const cudalog_looker *looker, cudalog_live_thread *thread,
                       const cudalog_task *task, bool is_steady) {
     stand seen = {.state = task->state};
@@ -167,6 +169,10 @@ static void look_anew(const cudalog_looker *looker, cudalog_live_thread *thread,
     }
 }
 
+static stand *latest_stand(const cudalog_live_thread *thread) {
+    return thread->latest != 0 ? &thread->stands[thread->latest - 1] : NULL;
+}
+
 void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *thread) {
     cudalog_task task;
     thread->has_gone |=
@@ -182,55 +188,67 @@ void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *t
     }
     const uint64_t before = thread->times_blocked;
     thread->times_blocked = count_times_blocked(looker, thread->tid);
-    const bool is_steady = looker->look != 0 && thread->times_blocked == before;
-    stand *const latest = thread->latest != 0 ? &thread->stands[thread->latest - 1] : NULL;
-    if (!is_steady || latest == NULL || latest->stack_pointer == 0 || latest->state != task.state) {
+    const uint64_t wakings = thread->times_blocked - before;
+    const bool is_steady = looker->look != 0 && wakings == 0;
+    const size_t earlier = thread->latest;
+    stand *latest = latest_stand(thread);
+    if (is_steady && latest != NULL && latest->stack_pointer != 0 && latest->state == task.state) {
+        latest->looks++;
+    } else {
         look_anew(looker, thread, &task, is_steady);
+        latest = latest_stand(thread);
+    }
+    if (latest == NULL || thread->latest != earlier || !wants_a_stop(latest)) {
         return;
     }
-    latest->looks++;
-    if (wants_a_stop(latest)) {
+    /* One that wakes now and then, only to block at the same place, is nearly as safe to stop. */
+    if (is_steady || (wakings <= MOST_WAKINGS_OF_POLLER && latest->looks > LOOKS_BETWEEN_STOPS)) {
         finish_stack(looker, thread, latest);
-    }
-}
-
-static void describe_stacks(const stand *seen, json_t *object) {
-    for (const cudalog_frame *frame = seen->native.frames;
-         frame < seen->native.frames + seen->native.depth; frame++) {
-        json_t *const each = cudalog_must(json_object());
-        cudalog_set_string(each, "module", frame->module);
-        cudalog_set_hex(each, "offset", frame->offset);
-        json_array_append_new(cudalog_list_in(object, "call_site"), each);
-    }
-    for (const cudalog_python_frame *frame = seen->python;
-         frame < seen->python + seen->python_depth; frame++) {
-        json_t *const each = cudalog_must(json_object());
-        cudalog_set_string(each, "file", frame->file);
-        cudalog_set_known(each, "line", frame->line);
-        cudalog_set_string(each, "function", frame->function);
-        json_array_append_new(cudalog_list_in(object, "python_frames"), each);
     }
 }
 
 static size_t count_looks_at(const cudalog_live_thread *thread, uint64_t place) {
     size_t looks = 0;
-    for (size_t i = 0; i < thread->stand_count; i++) {
+    for (size_t i = 0; i < thread->stand_count && place != 0; i++) {
         looks += thread->stands[i].place == place ? thread->stands[i].looks : 0;
     }
     return looks;
 }
 
+/* Of the stands at the commonest place, the commonest. */
+static const stand *find_usual(const cudalog_live_thread *thread) {
+    const stand *usual = NULL;
+    size_t most = 0;
+    for (const stand *each = thread->stands; each != thread->stands + thread->stand_count; each++) {
+        const size_t looks = count_looks_at(thread, each->place);
+        if (usual == NULL || looks > most || (looks == most && each->looks >= usual->looks)) {
+            usual = each;
+            most = looks;
+        }
+    }
+    return usual;
+}
+
+/* The driver blocks for a moment now and then while it spins. The stack is then seen in part or not
+ * at all, which is no sign that the program has moved on. */
+static bool may_be_drivers_pause(const stand *seen) {
+    return seen->place == 0 || (!seen->native.whole && seen->python_depth == 0 &&
+                                (cudalog_says(seen->wait, "call", "ioctl") ||
+                                 cudalog_says(seen->wait, "call", "futex") ||
+                                 cudalog_outline_of(stacks_of(seen), false).in_driver));
+}
+
 json_t *cudalog_describe_thread(const cudalog_live_thread *thread, bool is_main,
                                 bool even_if_idle) {
     const stand unseen = {.state = thread->first.state};
-    const stand *usual = &unseen;
+    const stand *const usual = thread->stand_count != 0 ? find_usual(thread) : &unseen;
+    const cudalog_outline outline = cudalog_outline_of(stacks_of(usual), false);
+    const bool spins_in_driver = usual->state == 'R' && usual->looks > 1 && outline.called_driver;
     size_t looks = 0;
-    for (size_t i = 0; i < thread->stand_count; i++) {
-        const stand *const each = &thread->stands[i];
-        const size_t theirs = count_looks_at(thread, each->place) * (each->place != 0);
-        const size_t best = count_looks_at(thread, usual->place) * (usual->place != 0);
-        usual = theirs > best || (theirs == best && each->looks >= usual->looks) ? each : usual;
-        looks += each->looks;
+    for (const stand *each = thread->stands; each != thread->stands + thread->stand_count; each++) {
+        const bool counts =
+            !spins_in_driver || each->place == usual->place || !may_be_drivers_pause(each);
+        looks += counts ? each->looks : 0;
     }
     json_t *const object =
         cudalog_must(usual->wait != NULL ? json_copy(usual->wait) : json_object());
@@ -238,15 +256,13 @@ json_t *cudalog_describe_thread(const cudalog_live_thread *thread, bool is_main,
     cudalog_set_string(object, "name", thread->first.name);
     cudalog_set_string(object, "state", (const char[]){usual->state, '\0'});
     cudalog_set_count(object, "looks", looks);
-    cudalog_set_count(object, "stayed",
-                      usual->place != 0 ? count_looks_at(thread, usual->place) : 0);
+    cudalog_set_count(object, "stayed", count_looks_at(thread, usual->place));
     cudalog_set_flag(object, "partial", !usual->native.whole);
-    const cudalog_outline outline = cudalog_outline_of(stacks_of(usual), false);
     if (!even_if_idle && cudalog_is_idle(object, &outline)) {
         json_decref(object);
         return NULL;
     }
-    describe_stacks(usual, object);
+    cudalog_describe_stacks(stacks_of(usual), object);
     return object;
 }
 

@@ -2,6 +2,7 @@
 
 #include "command/common/fields.h"
 #include "command/common/terminal.h"
+#include "command/input/stacks.h"
 #include "library/record/json.h"
 #include "library/track/reader.h"
 
@@ -65,16 +66,11 @@ json_t *cudalog_describe_work(const cudalog_track_history *history) {
     return work;
 }
 
-/* The library writes a site only as a part of something, such as a launch. */
 json_t *cudalog_describe_tracked_site(const cudalog_track_history *history,
                                       cudalog_track_site site) {
-    json_t *const launch = describe_launch(
-        history, &(const cudalog_operation){.site = site, .work = CUDALOG_WORK_COPY});
-    json_t *const caller =
-        json_pack("{s:O*, s:O*}", "call_site", json_object_get(launch, "call_site"),
-                  "python_frames", json_object_get(launch, "python_frames"));
-    json_decref(launch);
-    return caller;
+    cudalog_caller_room room;
+    return cudalog_describe_stacks(cudalog_track_caller(history, site, &room),
+                                   cudalog_must(json_object()));
 }
 
 uint64_t cudalog_progress_of(const cudalog_track_history *history) {

@@ -5,9 +5,21 @@ import random
 import sys
 from pathlib import Path
 
-from harness import built, cudalog, json_lines, read, report, run, skip, test, tool
+from harness import (
+    ACTOR,
+    built,
+    cudalog,
+    eventually,
+    json_lines,
+    read,
+    report,
+    run,
+    skip,
+    test,
+    tool,
+)
 from live_jobs import as_rank, family, groups_of, inspect, inspected, python_job, together, waiter
-from machines import enter_namespace
+from machines import enter_namespace, gpu, make_machine
 from tracked_runs import standins, write_job
 
 LATE_RANK = """
@@ -67,6 +79,15 @@ def a_tracked_job_also_has_its_unfinished_kernels():
     (with_logs,) = report("log.jsonl", "facts.jsonl")["runs"]
     assert (with_logs["healthy_ranks"], with_logs["waiting"]) == ([], result["waiting"])
     assert with_logs["ended_unknown"] == [0, 1, 2]
+
+
+@test("standin")
+def cudalogs_own_children_are_no_part_of_the_job():
+    make_machine(gpu())
+    with family(built("cudalog"), "run", ACTOR, "init", "wait") as command:
+        eventually(Path("waiting-0").exists)
+        (result,) = inspected(command.pid)[1]
+    assert [group["pids"] for group in result["waiting"]] == [[command.ready_pid]]
 
 
 @test("none")

@@ -80,6 +80,14 @@ def the_rank_that_is_behind_is_named():
 
 
 @test("none")
+def the_answer_of_a_real_nccl():
+    Path("answer").write_text(read(Path(__file__).with_name("nccl-2.28.9.txt")))
+    with server("answer") as process:
+        said = nccl_lines(inspected(process.pid)[0])
+    assert said == ["NCCL: ranks 0, 2 have launched AllReduce 4; rank 1 only 3."]
+
+
+@test("none")
 def ranks_that_agree_are_said_to():
     assert said_of() == ["NCCL: no rank is behind in its count of collectives."]
 

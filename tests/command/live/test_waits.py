@@ -53,6 +53,14 @@ def each_wait_of_a_c_program_has_its_word_and_its_line():
 
 
 @test("none")
+def a_thread_that_polls_has_its_whole_stack():
+    with waiter("polling") as process:
+        (group,) = inspected(process.pid)[1][0]["waiting"]
+    whole = [("in_polling", waiter_line("polling")), ("main", waiter_line("main"))]
+    assert (group["waits_for"], own_frames(group, "call_site")) == ("sleep", whole)
+
+
+@test("none")
 def a_second_inspection_says_the_same():
     with waiter("sleep") as process:
         first = inspect(process.pid)
@@ -70,6 +78,26 @@ def ranks_in_one_loop_are_one_group():
         text, (run,) = inspected(*pids)
     assert groups_of(run) == [([0, 1], "running")]
     assert "ranks 0-1 are running\n   at in_loop (" in text
+
+
+@test("standin")
+def the_drivers_pauses_are_no_movement():
+    with waiter("gpu", env=standins()) as process:
+        assert inspect(process.pid).startswith("1 process; it did not move in 2 s.\n")
+
+
+@test("none")
+def a_thread_of_nccls_own_waits_for_no_collective():
+    script = """
+import ctypes
+wait = ctypes.CDLL(sys.argv[1]).ncclWait
+ctypes.CDLL(None).pthread_create(ctypes.byref(ctypes.c_void_p()), None, wait, None)
+ready()
+wait(None)
+"""
+    with python_job(script, built("tests/modules/libnccl.so")) as process:
+        (group,) = inspected("--frames", "all", process.pid)[1][0]["waiting"]
+    assert [each["waits_for"] for each in (group, *group["others"])] == ["collective", "signal"]
 
 
 @test("none")
@@ -136,10 +164,14 @@ time.sleep(1000)
 def pythons_waits_are_told_by_its_frames():
     package = Path("site-packages/torch/distributed")
     package.mkdir(parents=True)
-    (package / "distributed_c10d.py").write_text("import time\ndef barrier(): time.sleep(1000)")
+    (package / "distributed_c10d.py").write_text("""import os, time
+def barrier(): time.sleep(1000)
+def all_reduce(noise=os.open("/dev/urandom", 0), room=[bytearray(1 << 22)]):
+    while os.readv(noise, room): pass
+""")
     script = """
 import multiprocessing, queue, socket, subprocess
-from torch.distributed.distributed_c10d import barrier
+from torch.distributed.distributed_c10d import all_reduce, barrier
 def join():
     child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(1000,))
     child.start()
@@ -151,16 +183,16 @@ eval(sys.argv[1])
 """
     ways = {"barrier()": "collective", "join()": "child", "queue.Queue().get()": "lock"}
     ways |= {"subprocess.run(['sleep', '999'], stdout=-1)": "child", "ends[0].recv(1)": "io"}
-    ways |= {"open('fifo')": "io", "input()": "io"}
+    ways |= {"open('fifo')": "io", "input()": "io", "all_reduce()": "collective"}
     os.mkfifo("fifo")
     jobs = (
-        python_job(script, way, env={"PYTHONPATH": "site-packages", **as_rank(rank, 7)})
+        python_job(script, way, env={"PYTHONPATH": "site-packages", **as_rank(rank, 8)})
         for rank, way in enumerate(ways)
     )
     with together(*jobs) as pids:
         text, (run,) = inspected(*pids)
     words = {rank: word for ranks, word in groups_of(run) for rank in ranks}
-    assert [words[rank] for rank in range(7)] == list(ways.values())
+    assert [words[rank] for rank in range(8)] == list(ways.values())
     assert "(sleep) sleeps" in text
 
 

@@ -18,6 +18,12 @@ static void in_sleep(void) {
     sleep(1000); /* sleep */
 }
 
+static void in_polling(void) {
+    for (;;) {
+        usleep(70000); /* polling */
+    }
+}
+
 static void in_lock(void) {
     pthread_mutex_lock(&lock);
     pthread_mutex_lock(&lock); /* lock */
@@ -115,9 +121,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*wait)(void);
-    } WAYS[] = {WAY(sleep),   WAY(lock),        WAY(pipe),   WAY(socket), WAY(epoll),
-                WAY(signal),  WAY(child),       WAY(kernel), WAY(loop),   WAY(gpu),
-                WAY(threads), WAY(last_thread), WAY(steps),  WAY(private)};
+    } WAYS[] = {WAY(sleep),   WAY(lock),        WAY(pipe),   WAY(socket),  WAY(epoll),
+                WAY(signal),  WAY(child),       WAY(kernel), WAY(loop),    WAY(gpu),
+                WAY(threads), WAY(last_thread), WAY(steps),  WAY(private), WAY(polling)};
     printf("ready %d\n", getpid());
     (void)fflush(stdout);
     for (size_t i = 0; argc == 2 && i < sizeof WAYS / sizeof *WAYS; i++) {

@@ -1,9 +1,11 @@
 /* Warns as NCCL does, and only once its constructor has run. */
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 const char *ncclGetLastError(void *communicator);
 int ncclCommCount(void *communicator, int *count);
+void *ncclWait(void *unused);
 
 static char last_error[1024];
 static const char *volatile subject = "nothing";
@@ -28,4 +30,9 @@ int ncclCommCount(void *communicator, int *count) {
     (void)communicator, (void)count;
     warn("%s argument is NULL", subject);
     return 4;
+}
+
+void *ncclWait(void *unused) {
+    pause();
+    return unused;
 }

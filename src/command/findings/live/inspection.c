@@ -60,8 +60,8 @@ static bool is_outdated(const cudalog_attempt *attempt, const cudalog_member *me
 static void add_work(cudalog_work_groups *groups, cudalog_live_stacks *stacks,
                      const cudalog_member *member) {
     const uint64_t time_ns = member->facts->time_ns;
-    cudalog_group_work(groups, member->process, time_ns,
-                       member->fields); /* it may say why none is known */
+    /* The member's own fields may say why no launch is known. */
+    cudalog_group_work(groups, member->process, time_ns, member->fields);
     for (size_t i = 0; i < member->count; i++) {
         if (cudalog_observes(&member->facts[i], CUDALOG_OF_LAUNCH)) {
             json_t *const launch = cudalog_fields_of(&member->facts[i]);

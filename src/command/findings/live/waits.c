@@ -1,10 +1,12 @@
 #include "command/findings/live/waits.h"
 
 #include "command/common/fields.h"
+#include "command/facts/inspection.h"
 #include "library/base/buffer.h"
 #include "library/os/python_frames.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 enum {
     INNERMOST_FRAMES = 10
@@ -72,6 +74,13 @@ static const char *wait_in_system_call(const json_t *thread) {
     return "unknown";
 }
 
+/* While NCCL waits for the other ranks to join, it polls a socket without a pause. So it is nearly
+ * always in the kernel, where it is not stopped, and its native stack stays unknown. */
+static bool polls_for_ranks(const json_t *thread, const python_row *row) {
+    return strcmp(row->wait, "collective") == 0 && cudalog_has(thread, "partial") &&
+           cudalog_stood_still(thread);
+}
+
 /* A thread that waits for a GPU or for other ranks mostly spins. */
 const char *cudalog_wait_of(const json_t *thread, const cudalog_live_stack *stack) {
     const cudalog_outline *const outline = &stack->outline;
@@ -89,10 +98,10 @@ const char *cudalog_wait_of(const json_t *thread, const cudalog_live_stack *stac
                : cudalog_says(thread, "state", "t") ? "debugger"
                                                     : "unknown";
     }
-    const python_row *const row = !runs || outline->in_driver
-                                      ? find_row(IN_PYTHON, CUDALOG_COUNT_OF(IN_PYTHON), stack)
-                                      : NULL;
-    return row != NULL              ? row->wait
+    const python_row *const row = find_row(IN_PYTHON, CUDALOG_COUNT_OF(IN_PYTHON), stack);
+    const bool row_tells =
+        row != NULL && (!runs || outline->in_driver || polls_for_ranks(thread, row));
+    return row_tells                ? row->wait
            : outline->in_collective ? "collective"
            : outline->called_driver || (outline->in_driver && cudalog_has(thread, "main")) ? "gpu"
            : runs && !cudalog_has(thread, "problem") ? "running"
