@@ -54,6 +54,17 @@ def late_rank_with_workers():
     late_rank(workers=4)
 
 
+def late_for_the_first():
+    """With no device given, NCCL starts only at the first collective."""
+    dist.init_process_group("nccl", timeout=timedelta(seconds=PATIENCE))
+    torch.ones(1, device=DEVICE)
+    dist.monitored_barrier(dist.new_group(backend="gloo"))
+    if RANK == 1:
+        time.sleep(4)
+        save_checkpoint()
+    step()
+
+
 def unequal_steps():
     start_together()
     model = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(8, 8).to(DEVICE))

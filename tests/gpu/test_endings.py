@@ -70,9 +70,9 @@ def hidden_gpus_pass_if_another_process_got_one():
     watch("sh", "-c", f"CUDA_VISIBLE_DEVICES=-1 {look}", status=42)
 
 
-@test("gpu")
+@test("alone")
 def cudnns_clean_up_is_not_the_programs_fault():
-    """It fills the GPU, so run it alone."""
+    """It fills the GPU."""
     result = watch(*JOB, "leaves_cudnn_no_room", status=1)
     assert {cause["code"] for cause in result["causes"]} == {2}
     assert result["causes"][result["ending"]["cause"]]["api"] == "cuStreamCreate"

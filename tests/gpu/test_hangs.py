@@ -38,7 +38,7 @@ def marked(mark):
     return line_with(f"# {mark}", read(JOBS))
 
 
-@test("gpu")
+@test("alone")
 def a_late_rank_is_found_with_no_pid():
     with pytorch(*TORCHRUN, JOBS, "late_rank"):
         text, runs = inspected()
@@ -72,6 +72,15 @@ def a_rank_that_had_fewer_steps_is_the_odd_one():
     assert "; rank 2 only " in text
 
 
+@test("alone")
+def ranks_that_wait_for_nccl_to_start_wait_for_a_collective():
+    """Beside other jobs that start CUDA, NCCL's own start spends seconds in the kernel."""
+    with pytorch(*TORCHRUN, JOBS, "late_for_the_first") as launcher:
+        _, (run,) = inspected(launcher.pid)
+    assert groups_of(run) == [([1], "sleep"), ([0, 2], "collective")]
+    assert line_of(run["waiting"][1]) == marked("all_reduce")
+
+
 @test("gpu")
 def a_stuck_worker_is_found_among_idle_ones():
     with pytorch(sys.executable, JOBS, "stuck_worker") as process:
@@ -101,8 +110,9 @@ def a_healthy_job_that_is_inspected_fifty_times_has_the_same_losses():
     assert all(text.startswith("1 process; it moved in 2 s.") for text in texts)
 
 
-@test("gpu")
+@test("alone")
 def a_kernel_that_does_not_finish_is_named_with_its_launch():
+    """Beside other jobs that start CUDA, making its context would outlast the stall's time."""
     require_gpu()
     launch, wait = (
         f"hanging.cu:{line_with(mark, read(KERNELS))})" for mark in ("// launch", "// wait")
@@ -111,10 +121,11 @@ def a_kernel_that_does_not_finish_is_named_with_its_launch():
         with family(built("cudalog"), "run", "--track", built("tests/gpu/hanging"), how) as process:
             text = inspect(process.pid)
         print(text)
+        assert text.startswith("1 process; it did not move in 2 s.\n")
         assert "waits for the GPU\n   at main (" in text
         assert wait in text
         assert "- kernel wait_for_straggler," in text
         assert launch in text
-    said = cudalog("run", "--stall=1s", built("tests/gpu/hanging"), "spinning").stderr
+    said = cudalog("run", "--stall=2s", built("tests/gpu/hanging"), "spinning").stderr
     print(said)
     assert said.count("- kernel wait_for_straggler,") == 1

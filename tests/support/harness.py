@@ -7,6 +7,7 @@ import json
 import os
 import runpy
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -134,7 +135,14 @@ def json_lines(path):
     return [json.loads(line) for line in read(path).split("\n") if line]
 
 
+def show_where_it_hangs(*_):
+    print(cudalog("inspect", "--frames=all", str(os.getpid()), status=None).stdout, flush=True)
+
+
 def main(path, name):
+    if os.environ["CUDALOG_TEST_DRIVER"] == "gpu":  # where a hang is hard to bring about again
+        signal.signal(signal.SIGALRM, show_where_it_hangs)
+        signal.alarm(120)
     if reason := os.environ.get("CUDALOG_TEST_MISSING"):
         missing(reason)
     function = runpy.run_path(path)[name]
