@@ -105,8 +105,8 @@ static void when_cuda_starts(void) {
         cudalog_process_note_cuda();
         cudalog_flush();
     }
-    cudalog_send_news(&(cudalog_news){.topic = CUDALOG_NEWS_CUDA_STARTS},
-                      -1); /* it may be a fork */
+    /* Again, since this may be a fork of the process that told of its start. */
+    cudalog_send_news(&(cudalog_news){.topic = CUDALOG_NEWS_CUDA_STARTS}, -1);
     cudalog_modules_start();
     cudalog_injected_tracking_start(false);
     errno = saved_errno;

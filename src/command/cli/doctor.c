@@ -3,7 +3,7 @@
 
 #include "command/cli/cli.h"
 #include "command/cli/examination.h"
-#include "command/cli/machine.h"
+#include "command/cli/prerequisites.h"
 #include "command/common/errand.h"
 #include "command/common/fields.h"
 #include "command/common/text.h"

@@ -19,8 +19,7 @@ typedef struct cudalog_xid_kind {
     int32_t number;
     cudalog_blame blame;
     cudalog_remedy remedy;
-    const char
-        *meaning; /* as "the GPU has fallen off the bus"; "" for an Xid that we do not know */
+    const char *meaning; /* as "the GPU has fallen off the bus"; "" if we do not know it */
 } cudalog_xid_kind;
 
 typedef struct cudalog_xid {

@@ -17,10 +17,10 @@ typedef struct {
     bool has_unknown_end;
     uint64_t last_begin_ns; /* of a process that decides an end */
     uint64_t last_end_ns;
-} outline;
+} overview;
 
-static outline outline_of(const cudalog_attempt *attempt) {
-    outline found = {.last_end_ns = attempt->end.time_ns};
+static overview overview_of(const cudalog_attempt *attempt) {
+    overview found = {.last_end_ns = attempt->end.time_ns};
     for (size_t i = 0; i < attempt->count; i++) {
         const cudalog_process *const process = attempt->processes[i];
         if (!process->decides_end) {
@@ -44,7 +44,7 @@ static outline outline_of(const cudalog_attempt *attempt) {
 
 /* The other ranks cannot go on without one, however long they wait. Any other process may have
  * failed while the job went on, as one test of many does. */
-static bool may_have_ended_it(const cudalog_process *process, const outline *whole) {
+static bool may_have_ended_it(const cudalog_process *process, const overview *whole) {
     if (cudalog_fate_of(process) < CUDALOG_FATE_GONE ||
         (!process->decides_end && (process->start.without_cuda || process->launched != NULL))) {
         return false;
@@ -55,7 +55,7 @@ static bool may_have_ended_it(const cudalog_process *process, const outline *who
 }
 
 /* One that was stopped counts only if all were. */
-static size_t place_of_first(const cudalog_attempt *attempt, const outline *whole) {
+static size_t place_of_first(const cudalog_attempt *attempt, const overview *whole) {
     size_t first = attempt->count;
     for (size_t i = 0; i < attempt->count; i++) {
         const cudalog_process *const process = attempt->processes[i];
@@ -144,7 +144,7 @@ static bool is_schedulers(cudalog_end job, cudalog_end own) {
 }
 
 cudalog_ending cudalog_find_ending(const cudalog_attempt *attempt, const cudalog_causes *causes) {
-    const outline whole = outline_of(attempt);
+    const overview whole = overview_of(attempt);
     if (!whole.failed) {
         return (cudalog_ending){0};
     }

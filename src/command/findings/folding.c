@@ -33,7 +33,7 @@ typedef struct {
     const cudalog_fact *refusal; /* the latest of an allocator's */
     /* The driver's latest different errors, latest first, for a library's. */
     const cudalog_fact *recent[MOST_RECENT];
-} folder;
+} folding;
 
 typedef struct {
     const cudalog_fact *facts;
@@ -46,7 +46,7 @@ static bool is_numbered_lower(const void *context, size_t index) {
            wanted->facts[index].sequence < wanted->sequence;
 }
 
-static const cudalog_fact *root_that_it_names(const folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *root_that_it_names(const folding *self, const cudalog_fact *fact) {
     const cudalog_fact *const facts = self->process->facts;
     const search wanted = {facts, fact->sequence - fact->root_distance};
     const cudalog_fact *root =
@@ -61,7 +61,7 @@ static const cudalog_fact *root_that_it_names(const folder *self, const cudalog_
 
 /* Finds follow-ons with libcudalog's own code. That must see every root, even where the log has
  * already given the failure its role. */
-static const cudalog_fact *root_by_its_code(folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *root_by_its_code(folding *self, const cudalog_fact *fact) {
     const cudalog_fact *const facts = self->process->facts;
     if (fact->held_back && fact != facts && fact[-1].failure == fact->failure) {
         const uint32_t root = self->roots[fact - facts - 1]; /* of the record that it repeats */
@@ -88,7 +88,7 @@ static bool are_of_one_call(const cudalog_site *one, const cudalog_site *other) 
 }
 
 /* Held-back repeats count as retries only if the record that they repeat was a retry. */
-static const cudalog_fact *first_try(folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *first_try(folding *self, const cudalog_fact *fact) {
     const cudalog_fact *const facts = self->process->facts;
     const cudalog_fact *const last = self->refusal;
     const cudalog_fact *const first = last != NULL ? &facts[self->roots[last - facts]] : NULL;
@@ -102,7 +102,7 @@ static const cudalog_fact *first_try(folder *self, const cudalog_fact *fact) {
 }
 
 /* A library that gives up may release what it never got. */
-static const cudalog_fact *root_of_clean_up(const folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *root_of_clean_up(const folding *self, const cudalog_fact *fact) {
     const cudalog_fact *const last = self->recent[0];
     const char *const api = fact->failure->sample.api;
     return last != NULL && (last->failure->libraries & fact->failure->libraries) != 0 &&
@@ -113,7 +113,7 @@ static const cudalog_fact *root_of_clean_up(const folder *self, const cudalog_fa
                : NULL;
 }
 
-static void remember(folder *self, const cudalog_fact *error) {
+static void remember(folding *self, const cudalog_fact *error) {
     size_t replaced = 0;
     while (replaced + 1 < MOST_RECENT && self->recent[replaced] != NULL &&
            self->recent[replaced]->failure != error->failure) {
@@ -126,7 +126,7 @@ static void remember(folder *self, const cudalog_fact *error) {
     }
 }
 
-static const cudalog_fact *root_of_drivers(folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *root_of_drivers(folding *self, const cudalog_fact *fact) {
     const cudalog_failure *const failure = fact->failure;
     const cudalog_fact *root = fact->role == CUDALOG_ROLE_FOLLOW_ON ? root_that_it_names(self, fact)
                                                                     : root_by_its_code(self, fact);
@@ -167,7 +167,7 @@ static bool names_another_code(const cudalog_failure *library, const cudalog_fai
 
 /* A fault is the surest root, then an error from within the library, then any that it speaks of. A
  * printed line has at best a rough time, so its words must say that a CUDA call failed. */
-static const cudalog_fact *root_of_librarys(const folder *self, const cudalog_fact *fact) {
+static const cudalog_fact *root_of_librarys(const folding *self, const cudalog_fact *fact) {
     const cudalog_failure *const failure = fact->failure;
     const bool of_cuda_call = speaks_of_cuda_call(failure);
     const bool timed = cudalog_is_logged(fact->form);
@@ -191,7 +191,7 @@ static const cudalog_fact *root_of_librarys(const folder *self, const cudalog_fa
     return spoken_of;
 }
 
-static void fold(folder *self, const cudalog_fact *fact) {
+static void fold(folding *self, const cudalog_fact *fact) {
     const cudalog_fact *const facts = self->process->facts;
     if (fact->kind == CUDALOG_FACT_FAILURE && fact->role != CUDALOG_ROLE_ROUTINE &&
         fact->form != CUDALOG_FORM_DUMP && fact->count != 0) {
@@ -203,8 +203,8 @@ static void fold(folder *self, const cudalog_fact *fact) {
 }
 
 uint32_t *cudalog_find_roots(const cudalog_process *process) {
-    folder self = {.process = process,
-                   .roots = cudalog_must(calloc(process->count + 1, sizeof *self.roots))};
+    folding self = {.process = process,
+                    .roots = cudalog_must(calloc(process->count + 1, sizeof *self.roots))};
     for (size_t i = process->count; i-- > 0;) {
         self.roots[i] = (uint32_t)i;
         self.dump = process->facts[i].form == CUDALOG_FORM_DUMP ? &process->facts[i] : self.dump;

@@ -7,9 +7,9 @@
 #include "command/findings/live/inspection.h"
 #include "command/findings/machine/diagnosis.h"
 #include "command/findings/ranks.h"
+#include "command/findings/time_outs.h"
 #include "command/findings/totals.h"
 #include "command/findings/unfinished.h"
-#include "command/findings/waiting.h"
 #include "library/base/buffer.h"
 
 /* They bound the result's memory. */
@@ -34,7 +34,7 @@ static void name_attempt(const cudalog_subject *subject, json_t *object) {
 static cudalog_finding_rule *const RULES_OF_AN_ATTEMPT[] = {
     name_attempt,
     cudalog_say_ending,
-    cudalog_find_waiting,
+    cudalog_find_time_outs,
     cudalog_judge_inspection,
     cudalog_find_first,
     cudalog_list_causes,

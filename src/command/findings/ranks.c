@@ -58,10 +58,8 @@ static bool next_outcome(const cudalog_subject *subject, outcome *found, family 
     return true;
 }
 
-static void add_rank(json_t *list, int64_t rank, bool belongs) {
-    if (belongs && rank != CUDALOG_UNKNOWN) {
-        json_array_append_new(list, json_integer(rank));
-    }
+static void add_rank_if(json_t *list, int32_t rank, bool belongs) {
+    cudalog_add_rank(list, belongs ? rank : CUDALOG_UNKNOWN);
 }
 
 void cudalog_judge_ranks(const cudalog_subject *subject, json_t *object) {
@@ -81,13 +79,13 @@ void cudalog_judge_ranks(const cudalog_subject *subject, json_t *object) {
             found.failed = NULL;
         }
         first = ended_first(first, found.failed);
-        add_rank(failed, found.rank, found.has_error);
-        add_rank(failed_otherwise, found.rank, found.failed != NULL);
-        add_rank(unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
-        add_rank(gone, found.rank, found.fate == CUDALOG_FATE_GONE);
-        add_rank(stopped, found.rank, found.fate == CUDALOG_FATE_STOPPED);
-        add_rank(healthy, found.rank,
-                 found.reports_errors && !found.has_error && found.fate < CUDALOG_FATE_UNKNOWN);
+        add_rank_if(failed, found.rank, found.has_error);
+        add_rank_if(failed_otherwise, found.rank, found.failed != NULL);
+        add_rank_if(unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
+        add_rank_if(gone, found.rank, found.fate == CUDALOG_FATE_GONE);
+        add_rank_if(stopped, found.rank, found.fate == CUDALOG_FATE_STOPPED);
+        add_rank_if(healthy, found.rank,
+                    found.reports_errors && !found.has_error && found.fate < CUDALOG_FATE_UNKNOWN);
         unranked_failed += found.rank == CUDALOG_UNKNOWN && found.failed != NULL;
         unranked_unknown += found.rank == CUDALOG_UNKNOWN && found.fate == CUDALOG_FATE_UNKNOWN;
     }
@@ -132,6 +130,6 @@ void cudalog_find_missing_ranks(const cudalog_subject *subject, json_t *object) 
             return;
         }
         subject->allowance->missing_ranks--;
-        add_rank(missing, rank, true);
+        cudalog_add_rank(missing, rank);
     }
 }

@@ -16,17 +16,17 @@ typedef struct {
     json_t *object;
 } group;
 
-typedef cudalog_work_groups grouping;
-
-static json_t *start_group(grouping *self, const cudalog_moment *seen, const cudalog_clue *clues) {
+static json_t *start_group(cudalog_work_groups *self, const cudalog_moment *seen,
+                           const cudalog_clue *clues) {
     const cudalog_subject *const subject = self->subject;
     const cudalog_report_options *const options = subject->options;
     json_t *const object =
         cudalog_must(json_pack("{s:[], s:o}", "ranks", "first", cudalog_describe_moment(seen)));
-    cudalog_describe_clues(
-        clues, json_array_size(self->list) < options->most_causes ? subject->sites : NULL,
-        options->every_symbol || options->style.all_frames, object);
-    json_array_append_new(self->list, object);
+    json_t *const list = cudalog_list_in(self->object, "unfinished");
+    cudalog_describe_clues(clues,
+                           json_array_size(list) < options->most_causes ? subject->sites : NULL,
+                           options->every_symbol || options->style.all_frames, object);
+    json_array_append_new(list, object);
     return object;
 }
 
@@ -41,8 +41,8 @@ static void join_group(json_t *object, const cudalog_moment *seen, const cudalog
     }
 }
 
-static void add_work(grouping *self, const cudalog_moment *seen, const cudalog_tracked *work,
-                     bool finished) {
+static void add_work(cudalog_work_groups *self, const cudalog_moment *seen,
+                     const cudalog_tracked *work, bool finished) {
     const cudalog_subject *const subject = self->subject;
     /* Sites must last as long as what has been looked up of them. */
     const cudalog_clue *const clues = cudalog_keep_clues(cudalog_sites_store(subject->sites), work);
@@ -69,10 +69,9 @@ static void add_work(grouping *self, const cudalog_moment *seen, const cudalog_t
 
 void cudalog_group_work(cudalog_work_groups *groups, const cudalog_process *process,
                         uint64_t time_ns, const json_t *fields) {
-    static cudalog_read_tracked room;
+    static cudalog_parsed_tracked room;
     const cudalog_tracked *const work = cudalog_read_json_tracked(fields, &room);
     if (work != NULL) {
-        groups->list = cudalog_list_in(groups->object, "unfinished");
         add_work(groups, &(const cudalog_moment){process, CUDALOG_CLOCK_UTC, time_ns, ""}, work,
                  json_is_true(json_object_get(fields, "finished")));
     }

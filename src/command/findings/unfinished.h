@@ -11,7 +11,6 @@ cudalog_finding_rule cudalog_find_unfinished;
 typedef struct cudalog_work_groups {
     const cudalog_subject *subject;
     json_t *object;
-    json_t *list;
     cudalog_map groups;
     cudalog_map launches;
 } cudalog_work_groups;

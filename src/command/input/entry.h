@@ -43,7 +43,7 @@ typedef struct cudalog_entry {
     bool unended; /* the last line of its file, with no line ending: it may be cut short */
     int32_t parents[CUDALOG_MOST_PARENTS + 1];
     cudalog_stacks stacks;
-    cudalog_read_tracked tracked;
+    cudalog_parsed_tracked tracked;
 } cudalog_entry;
 
 /* Makes it an empty message. */

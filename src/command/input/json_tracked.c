@@ -22,7 +22,7 @@ static cudalog_launch read_launch(const json_t *object, cudalog_stacks *room) {
     return launch;
 }
 
-static void read_memory(const json_t *memory, cudalog_read_tracked *out) {
+static void read_memory(const json_t *memory, cudalog_parsed_tracked *out) {
     cudalog_tracked *const tracked = &out->room.tracked;
     tracked->requested_bytes =
         (uint64_t)cudalog_number_from(json_object_get(memory, "requested_bytes"), INT64_MAX, 0);
@@ -37,7 +37,7 @@ static void read_memory(const json_t *memory, cudalog_read_tracked *out) {
     }
 }
 
-static void read_pointer(const json_t *steps, cudalog_read_tracked *out) {
+static void read_pointer(const json_t *steps, cudalog_parsed_tracked *out) {
     cudalog_tracked *const tracked = &out->room.tracked;
     const json_t *const last = json_array_get(steps, 1);
     tracked->released = cudalog_says(last, "was", "freed")       ? CUDALOG_RELEASED_BY_FREE
@@ -47,7 +47,8 @@ static void read_pointer(const json_t *steps, cudalog_read_tracked *out) {
     tracked->released_by = cudalog_read_json_stacks(last, &out->of_pointer[1]);
 }
 
-const cudalog_tracked *cudalog_read_json_tracked(const json_t *object, cudalog_read_tracked *out) {
+const cudalog_tracked *cudalog_read_json_tracked(const json_t *object,
+                                                 cudalog_parsed_tracked *out) {
     cudalog_tracked *const tracked = cudalog_empty_tracked(&out->room);
     const json_t *const launches = json_object_get(object, "launches");
     for (size_t i = 0; i < json_array_size(launches) && i < CUDALOG_MAX_LAUNCHES; i++) {

@@ -31,7 +31,7 @@ static void scan_dimensions(const char **at, uint32_t size[3]) {
 }
 
 /* "kernel NAME <<<8, 64>>>, 2 launches ago", or "graph" */
-static void read_launch(char *text, cudalog_read_tracked *out) {
+static void read_launch(char *text, cudalog_parsed_tracked *out) {
     size_t *const count = &out->room.tracked.launch_count;
     if (*count == CUDALOG_MAX_LAUNCHES) {
         return;
@@ -51,12 +51,12 @@ static void read_launch(char *text, cudalog_read_tracked *out) {
     out->room.launches[(*count)++] = launch;
 }
 
-static void read_unknown(char *text, cudalog_read_tracked *out) {
+static void read_unknown(char *text, cudalog_parsed_tracked *out) {
     out->room.tracked.launch_unknown = cudalog_unescape(text);
 }
 
 /* "9 bytes, with 8 held on device 0" */
-static void read_request(char *text, cudalog_read_tracked *out) {
+static void read_request(char *text, cudalog_parsed_tracked *out) {
     cudalog_tracked *const tracked = &out->room.tracked;
     const char *device = cudalog_split_at(text, " on device ");
     const char *at = text;
@@ -69,7 +69,7 @@ static void read_request(char *text, cudalog_read_tracked *out) {
 }
 
 /* "8 bytes in 2 allocations" */
-static void read_holder(char *text, cudalog_read_tracked *out) {
+static void read_holder(char *text, cudalog_parsed_tracked *out) {
     size_t *const count = &out->room.tracked.holder_count;
     if (*count < CUDALOG_MAX_HOLDERS) {
         cudalog_holder *const holder = &out->room.holders[*count];
@@ -80,30 +80,30 @@ static void read_holder(char *text, cudalog_read_tracked *out) {
     }
 }
 
-static void read_allocated(char *text, cudalog_read_tracked *out) {
+static void read_allocated(char *text, cudalog_parsed_tracked *out) {
     out->room.tracked.allocated_by = take_caller(text, &out->of_pointer[0]);
 }
 
-static void read_freed(char *text, cudalog_read_tracked *out) {
+static void read_freed(char *text, cudalog_parsed_tracked *out) {
     out->room.tracked.released = CUDALOG_RELEASED_BY_FREE;
     out->room.tracked.released_by = take_caller(text, &out->of_pointer[1]);
 }
 
-static void read_destroyed(char *text, cudalog_read_tracked *out) {
+static void read_destroyed(char *text, cudalog_parsed_tracked *out) {
     read_freed(text, out);
     out->room.tracked.released = CUDALOG_RELEASED_WITH_CONTEXT;
 }
 
 static const struct {
     const char *opening;
-    void (*read)(char *text, cudalog_read_tracked *out);
+    void (*read)(char *text, cudalog_parsed_tracked *out);
 } PARTS[] = {{CUDALOG_TRACKED_RUNNING, read_launch},  {CUDALOG_TRACKED_CANDIDATE, read_launch},
              {CUDALOG_TRACKED_UNKNOWN, read_unknown}, {CUDALOG_TRACKED_REQUEST, read_request},
              {CUDALOG_TRACKED_HOLDER, read_holder},   {CUDALOG_TRACKED_ALLOCATED, read_allocated},
              {CUDALOG_TRACKED_FREED, read_freed},     {CUDALOG_TRACKED_DESTROYED, read_destroyed}};
 
 const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
-                                                 cudalog_read_tracked *out) {
+                                                 cudalog_parsed_tracked *out) {
     cudalog_tracked *const tracked = cudalog_empty_tracked(&out->room);
     for (char *part = parts + strspn(parts, "| "), *next; part != NULL; part = next) {
         next = cudalog_split_at(part, " | ");

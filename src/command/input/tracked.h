@@ -5,20 +5,20 @@
 #include "command/input/stacks.h"
 #include "library/record/tracked.h"
 
-typedef struct cudalog_read_tracked {
+typedef struct cudalog_parsed_tracked {
     cudalog_tracked_room room;
     cudalog_stacks of_launches[CUDALOG_MAX_LAUNCHES];
     cudalog_stacks of_holders[CUDALOG_MAX_HOLDERS];
     cudalog_stacks of_pointer[2];
-} cudalog_read_tracked;
+} cudalog_parsed_tracked;
 
 /* Both return NULL if there is nothing. The strings stay where they were read. */
-const cudalog_tracked *cudalog_read_json_tracked(const json_t *object, cudalog_read_tracked *out);
+const cudalog_tracked *cudalog_read_json_tracked(const json_t *object, cudalog_parsed_tracked *out);
 
 /* `parts` is "| PART | PART", and is changed. Unless the hint followed them, the line may have been
  * cut before the guilty launch, and so none is read. */
 const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
-                                                 cudalog_read_tracked *out);
+                                                 cudalog_parsed_tracked *out);
 
 /* For those two. */
 static inline cudalog_tracked *cudalog_empty_tracked(cudalog_tracked_room *room) {

@@ -2,9 +2,9 @@
  * as far as a better one may be of the same process, has the same failure, and has the same time as
  * nearly as the two can tell. How nearly that is gives the three steps:
  *
- *   copies.c    a record has an exact time, so its copies stand beside it;
- *   notices.c   a notice has a stretch of time, and counts only what no record in it shows;
- *   printed.c   a printed line has a rough time or none, and at best a rank. */
+ *   copies.c          a record has an exact time, so its copies stand beside it;
+ *   notices.c         a notice has a stretch of time, and counts only what no record in it shows;
+ *   printed_copies.c  a printed line has a rough time or none, and at best a rank. */
 #ifndef CUDALOG_JOB_COPIES_H
 #define CUDALOG_JOB_COPIES_H
 

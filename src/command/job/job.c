@@ -6,7 +6,7 @@
 #include "command/job/inspected.h"
 #include "command/job/kin.h"
 #include "command/job/owners.h"
-#include "command/job/printed.h"
+#include "command/job/printed_copies.h"
 #include "command/job/settle.h"
 
 #include <stdlib.h>

@@ -32,8 +32,8 @@ const char *cudalog_keep_name(const char *text, size_t length) {
     bytes_used += length + 1;
     name_count++;
     memcpy(bytes + start, text, length);
-    atomic_signal_fence(
-        memory_order_release); /* a fork on another thread finds it whole or absent */
+    /* A fork on another thread finds it whole or absent. */
+    atomic_signal_fence(memory_order_release);
     places[index] = (uint32_t)start + 1;
     return bytes + start;
 }

@@ -180,8 +180,8 @@ static void in_forked_child(void) {
 }
 
 static void start(void) {
-    cudalog_process_start(); /* first, so that its fork handler renews the thread's id before ours
-                                runs */
+    /* First, so that its fork handler renews the thread's id before ours runs. */
+    cudalog_process_start();
     pthread_atfork(NULL, NULL, in_forked_child);
     if (!has_second_libc && pthread_key_create(&key, on_thread_end) == 0) {
         have_key = key < KEYS_WITHOUT_MALLOC;

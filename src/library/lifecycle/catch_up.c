@@ -8,8 +8,8 @@
 
 typedef struct {
     cudalog_backlog backlog;
-    cudalog_pending
-        pending[CUDALOG_BACKLOG_LINES]; /* a thread's is at the index of its first line */
+    /* A thread's is at the index of its first line. */
+    cudalog_pending pending[CUDALOG_BACKLOG_LINES];
 } workspace;
 
 static void deliver_line(workspace *space, size_t index) {
@@ -22,8 +22,8 @@ static void deliver_line(workspace *space, size_t index) {
     cudalog_copy_string(text, sizeof text, line->text);
     cudalog_record message = cudalog_blank_record(CUDALOG_KIND_MESSAGE);
     message.severity = line->severity;
-    message.driver_level =
-        line->severity == CUDALOG_SEVERITY_WARNING; /* as CUlogLevel numbers them */
+    /* As CUlogLevel numbers them. */
+    message.driver_level = line->severity == CUDALOG_SEVERITY_WARNING;
     message.pid = cudalog_pid();
     message.tid = line->thread == (uint64_t)pthread_self() ? cudalog_tid() : 0;
     message.text = text;

@@ -63,8 +63,8 @@ cudalog_status cudalog_tally_read(const cudalog_tally *tally, cudalog_stats *out
                            .failed = tally->counts[CUDALOG_FAILED],
                            .dropped = tally->counts[CUDALOG_DROPPED],
                            .failed_flushes = tally->counts[CUDALOG_FAILED_FLUSH]};
-    stats.offered = tally->counts[CUDALOG_OFFERED]; /* read last, so that it is never less than the
-                                                       sum of the others */
+    /* Read last, so that it is never less than the sum of the others. */
+    stats.offered = tally->counts[CUDALOG_OFFERED];
     const uint64_t of_no_route = unheard;
     stats.received = received + of_no_route;
     stats.offered += tally == &totals ? of_no_route : 0;

@@ -115,8 +115,8 @@ void cudalog_remove_leftovers(const char *pattern, const char *path) {
 
 bool cudalog_follow_links(const char *path, char target[PATH_MAX]) {
     enum {
-        MOST_LINKS = 40
-    }; /* as in Linux */
+        MOST_LINKS = 40 /* as in Linux */
+    };
     bool fits = cudalog_copy_string(target, PATH_MAX, path);
     for (int links = 0; fits && links < MOST_LINKS; links++) {
         char link[PATH_MAX];

@@ -6,8 +6,8 @@
 #include "library/record/record.h"
 
 enum {
-    CUDALOG_BACKLOG_LINES = 128
-}; /* known drivers keep 100 */
+    CUDALOG_BACKLOG_LINES = 128 /* known drivers keep 100 */
+};
 
 typedef struct cudalog_backlog {
     uint32_t lost; /* to the buffer's rolling over */

@@ -6,7 +6,7 @@
  * - The driver calls back on the failing thread, under one recursive lock for the whole process. It
  *   releases that between lines, so the lines of different threads interleave.
  * - It passes on the runtime library's lines too, and names in them are raw: they may hold
- * newlines, escape codes and invalid UTF-8.
+ *   newlines, escape codes and invalid UTF-8.
  * - It enters the callback again when a CUDA call fails in there, and does not restore errno.
  * - In exit handlers that were registered before cuInit, every call returns 4.
  * - It keeps its last 100 lines whether or not anyone listens, in the form of its own log file (see

@@ -1,6 +1,6 @@
 #include "command/cli/run/attach.h"
 
-#include "command/cli/machine.h"
+#include "command/cli/prerequisites.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "library/lifecycle/injection.h"

@@ -69,7 +69,7 @@ static bool has_ended(pid_t program, int *wait_status) {
 static int wait_for_program(pid_t program, char **arguments, cudalog_watch *watch) {
     cudalog_relay relay;
     cudalog_relay_start(&relay, program, arguments);
-    watch->running = program;
+    watch->program = program;
     int wait_status = 0;
     int patience_ms = -1;
     while (!has_ended(program, &wait_status)) {
@@ -91,10 +91,10 @@ cudalog_child cudalog_supervise(char **program, cudalog_watch *watch) {
     sigprocmask(SIG_BLOCK, &all, &before);
 
     cudalog_child child = {.wait_status = W_EXITCODE(CANNOT_RUN, 0)};
-    child.pid = start_program(program, &before, &child.started);
-    if (child.pid > 0) {
+    const pid_t pid = start_program(program, &before, &child.started);
+    if (pid > 0) {
         cudalog_let_go_of_inherited();
-        child.wait_status = wait_for_program(child.pid, program, watch);
+        child.wait_status = wait_for_program(pid, program, watch);
     }
     return child;
 }

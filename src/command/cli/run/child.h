@@ -11,7 +11,6 @@
 int cudalog_exec(char **program);
 
 typedef struct cudalog_child {
-    pid_t pid;
     bool started; /* if not, we have said why */
     int wait_status;
 } cudalog_child;

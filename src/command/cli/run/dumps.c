@@ -1,6 +1,6 @@
 #include "command/cli/run/dumps.h"
 
-#include "command/cli/machine.h"
+#include "command/cli/prerequisites.h"
 #include "command/cli/run/keep.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"

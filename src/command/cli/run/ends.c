@@ -16,8 +16,8 @@ enum {
 };
 
 static struct {
-    cudalog_watched last; /* the last CUDA process to go, or with none the last of any; its log gets
-                             the job's end */
+    /* The last CUDA process to go, or with none the last of any. Its log gets the job's end. */
+    cudalog_watched last;
     size_t processes;
     bool any_failed;
     cudalog_deadline next_look;
@@ -63,7 +63,7 @@ static cudalog_end end_in_log(const cudalog_watch *watch, const cudalog_watched 
 
 static cudalog_end end_from_outside(const cudalog_watch *watch, const cudalog_watched *process) {
     int wait_status = watch->wait_status;
-    if (process->pid != watch->program &&
+    if (!(watch->has_ended && process->pid == watch->program) &&
         !cudalog_find_wait_status(process->pid, process->pidfd, &wait_status)) {
         return (cudalog_end){0};
     }

@@ -47,7 +47,7 @@ void cudalog_start_inspecting(const cudalog_watch *watch, const char *occasion, 
                               bool prints) {
     pid_t *pids = NULL;
     size_t count = 0;
-    *CUDALOG_APPEND(pids, count) = watch->running;
+    *CUDALOG_APPEND(pids, count) = watch->program;
     job.count = 0;
     for (size_t i = 0; i < watch->count; i++) {
         *CUDALOG_APPEND(job.processes, job.count) = *watch->processes[i];

@@ -1,6 +1,6 @@
 #include "command/cli/run/notes.h"
 
-#include "command/cli/machine.h"
+#include "command/cli/prerequisites.h"
 #include "command/cli/run/unwatched.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"

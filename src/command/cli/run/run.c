@@ -68,7 +68,7 @@ int cudalog_run_command(int argc, char **argv) {
             cudalog_watch watch;
             cudalog_watch_open(&watch, &options, folder);
             run.child = cudalog_supervise(options.program, &watch);
-            cudalog_watch_close(&watch, run.child.pid, run.child.wait_status);
+            cudalog_watch_close(&watch, run.child.wait_status);
             run.folder = folder = cudalog_folder_close(folder);
             wait_status = judge(&run);
         }

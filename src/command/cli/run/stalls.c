@@ -97,7 +97,7 @@ static int follow_ctrl_c(cudalog_watch *watch) {
 }
 
 static int serve(cudalog_watch *watch) {
-    if (watch->program != 0) { /* it has ended */
+    if (watch->has_ended) {
         return -1;
     }
     const int patience_ms =

@@ -158,12 +158,11 @@ int cudalog_watch_serve(cudalog_watch *watch) {
     return patience_ms;
 }
 
-void cudalog_watch_close(cudalog_watch *watch, pid_t program, int wait_status) {
-    watch->program = program;
+void cudalog_watch_close(cudalog_watch *watch, int wait_status) {
+    watch->has_ended = true;
     watch->wait_status = wait_status;
     cudalog_watch_serve(watch);
-    cudalog_watch_serve(
-        watch); /* to see the end of processes that the first call has just learnt of */
+    cudalog_watch_serve(watch); /* for the ends of processes that it has only just heard of */
     TELL_WATCHERS(finish, watch)
     while (watch->count != 0) {
         forget(watch, 0);

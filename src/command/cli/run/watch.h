@@ -11,6 +11,6 @@ void cudalog_watch_open(cudalog_watch *watch, const cudalog_run_options *options
  * -1 is for ever. */
 int cudalog_watch_serve(cudalog_watch *watch);
 
-void cudalog_watch_close(cudalog_watch *watch, pid_t program, int wait_status);
+void cudalog_watch_close(cudalog_watch *watch, int wait_status);
 
 #endif

@@ -36,9 +36,9 @@ typedef struct cudalog_watch {
     int listener;
     cudalog_watched **processes;
     size_t count;
-    pid_t running;    /* the program */
+    pid_t program;
     bool interrupted; /* a SIGINT has come since the watchers were last served */
-    pid_t program;    /* these two are set once it has been collected; until then, 0 */
+    bool has_ended;   /* the program has been collected, with that status */
     int wait_status;
 } cudalog_watch;
 

@@ -1,4 +1,4 @@
-#include "command/findings/waiting.h"
+#include "command/findings/time_outs.h"
 
 #include "command/common/fields.h"
 #include "command/common/terminal.h"
@@ -59,7 +59,7 @@ static void add_those_behind(const cudalog_attempt *attempt, json_t *groups, con
     }
 }
 
-void cudalog_find_waiting(const cudalog_subject *subject, json_t *object) {
+void cudalog_find_time_outs(const cudalog_subject *subject, json_t *object) {
     const cudalog_attempt *const attempt = subject->attempt;
     json_t *const groups = cudalog_must(json_array());
     json_t *failed = NULL;

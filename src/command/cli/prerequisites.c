@@ -1,4 +1,4 @@
-#include "command/cli/machine.h"
+#include "command/cli/prerequisites.h"
 
 #include "inject/protocol.h"
 #include "library/base/path.h"

@@ -1,6 +1,6 @@
-/* Facts about this machine and this install, for doctor and run. */
-#ifndef CUDALOG_CLI_MACHINE_H
-#define CUDALOG_CLI_MACHINE_H
+/* What attaching and core dumps need of this machine and this install, for doctor and run. */
+#ifndef CUDALOG_CLI_PREREQUISITES_H
+#define CUDALOG_CLI_PREREQUISITES_H
 
 #include <limits.h>
 #include <stdbool.h>

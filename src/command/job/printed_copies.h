@@ -1,7 +1,7 @@
 /* A failure may be in our log, in the driver's own, and printed in the job's output: see copies.h.
  */
-#ifndef CUDALOG_JOB_PRINTED_H
-#define CUDALOG_JOB_PRINTED_H
+#ifndef CUDALOG_JOB_PRINTED_COPIES_H
+#define CUDALOG_JOB_PRINTED_COPIES_H
 
 #include "command/job/process.h"
 

@@ -1,4 +1,4 @@
-#include "command/job/printed.h"
+#include "command/job/printed_copies.h"
 
 #include "command/common/terminal.h"
 #include "library/base/buffer.h"
