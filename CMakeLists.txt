@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20...4.0)
 
 file(STRINGS include/cudalog/cudalog.h version_lines REGEX "^#define CUDALOG_VERSION_")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS include/cudalog/cudalog.h)
 string(REGEX MATCHALL "[0-9]+" version_parts "${version_lines}")
 list(JOIN version_parts . version)
 project(cudalog VERSION ${version} LANGUAGES C

@@ -27,7 +27,7 @@ extern "C" {
 #endif
 
 #define CUDALOG_VERSION_MAJOR 1
-#define CUDALOG_VERSION_MINOR 1
+#define CUDALOG_VERSION_MINOR 2
 #define CUDALOG_VERSION_PATCH 0
 
 /* The longest that one call, or exit, waits for sinks. */
@@ -58,7 +58,7 @@ typedef enum cudalog_status {
 /* A static sentence that says what happened and what to do. Never NULL. */
 const char *cudalog_status_string(cudalog_status status);
 
-/* The running library's version, such as "1.1.0". */
+/* The running library's version, such as "1.2.0". */
 const char *cudalog_version(void);
 
 /* ---- Lifecycle: a register or an acquire is a "hold", and we listen while any stands ---- */
