@@ -65,8 +65,8 @@ static bool has_marked_ancestor(const table *all, const entry *each) {
 
 /* One of a cudalog command's own children, such as the errand that listens for Xids. */
 static bool is_cudalogs_fork(const cudalog_task *task) {
-    char *const program = cudalog_link_of(task->id, "exe");
-    const bool is_ours = task->only_forked && strcmp(basename(program), "cudalog") == 0;
+    char *const program = task->only_forked ? cudalog_link_of(task->id, "exe") : NULL;
+    const bool is_ours = program != NULL && strcmp(basename(program), "cudalog") == 0;
     free(program);
     return is_ours;
 }
