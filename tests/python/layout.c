@@ -1,5 +1,4 @@
-/* Built against one Python's headers. Prints its two rows, and fails unless the tables have them.
- */
+/* Built against one Python's headers. Prints its row, and fails unless the table has it. */
 #define Py_BUILD_CORE
 #include <Python.h>
 #include <frameobject.h>
@@ -13,7 +12,6 @@
 #include <internal/pycore_runtime.h>
 
 #include "library/os/python_layouts.h"
-#include "library/os/python_offsets.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -23,6 +21,7 @@
 
 static const cudalog_python_layout REAL = {
     .version = "3." Py_STRINGIFY(PY_MINOR_VERSION) ".",
+    .minor = PY_MINOR_VERSION,
 #if PY_MINOR_VERSION <= 10
     .thread_frame = offsetof(PyThreadState, frame),
     .cframe_frame = -1,
@@ -51,10 +50,6 @@ static const cudalog_python_layout REAL = {
     .code_name = offsetof(PyCodeObject, co_name),
     .ascii_characters = sizeof(PyASCIIObject),
     .other_characters = sizeof(PyCompactUnicodeObject),
-};
-
-static const cudalog_python_offsets REAL_OFFSETS = {
-    .minor = PY_MINOR_VERSION,
 #if PY_MINOR_VERSION >= 13
     .runtime_interpreter = offsetof(_PyRuntimeState, debug_offsets.runtime_state.interpreters_head),
     .interpreter_next = offsetof(_PyRuntimeState, debug_offsets.interpreter_state.next),
@@ -81,8 +76,6 @@ CHECK(offsetof(PyObject, ob_type) == CUDALOG_PYTHON_OBJECT_TYPE);
 CHECK(offsetof(PyVarObject, ob_size) == CUDALOG_PYTHON_BYTES_SIZE);
 CHECK(offsetof(PyBytesObject, ob_sval) == CUDALOG_PYTHON_BYTES_DATA);
 CHECK(offsetof(PyThreadState, interp) == CUDALOG_PYTHON_THREAD_INTERPRETER);
-CHECK(sizeof CUDALOG_PYTHON_OFFSETS / sizeof REAL_OFFSETS ==
-      sizeof CUDALOG_PYTHON_LAYOUTS / sizeof REAL);
 CHECK(offsetof(PyThreadState, prev) == CUDALOG_PYTHON_PREVIOUS_THREAD);
 CHECK(offsetof(PyThreadState, next) == CUDALOG_PYTHON_NEXT_THREAD);
 CHECK(offsetof(PyASCIIObject, length) == offsetof(cudalog_python_string, length));
@@ -111,18 +104,15 @@ static bool string_flags_match(void) {
 }
 
 int main(void) {
-    printf("    {\"%s\", %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d, %d},\n", REAL.version,
-           REAL.thread_frame, REAL.cframe_frame, REAL.frame_caller, REAL.frame_code,
-           REAL.frame_position, REAL.index_unit, REAL.frame_owner, REAL.code_file, REAL.code_name,
-           REAL.code_first_traceable, REAL.code_instructions, REAL.ascii_characters,
-           REAL.other_characters);
-    printf("    {%d, %d, %d, %d, %d, %d, %d},\n", REAL_OFFSETS.minor,
-           REAL_OFFSETS.runtime_interpreter, REAL_OFFSETS.interpreter_next,
-           REAL_OFFSETS.interpreter_thread, REAL_OFFSETS.thread_handle,
-           REAL_OFFSETS.code_first_line, REAL_OFFSETS.code_lines);
+    const uint8_t *const bytes = (const void *)&REAL;
+    printf("    {\"%s\"", REAL.version);
+    for (size_t i = sizeof REAL.version; i < sizeof REAL; i++) {
+        printf(", %d",
+               i == offsetof(cudalog_python_layout, cframe_frame) ? REAL.cframe_frame : bytes[i]);
+    }
+    puts("},");
     for (size_t i = 0; i < sizeof CUDALOG_PYTHON_LAYOUTS / sizeof REAL; i++) {
-        if (memcmp(&CUDALOG_PYTHON_LAYOUTS[i], &REAL, sizeof REAL) == 0 &&
-            memcmp(&CUDALOG_PYTHON_OFFSETS[i], &REAL_OFFSETS, sizeof REAL_OFFSETS) == 0) {
+        if (memcmp(&CUDALOG_PYTHON_LAYOUTS[i], &REAL, sizeof REAL) == 0) {
             return string_flags_match() ? 0 : 1;
         }
     }

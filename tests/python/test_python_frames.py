@@ -43,9 +43,7 @@ def layouts_match_each_versions_headers():
     for version in installed_versions():
         headers = DEPS / f"python-{version}/include/python{version}"
         run(tool("cc"), f"-I{SOURCE}/src", "-isystem", headers, HERE / "layout.c", "-o", "layout")
-        layout, offsets = run("./layout").stdout.splitlines()
-        assert layout.strip() in read(SOURCE / "src/library/os/python_layouts.h")
-        assert offsets.strip() in read(SOURCE / "src/library/os/python_offsets.h")
+        assert run("./layout").stdout in read(SOURCE / "src/library/os/python_layouts.h")
 
 
 @test("real")

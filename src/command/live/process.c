@@ -87,7 +87,8 @@ static void answer_threads(const cudalog_process_order *order, const cudalog_loo
         if (!cudalog_has(kind, "main")) {
             json_object_update(kind, json_array_get(totals, at_kind));
         } else if (looker->python.is_there) {
-            cudalog_set_string(kind, "python", looker->python.layout != NULL ? "known" : "unknown");
+            cudalog_set_string(kind, "python",
+                               looker->python.memory.layout != NULL ? "known" : "unknown");
         }
         answer_with("threads", json_pack("[O]", kind));
     }

@@ -41,27 +41,31 @@ static uint64_t variable_of(const cudalog_space *space, Dwfl_Module *module, con
     return copy != 0 ? copy : cudalog_export_of(module, name);
 }
 
+static bool peek(const void *space, uint64_t address, void *copy, size_t size) {
+    return cudalog_peek(space, address, copy, size);
+}
+
 cudalog_remote_python cudalog_find_remote_python(const cudalog_space *space) {
     cudalog_remote_python python = {.space = space};
-    for (size_t i = 0; i < space->module_count && python.layout == NULL; i++) {
+    for (size_t i = 0; i < space->module_count && python.memory.layout == NULL; i++) {
         Dwfl_Module *const module = space->modules[i];
         if ((module != space->program &&
              !cudalog_is_python_module(cudalog_name_of_module(module))) ||
             cudalog_export_of(module, CUDALOG_CPYTHON_EXPORT) == 0) {
             continue;
         }
-        python =
-            (cudalog_remote_python){.space = space,
-                                    .is_there = true,
-                                    .runtime = variable_of(space, module, "_PyRuntime"),
+        python.is_there = true;
+        python.runtime = variable_of(space, module, "_PyRuntime");
+        python.memory =
+            (cudalog_python_memory){.copy = peek,
+                                    .context = space,
                                     .code_type = variable_of(space, module, "PyCode_Type"),
                                     .string_type = variable_of(space, module, "PyUnicode_Type"),
                                     .bytes_type = variable_of(space, module, "PyBytes_Type")};
         const int minor = minor_version_of(space, module);
-        for (size_t row = 0; row < CUDALOG_COUNT_OF(CUDALOG_PYTHON_OFFSETS); row++) {
-            if (CUDALOG_PYTHON_OFFSETS[row].minor == minor) {
-                python.offsets = &CUDALOG_PYTHON_OFFSETS[row];
-                python.layout = &CUDALOG_PYTHON_LAYOUTS[row];
+        for (size_t row = 0; row < CUDALOG_COUNT_OF(CUDALOG_PYTHON_LAYOUTS); row++) {
+            if (CUDALOG_PYTHON_LAYOUTS[row].minor == minor) {
+                python.memory.layout = &CUDALOG_PYTHON_LAYOUTS[row];
             }
         }
     }
@@ -70,7 +74,7 @@ cudalog_remote_python cudalog_find_remote_python(const cudalog_space *space) {
 
 static uint64_t follow_link(const cudalog_remote_python *python, uint64_t object, uint8_t in_row) {
     return cudalog_follow(python->space, object,
-                          python->offsets->minor >= CUDALOG_PYTHON_FIRST_TO_TELL_OFFSETS
+                          python->memory.layout->minor >= CUDALOG_PYTHON_FIRST_TO_TELL_OFFSETS
                               ? cudalog_follow(python->space, python->runtime, in_row)
                               : in_row);
 }
@@ -78,19 +82,19 @@ static uint64_t follow_link(const cudalog_remote_python *python, uint64_t object
 cudalog_python_thread *cudalog_list_python_threads(const cudalog_remote_python *python,
                                                    size_t *count) {
     const cudalog_space *const space = python->space;
-    const cudalog_python_offsets *const offsets = python->offsets;
+    const cudalog_python_layout *const layout = python->memory.layout;
     cudalog_python_thread *list = NULL;
     size_t steps = 0;
     *count = 0;
     uint64_t interpreter =
-        offsets != NULL ? follow_link(python, python->runtime, offsets->runtime_interpreter) : 0;
+        layout != NULL ? follow_link(python, python->runtime, layout->runtime_interpreter) : 0;
     for (; interpreter != 0 && ++steps < MOST_STEPS;
-         interpreter = follow_link(python, interpreter, offsets->interpreter_next)) {
-        for (uint64_t state = follow_link(python, interpreter, offsets->interpreter_thread);
+         interpreter = follow_link(python, interpreter, layout->interpreter_next)) {
+        for (uint64_t state = follow_link(python, interpreter, layout->interpreter_thread);
              cudalog_follow(space, state, CUDALOG_PYTHON_THREAD_INTERPRETER) == interpreter &&
              ++steps < MOST_STEPS;
              state = cudalog_follow(space, state, CUDALOG_PYTHON_NEXT_THREAD)) {
-            const uint64_t handle = cudalog_follow(space, state, offsets->thread_handle);
+            const uint64_t handle = cudalog_follow(space, state, layout->thread_handle);
             *CUDALOG_APPEND(list, *count) =
                 (cudalog_python_thread){(pid_t)cudalog_follow(space, handle, HANDLE_TO_TID), state};
         }

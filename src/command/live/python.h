@@ -3,18 +3,13 @@
 #define CUDALOG_LIVE_PYTHON_H
 
 #include "command/live/space.h"
-#include "library/os/python_layouts.h"
-#include "library/os/python_offsets.h"
+#include "library/os/python_copies.h"
 
 typedef struct cudalog_remote_python {
     const cudalog_space *space;
     bool is_there;
-    const cudalog_python_layout *layout; /* NULL unless we know its version and build */
-    const cudalog_python_offsets *offsets;
-    uint64_t runtime; /* these are addresses of its variables */
-    uint64_t code_type;
-    uint64_t string_type;
-    uint64_t bytes_type;
+    uint64_t runtime;             /* the address of _PyRuntime */
+    cudalog_python_memory memory; /* its layout is NULL unless we know the version and build */
 } cudalog_remote_python;
 
 cudalog_remote_python cudalog_find_remote_python(const cudalog_space *space);

@@ -170,7 +170,9 @@ void cudalog_python_read_frames(const cudalog_python *python, cudalog_raw_stack 
             add_waiting_frames(&from, find_waiting_thread(&from, own), stack);
         }
     }
-    stack->depth = whole && !python->is_finalizing() ? stack->depth : 0;
+    if (!whole || python->is_finalizing()) {
+        stack->depth = stack->own_depth = 0;
+    }
 }
 
 void cudalog_python_note_launcher(const cudalog_raw_stack *stack) {

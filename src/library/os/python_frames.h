@@ -19,9 +19,11 @@ typedef struct cudalog_raw_frame {
     uint8_t owner;
 } cudalog_raw_frame;
 
+/* The frames from `own_depth` on are borrowed from a thread that waits for a backward pass. If the
+ * pass fails, that thread runs on and may free their code, so only the kernel may read it. */
 typedef struct cudalog_raw_stack {
     size_t depth;
-    size_t own_depth; /* the frames from here on are borrowed: see os/python_borrowed.h */
+    size_t own_depth;
     cudalog_raw_frame frames[CUDALOG_MAX_RAW_FRAMES];     /* innermost first */
     const char *thread;                                   /* NULL on PyTorch's backward thread */
     _Alignas(void *) char page[CUDALOG_COPIED_PAGE_SIZE]; /* room to work in */

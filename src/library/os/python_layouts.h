@@ -9,9 +9,17 @@
 /* Offsets are in bytes. Frames were heap objects until 3.10, and are plain structs since 3.11. */
 typedef struct cudalog_python_layout {
     char version[6]; /* how Py_GetVersion begins */
+    uint8_t minor;
 
-    uint8_t thread_frame; /* the innermost frame, or the _PyCFrame that has it */
-    int8_t cframe_frame;  /* -1 where there is no _PyCFrame between them */
+    /* From 3.13 these three may move in any release, and _PyRuntime has their values. The row then
+     * says where. */
+    uint8_t runtime_interpreter;
+    uint8_t interpreter_next;
+    uint8_t interpreter_thread;
+
+    uint8_t thread_handle; /* its pthread_t */
+    uint8_t thread_frame;  /* the innermost frame, or the _PyCFrame that has it */
+    int8_t cframe_frame;   /* -1 where there is no _PyCFrame between them */
 
     uint8_t frame_caller;
     uint8_t frame_code;
@@ -21,6 +29,8 @@ typedef struct cudalog_python_layout {
 
     uint8_t code_file;
     uint8_t code_name;
+    uint8_t code_first_line;
+    uint8_t code_lines;
     uint8_t code_first_traceable; /* the index of the instruction that ends a frame's set-up */
     uint8_t code_instructions;
 
@@ -29,13 +39,13 @@ typedef struct cudalog_python_layout {
 } cudalog_python_layout;
 
 static const cudalog_python_layout CUDALOG_PYTHON_LAYOUTS[] = {
-    {"3.9.", 24, -1, 24, 32, 104, 1, 0, 104, 112, 0, 0, 48, 72},
-    {"3.10.", 24, -1, 24, 32, 96, 2, 0, 104, 112, 0, 0, 48, 72},
-    {"3.11.", 56, 8, 48, 32, 56, 0, 69, 112, 120, 168, 184, 48, 72},
-    {"3.12.", 56, 0, 8, 0, 56, 0, 70, 112, 120, 176, 192, 40, 56},
-    {"3.13.", 72, -1, 8, 0, 56, 0, 70, 112, 120, 184, 200, 40, 56},
-    {"3.14.", 72, -1, 8, 0, 56, 0, 74, 112, 120, 192, 208, 40, 56},
-    {"3.15.", 72, -1, 8, 0, 56, 0, 74, 112, 120, 192, 208, 40, 56},
+    {"3.9.", 9, 32, 0, 8, 176, 24, -1, 24, 32, 104, 1, 0, 104, 112, 40, 120, 0, 0, 48, 72},
+    {"3.10.", 10, 32, 0, 8, 176, 24, -1, 24, 32, 96, 2, 0, 104, 112, 40, 120, 0, 0, 48, 72},
+    {"3.11.", 11, 40, 0, 16, 152, 56, 8, 48, 32, 56, 0, 69, 112, 120, 72, 136, 168, 184, 48, 72},
+    {"3.12.", 12, 40, 0, 72, 136, 56, 0, 8, 0, 56, 0, 70, 112, 120, 68, 136, 176, 192, 40, 56},
+    {"3.13.", 13, 40, 64, 72, 152, 72, -1, 8, 0, 56, 0, 70, 112, 120, 68, 136, 184, 200, 40, 56},
+    {"3.14.", 14, 40, 64, 72, 152, 72, -1, 8, 0, 56, 0, 74, 112, 120, 68, 136, 192, 208, 40, 56},
+    {"3.15.", 15, 40, 64, 72, 176, 72, -1, 8, 0, 56, 0, 74, 112, 120, 68, 136, 192, 208, 40, 56},
 };
 
 /* Other builds lay their objects out differently, and each is told by a function that it exports:
@@ -46,8 +56,13 @@ static const char CUDALOG_OTHER_BUILDS_EXPORTS[][26] = {"_Py_DecRefShared", "_Py
 
 /* The same in every version. */
 enum {
+    CUDALOG_PYTHON_FIRST_TO_TELL_OFFSETS = 13,
+    CUDALOG_PYTHON_OBJECT_TYPE = 8,
+    CUDALOG_PYTHON_BYTES_SIZE = 16,
+    CUDALOG_PYTHON_BYTES_DATA = 32,
     CUDALOG_PYTHON_PREVIOUS_THREAD = 0, /* offsets in a thread's state */
     CUDALOG_PYTHON_NEXT_THREAD = 8,
+    CUDALOG_PYTHON_THREAD_INTERPRETER = 16,
     CUDALOG_PYTHON_OWNER_GENERATOR = 1,
     CUDALOG_PYTHON_OWNER_INTERNAL = 3, /* from here on: a marker, with no code of the program's */
     CUDALOG_PYTHON_REFERENCE_TAGS = 3  /* since 3.14, a frame's pointer to its code has flags */

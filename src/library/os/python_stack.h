@@ -4,15 +4,9 @@
 #define CUDALOG_OS_PYTHON_STACK_H
 
 #include "library/os/python_interpreter.h"
+#include "library/os/python_strings.h"
 
 #include <cudalog/cudalog.h>
-
-/* Returns a terminated copy of the name that lasts, and never NULL. */
-typedef const char *(*cudalog_python_keep)(const char *utf8, size_t length);
-
-/* The text of a string object, cut at PATH_MAX characters. Not reentrant. */
-const char *cudalog_keep_python_string(const cudalog_python_layout *layout, const char *object,
-                                       cudalog_python_keep keep);
 
 /* Stores up to `most` frames, innermost first, and returns how many. There are none if the thread
  * runs no Python, the interpreter is ending, or os/python_layouts.h does not know it. On

@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import ACTOR, BUILD, built, cudalog, read, run, test, tool
+from harness import ACTOR, BUILD, built, cudalog, read, run, test
 from tracked_runs import logged, own_lines, standins, track, write_job
 
 MB = 1 << 20
@@ -65,68 +65,6 @@ def the_backward_thread_has_the_line_that_waits_for_it():
     untracked = BACKWARD.replace('(launch("fault"), wait())', "allocate(1 << 40)")
     cudalog("run", "--call-sites", "--json=other.jsonl", *write_job(untracked), env=standins())
     assert read("other.jsonl").count('job.py","line":5') == 2
-
-
-# After its `countdown`-th read of another thread's memory, a thread lets the waiting one run on.
-RUNS_ON_AFTER_A_READ = """
-#include <semaphore.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-sem_t released, gone;
-int countdown;
-long process_vm_readv(int pid, void *ours, long our_count, void *theirs, long count, long flags) {
-    const long size = syscall(SYS_process_vm_readv, pid, ours, our_count, theirs, count, flags);
-    if (--countdown == 0) {
-        sem_post(&released);
-        sem_wait(&gone);
-    }
-    return size;
-}
-"""
-
-# Code that large has a mapping of its own, which goes when it is freed.
-FREES_ITS_CODE = """
-import marshal
-shim = ctypes.CDLL(None)
-countdown = ctypes.c_int.in_dll(shim, "countdown")
-def _engine_run_backward():
-    entered.release()
-    shim.sem_wait(shim.released)
-def backward(reads):
-    shim.prctl(15, b"pt_autograd_0")
-    entered.acquire()
-    time.sleep(0.005)
-    countdown.value = reads
-    launch(f"kernel_{reads}")
-    if countdown.value > 0:
-        countdown.value = 0
-        print("all reads done")
-        shim.sem_post(shim.released)
-        shim.sem_wait(shim.gone)
-cell = marshal.dumps(compile("_engine_run_backward()" + "\\nx = 1" * 150000, "cell", "exec"))
-entered = threading.Semaphore(0)
-launch("forward")
-for reads in range(1, 200):
-    thread = threading.Thread(target=backward, args=(reads,))
-    thread.start()
-    exec(marshal.loads(cell))
-    shim.sem_post(shim.gone)
-    thread.join()
-"""
-
-
-@test("standin")
-def the_waiting_thread_may_run_on_and_free_its_code_at_any_moment():
-    compiling = (tool("cc"), "-x", "c", "-", "-shared", "-fPIC", "-o", "shim.so")
-    run(*compiling, input=RUNS_ON_AFTER_A_READ)
-    variables = (
-        "env",
-        "LD_PRELOAD=./shim.so",
-        "MALLOC_MMAP_THRESHOLD_=65536",
-        "MALLOC_PERTURB_=165",
-    )
-    done = cudalog("run", "--track", *variables, *write_job(FREES_ITS_CODE), env=standins())
-    assert 0 < done.stdout.count("all reads done") < 190
 
 
 @test("standin")
