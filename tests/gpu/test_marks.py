@@ -59,7 +59,7 @@ def judge_fault(seed, poller):
         try:
             assert process.wait(LONGEST_SECONDS) == 0
         except subprocess.TimeoutExpired:
-            seen = cudalog("inspect", "--intrusive", "--all-frames", str(process.pid), status=None)
+            seen = cudalog("inspect", "--intrusive", "--frames=all", str(process.pid), status=None)
             print(f"seed {seed}, {poller}: {kind} hangs\n{seen.stdout}{seen.stderr}")
             return kind, "HUNG"
     fault = next(line for line in json_lines(f"{seed}.jsonl") if line["kind"] == "incident")

@@ -16,7 +16,6 @@ enum {
     OVERDUE_MARKS = 2560 /* a stream queues 1,022 launches, and then makes its caller wait */
 };
 
-/* A lane's marks are a ring, which grows until it holds as many as are ever ahead of the lane. */
 typedef struct mark {
     _Atomic(struct mark *) next;
     uint64_t event; /* 0 until it is needed */
@@ -24,19 +23,23 @@ typedef struct mark {
     uint64_t ordinal; /* counts the lane's marks */
 } mark;
 
+/* A lane's marks, linked from the oldest to the newest. Those before the last that was passed go on
+ * a stack, so that the few in use stay in the processor's cache, with the driver's records. */
 typedef struct {
     /* Each store to these two releases the mark, and what came before it, to the other side. */
     _Atomic(mark *) newest;
     _Atomic(mark *) last_passed;
+    mark *oldest;
+    mark *spare;
     atomic_bool is_claimed;
     int32_t tid; /* guarded by the tracking lock; 0 once its context has ended */
-} ring;
+} queue;
 
 static struct {
     atomic_size_t mark_count;
     uint32_t hints[HINTS]; /* guarded by the tracking lock, as is `turn` */
     uint32_t turn;
-    ring rings[CUDALOG_TRACK_LANES];
+    queue queues[CUDALOG_TRACK_LANES];
     mark marks[MOST_MARKS];
 } * all;
 
@@ -57,12 +60,12 @@ static mark *new_mark(void) {
 
 static bool is_ours(uint32_t index, const cudalog_track_stream *stream) {
     const cudalog_track_stream *const its = &lane_at(index)->stream;
-    return all->rings[index].tid == cudalog_tid() && its->id == stream->id &&
+    return all->queues[index].tid == cudalog_tid() && its->id == stream->id &&
            its->context == stream->context;
 }
 
 static bool is_spare(uint32_t index, uint64_t context, bool takes_idle) {
-    const ring *const own = &all->rings[index];
+    const queue *const own = &all->queues[index];
     const cudalog_lane *const lane = lane_at(index);
     return !own->is_claimed && (own->tid == 0 || (takes_idle && lane->stream.context == context &&
                                                   !cudalog_lane_is_behind(lane)));
@@ -81,20 +84,30 @@ static uint32_t find_spare(uint64_t context) {
     if (first == NULL) {
         return CUDALOG_TRACK_LANES;
     }
-    ring *const own = &all->rings[*count];
-    own->newest = own->last_passed = first->next = first;
+    queue *const own = &all->queues[*count];
+    own->newest = own->last_passed = own->oldest = first;
     return (*count)++;
 }
 
+static void gather_spare(queue *own) {
+    for (const mark *const kept = own->last_passed; own->oldest != kept;) {
+        mark *const passed = own->oldest;
+        own->oldest = passed->next;
+        atomic_store_explicit(&passed->next, own->spare, memory_order_relaxed);
+        own->spare = passed;
+    }
+}
+
 static void take_over(uint32_t index, const cudalog_track_stream *stream) {
-    ring *const own = &all->rings[index];
+    queue *const own = &all->queues[index];
     cudalog_lane *const lane = lane_at(index);
     if (own->tid == 0) {
-        mark *each = own->newest;
-        do {
+        own->last_passed = own->newest;
+        gather_spare(own);
+        own->oldest->event = 0;
+        for (mark *each = own->spare; each != NULL; each = each->next) {
             each->event = 0;
-        } while ((each = each->next) != own->newest);
-        own->last_passed = each;
+        }
     }
     own->tid = cudalog_tid();
     lane->stream = *stream;
@@ -118,13 +131,13 @@ bool cudalog_lane_claim(const cudalog_track_stream *stream, uint32_t *index) {
             take_over(at, stream);
         }
     }
-    atomic_store_explicit(&all->rings[at].is_claimed, true, memory_order_relaxed);
+    atomic_store_explicit(&all->queues[at].is_claimed, true, memory_order_relaxed);
     *index = *hint = at;
     return true;
 }
 
 void cudalog_lane_leave(uint32_t index) {
-    atomic_store_explicit(&all->rings[index].is_claimed, false, memory_order_release);
+    atomic_store_explicit(&all->queues[index].is_claimed, false, memory_order_release);
 }
 
 static int create_event(uint64_t context, uint64_t *event) {
@@ -136,49 +149,35 @@ static int create_event(uint64_t context, uint64_t *event) {
     return result;
 }
 
-/* A long ring has left the processor's cache by the time that it comes round. An event's handle is
- * the address of the driver's record of it. */
-static void prefetch_after(const mark *newest) {
-    const mark *const next_but_one = newest->next->next;
-    for (uintptr_t offset = 0; offset <= 64; offset += 64) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        __builtin_prefetch((const void *)((uintptr_t)next_but_one->event + offset), 1);
-    }
-    __builtin_prefetch(next_but_one->next);
-}
-
 int cudalog_lane_mark(uint32_t index, uint64_t stream, uint64_t number) {
-    ring *const own = &all->rings[index];
+    queue *const own = &all->queues[index];
     cudalog_lane *const lane = lane_at(index);
-    mark *const newest = own->newest;
-    mark *next = newest->next;
-    if (next == own->last_passed) { /* from which a poll may be counting */
-        mark *const added = new_mark();
-        if (added == NULL) {
-            return CUDALOG_CUDA_ERROR_OUT_OF_MEMORY;
-        }
-        added->next = next;
-        newest->next = next = added;
+    gather_spare(own);
+    if (own->spare == NULL && (own->spare = new_mark()) == NULL) {
+        return CUDALOG_CUDA_ERROR_OUT_OF_MEMORY;
     }
+    mark *const next = own->spare;
     int result = next->event == 0 ? create_event(lane->stream.context, &next->event) : 0;
     if (result == 0) {
         result = CUDALOG_OWN_CALL(cuEventRecord, next->event, stream);
     }
     if (result == 0) {
+        mark *const newest = own->newest;
+        own->spare = next->next;
         next->number = number;
         next->ordinal = newest->ordinal + 1;
+        atomic_store_explicit(&newest->next, next, memory_order_relaxed);
         atomic_store_explicit(&own->newest, next, memory_order_release);
         lane->queued = number; /* the poller sets `is_asleep`, and then reads this */
-        prefetch_after(next);
     }
     return result;
 }
 
 bool cudalog_lane_is_overdue(uint32_t index) {
-    const ring *const own = &all->rings[index];
+    const queue *const own = &all->queues[index];
     const mark *const newest = own->newest;
     const mark *const passed = own->last_passed;
-    return newest->next == passed && newest->ordinal - passed->ordinal > OVERDUE_MARKS;
+    return own->spare == NULL && newest->ordinal - passed->ordinal > OVERDUE_MARKS;
 }
 
 bool cudalog_any_lane_is_behind(void) {
@@ -196,7 +195,7 @@ static mark *mark_after(mark *start, uint64_t steps) {
  * first, and only then bisects. */
 static int poll_lane(uint32_t index, uint64_t began_ns) {
     cudalog_track_head *const head = &cudalog_store_history()->head;
-    ring *const own = &all->rings[index];
+    queue *const own = &all->queues[index];
     cudalog_lane *const lane = lane_at(index);
     mark *const newest = own->newest;
     const uint64_t newest_number = newest->number;
@@ -242,7 +241,7 @@ int cudalog_lanes_poll(void) {
 void cudalog_lanes_end_context(uint64_t context) {
     for (uint32_t i = 0; i < cudalog_store_history()->head.lane_count; i++) {
         if (lane_at(i)->stream.context == context) {
-            all->rings[i].tid = 0;
+            all->queues[i].tid = 0;
             lane_at(i)->passed = cudalog_start_mark(cudalog_store_next_number()) - 1;
         }
     }
