@@ -44,9 +44,13 @@ static int fail(unsigned id, const char *function, const void *image, const int 
     return result;
 }
 
-int cuLibraryUnload(void *library) {
-    (void)library;
+static int unload(const uint64_t *words) {
+    (void)words;
     return 0;
+}
+
+int cuLibraryUnload(void *library) {
+    return standin_call(680, __func__, (const uint64_t[]){(uintptr_t)library}, unload);
 }
 
 int cuModuleLoadData(void **module, const void *image) {

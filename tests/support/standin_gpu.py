@@ -7,10 +7,13 @@ from ctypes import byref, c_uint64
 cuda = ctypes.CDLL("libcuda.so.1")
 cuda.cuInit(0)
 MB = 1 << 20
+handles = {}  # a kernel's is the address of its name
 
 
 def launch(kernel, stream=0):
-    return cuda.cuLaunchKernel(kernel.encode(), 8, 1, 1, 64, 1, 1, 0, c_uint64(stream))
+    return cuda.cuLaunchKernel(
+        handles.setdefault(kernel, kernel.encode()), 8, 1, 1, 64, 1, 1, 0, c_uint64(stream)
+    )
 
 
 def launch_stuck(kernel, blocks):

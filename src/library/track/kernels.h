@@ -10,7 +10,10 @@ bool cudalog_kernels_map(void);
 /* After a call that has handed out kernels. */
 void cudalog_kernels_note(const cudalog_driver_call *call);
 
-/* The driver's own string, or "". Needs no lock held. */
-const char *cudalog_kernel_of(const cudalog_driver_call *call);
+/* Before code is unloaded, since its handles may go to other kernels. */
+void cudalog_kernels_forget(void);
+
+/* Its place in the history's `names`. Needs a history, and no lock held. */
+uint32_t cudalog_kernel_of(const cudalog_driver_call *call);
 
 #endif

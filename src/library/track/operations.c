@@ -127,10 +127,8 @@ static void drop(uint64_t number) {
 }
 
 /* Gives the operation a lane and a number. Returns what its call is to keep. */
-static uint64_t enter(cudalog_operation *operation, const cudalog_track_stream *stream,
-                      const char *kernel) {
+static uint64_t enter(cudalog_operation *operation, const cudalog_track_stream *stream) {
     cudalog_store_lock();
-    operation->kernel = cudalog_store_kernel_name(kernel);
     const bool has_lane = cudalog_lane_claim(stream, &operation->lane);
     const uint64_t number = has_lane ? add(operation) : 0;
     cudalog_store_unlock();
@@ -169,13 +167,13 @@ void cudalog_operation_begin(const cudalog_driver_call *call) {
         *call->kept = result == 0 && stream.context == 0 ? NOT_RUN : UNMARKED;
         return;
     }
-    const char *const kernel = cudalog_kernel_of(call);
-    cudalog_operation operation = {.work = WORK[call->kind->effect]};
-    operation.site =
-        cudalog_site_here((uintptr_t)kernel ^ call->kind->id, operation.work <= CUDALOG_WORK_GRAPH);
+    cudalog_operation operation = {.work = WORK[call->kind->effect],
+                                   .kernel = cudalog_kernel_of(call)};
+    operation.site = cudalog_site_here((uint64_t)operation.kernel << 16 | call->kind->id,
+                                       operation.work <= CUDALOG_WORK_GRAPH);
     operation.time_ns = cudalog_clock(CLOCK_REALTIME);
     cudalog_call_sizes(call, operation.grid_dim, operation.block_dim);
-    *call->kept = enter(&operation, &stream, kernel);
+    *call->kept = enter(&operation, &stream);
     if (*call->kept != UNMARKED) {
         mark(operation.lane, handle, cudalog_start_mark(*call->kept / CUDALOG_TRACK_LANES));
     }

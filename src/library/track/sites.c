@@ -6,15 +6,14 @@
 #include "library/os/readable.h"
 #include "library/os/unwind.h"
 #include "library/sources/driver.h"
+#include "library/track/shortcuts.h"
 #include "library/track/store.h"
 
 enum {
     MOST_CALLS = 160,   /* as far as a capture looks */
     FARTHEST = 1 << 20, /* words from one end of a stack to the other */
     NATIVE_PLACES = 4096,
-    NATIVE_WAYS = 16,
-    PYTHON_PLACES = 1 << 14,
-    PYTHON_WAYS = 4
+    NATIVE_WAYS = 16
 };
 
 /* A native stack is the same again if it is as deep, and each return address is where it was. The
@@ -32,12 +31,10 @@ typedef struct {
 
 static const cudalog_capturer *capturer;
 
-/* Guarded by the tracking lock. */
 static struct {
-    uint64_t native_keys[NATIVE_PLACES];
+    uint64_t native_keys[NATIVE_PLACES]; /* these two are guarded by the tracking lock */
     native_stack native_stacks[NATIVE_PLACES];
-    uint64_t python_keys[PYTHON_PLACES];
-    uint32_t python_frames[PYTHON_PLACES];
+    cudalog_shortcuts python_frames;
 } * caches;
 
 /* Guarded by the dispatch lock. */
@@ -84,25 +81,16 @@ static const native_stack *find_native(uint64_t key, const uintptr_t *base) {
     return NULL;
 }
 
-static uint32_t find_python(uint64_t key) {
-    for (size_t way = 0; way < PYTHON_WAYS; way++) {
-        if (caches->python_keys[(key + way) % PYTHON_PLACES] == key) {
-            return caches->python_frames[(key + way) % PYTHON_PLACES];
-        }
-    }
-    return 0;
-}
-
 /* A free place among the key's ways, or else each of them in turn. */
-static size_t claim(uint64_t *keys, size_t places, size_t ways, uint64_t key) {
+static native_stack *claim(uint64_t key) {
     static size_t turn;
     size_t way = 0;
-    while (way < ways && keys[(key + way) % places] != 0) {
+    while (way < NATIVE_WAYS && caches->native_keys[(key + way) % NATIVE_PLACES] != 0) {
         way++;
     }
-    const size_t at = (key + (way < ways ? way : turn++ % ways)) % places;
-    keys[at] = key;
-    return at;
+    const size_t at = (key + (way < NATIVE_WAYS ? way : turn++ % NATIVE_WAYS)) % NATIVE_PLACES;
+    caches->native_keys[at] = key;
+    return &caches->native_stacks[at];
 }
 
 static bool add_call(void *context, cudalog_place call) {
@@ -159,12 +147,11 @@ static cudalog_track_site learn(uint64_t key, const uintptr_t *base, bool launch
     const cudalog_track_site site = cudalog_store_site(&stacks);
     walk.stack.frame = site.native;
     if (walk.recognisable && find_native(key, base) == NULL) {
-        const size_t at = claim(caches->native_keys, NATIVE_PLACES, NATIVE_WAYS, key);
-        caches->native_stacks[at] = walk.stack; // NOLINT(clang-analyzer-core.NullDereference)
+        *claim(key) = walk.stack; // NOLINT(clang-analyzer-core.NullDereference)
     }
-    if (steady && site.python != 0 && find_python(python_key) == 0) {
-        caches->python_frames[claim(caches->python_keys, PYTHON_PLACES, PYTHON_WAYS, python_key)] =
-            site.python;
+    if (steady && python_key != 0 &&
+        cudalog_shortcut_find(caches->python_frames, python_key) == 0) {
+        cudalog_shortcut_add(caches->python_frames, python_key, site.python);
     }
     cudalog_store_unlock();
     capturer->unlock();
@@ -181,11 +168,7 @@ __attribute__((noinline)) cudalog_track_site cudalog_site_here(uint64_t call, bo
     cudalog_store_unlock();
 
     const uint64_t python_key = cudalog_python_fingerprint(&python, launches);
-    if (python_key != 0) {
-        cudalog_store_lock();
-        site.python = find_python(python_key);
-        cudalog_store_unlock();
-    }
+    site.python = python_key != 0 ? cudalog_shortcut_find(caches->python_frames, python_key) : 0;
     if (known == NULL || (python_key != 0 && site.python == 0)) {
         site = learn(key, base, launches);
         __asm__ volatile(""); /* no tail call, which would give up the frame that `base` names */

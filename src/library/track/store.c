@@ -16,8 +16,7 @@
 
 enum {
     MOST_NAMES = 1 << 15,
-    LONGEST_NAME = 4096,
-    KERNEL_HINTS = 4096
+    LONGEST_NAME = 4096
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,7 +29,6 @@ static struct {
     uint32_t name_bytes; /* these two leave out entry 0 */
     uint32_t frame_count;
     uint32_t name_count;
-    uint32_t kernel_hints[KERNEL_HINTS]; /* by the address of the driver's string */
     uint32_t name_index[2 * MOST_NAMES];
     uint32_t frame_index[2 * CUDALOG_TRACK_FRAMES];
 } * store;
@@ -113,8 +111,7 @@ uint64_t cudalog_store_next_number(void) {
     return store->last_number + 1;
 }
 
-/* Equal texts share one place. */
-static uint32_t add_name(const char *text) {
+uint32_t cudalog_store_name(const char *text) {
     char *const names = cudalog_store_history()->names;
     const size_t length = strnlen(text, LONGEST_NAME);
     size_t at = cudalog_hash_bytes(0, text, length) % CUDALOG_COUNT_OF(store->name_index);
@@ -135,22 +132,12 @@ static uint32_t add_name(const char *text) {
     return store->name_index[at] = start;
 }
 
-/* A module that is unloaded leaves its addresses to other names. */
-uint32_t cudalog_store_kernel_name(const char *text) {
-    uint32_t *const hint =
-        &store->kernel_hints[cudalog_hash_word(0, (uintptr_t)text) % KERNEL_HINTS];
-    if (strncmp(cudalog_store_history()->names + *hint, text, LONGEST_NAME) != 0) {
-        *hint = add_name(text);
-    }
-    return *hint;
-}
-
 /* 0 if there is no room. A native frame has no function. */
 static uint32_t add_frame(uint32_t caller, const char *file, const char *function,
                           uint64_t number) {
     cudalog_track_frame *const frames = cudalog_store_history()->frames;
-    cudalog_track_frame frame = {caller, frames[caller].own, add_name(file), add_name(function),
-                                 number};
+    cudalog_track_frame frame = {caller, frames[caller].own, cudalog_store_name(file),
+                                 cudalog_store_name(function), number};
     size_t at = cudalog_hash_word(cudalog_hash_word(caller, number), frame.file) %
                 CUDALOG_COUNT_OF(store->frame_index);
     for (; store->frame_index[at] != 0; at = (at + 1) % CUDALOG_COUNT_OF(store->frame_index)) {

@@ -42,8 +42,8 @@ void cudalog_store_unlock(void);
 uint64_t cudalog_store_take_number(void);
 uint64_t cudalog_store_next_number(void);
 
-/* Its place in `names`, or 0 once that is full. Quick for a string that was given before. */
-uint32_t cudalog_store_kernel_name(const char *text);
+/* Its place in `names`, or 0 once that is full. Equal texts share one place. */
+uint32_t cudalog_store_name(const char *text);
 
 /* The record's stacks. One that finds no room is 0, never cut short. */
 cudalog_track_site cudalog_store_site(const cudalog_record *stacks);

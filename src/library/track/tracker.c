@@ -33,6 +33,7 @@ static void on_entry(const cudalog_driver_call *call) {
     } else if (kind->effect == CUDALOG_DOES_WAIT || kind->effect == CUDALOG_DOES_WAIT_ALL) {
         cudalog_note_wait(call);
     } else if (kind->effect >= CUDALOG_DOES_END_CONTEXT) {
+        cudalog_kernels_forget();
         cudalog_context_may_end(call);
     } else if (kind->effect >= CUDALOG_DOES_ALLOCATE) {
         cudalog_allocation_begin(call);
@@ -68,7 +69,9 @@ static void hear(const cudalog_driver_call *call) {
         return;
     }
     const int saved_errno = errno;
-    if (effect >= CUDALOG_DOES_GET_KERNEL) {
+    if (effect == CUDALOG_DOES_UNLOAD) {
+        cudalog_kernels_forget();
+    } else if (effect >= CUDALOG_DOES_GET_KERNEL) {
         if (call->has_returned && call->result == 0) {
             cudalog_kernels_note(call);
         }

@@ -2,6 +2,7 @@
 #include "harness.h"
 
 #include "gpu.h"
+#include "module_calls.h"
 #include "other_stack.h"
 
 #include <dirent.h>
@@ -378,6 +379,17 @@ TEST(standin, streams_that_come_and_go_share_their_events) {
     LAUNCH("fault", 0);
     assert_string_equal(running(), "fault");
     assert_between(standin_events, 2, 4000);
+}
+
+TEST(standin, a_handle_of_code_that_was_unloaded_may_be_another_kernels) {
+    char handle[] = "first";
+    start();
+    LAUNCH(handle, 0);
+    cuCtxSynchronize();
+    cuLibraryUnload(NULL);
+    strcpy(handle, "fault");
+    LAUNCH(handle, 0);
+    assert_string_equal(running(), "fault");
 }
 
 TEST(standin, a_late_start_names_what_it_saw) {
