@@ -53,7 +53,7 @@ def overlap_depth_dependent_launch_and_timings_are_as_without():
 def judge_fault(seed, poller):
     """Gives the fault's kind, and the answer's: one launch, candidates, a span, wrong or hung.
 
-    A few traps hang without cudalog too (docs/hangs.md).
+    About one in a hundred hangs in the driver, without cudalog too (docs/hangs.md).
     """
     flags = ("--exec", "--track", "--quiet", f"--json={seed}.jsonl")
     command = (built("cudalog"), "run", *flags, built("tests/gpu/random_fault"), str(seed), poller)
@@ -64,7 +64,8 @@ def judge_fault(seed, poller):
         except subprocess.TimeoutExpired:
             seen = cudalog("inspect", "--frames=all", str(process.pid), status=None)
             print(f"seed {seed}, {poller}: {kind} hangs\n{seen.stdout}{seen.stderr}")
-            return kind, "a trap that the driver missed" if kind == "trap" else "HUNG"
+            in_driver = "(random_fault) waits for the GPU" in seen.stdout
+            return kind, "hung in the driver" if in_driver else "HUNG"
     fault = next(line for line in json_lines(f"{seed}.jsonl") if line["kind"] == "incident")
     numbers = [launch.get("grid_dim", [0])[0] for launch in fault.get("launches", ())]
     if "launch_unknown" in fault:
@@ -87,7 +88,7 @@ def expect_no_wrong_launch(poller, first_seed):
     kinds, answers = map(Counter, zip(*results))
     print(f"poller {poller}: {dict(answers)}, of {dict(kinds)}")
     assert answers["WRONG"] == answers["HUNG"] == 0
-    assert answers["a trap that the driver missed"] < kinds["trap"] / 3
+    assert answers["hung in the driver"] <= 2
     assert poller != "free" or answers["span"] < len(results) / 2
 
 
@@ -126,6 +127,7 @@ def resets_a_fork_and_the_exit_come_under_polls():
         growth[name] = int(done.stdout.split()[0])
         assert done.stderr == ""
     assert growth["front"] < growth["alone"] + 500
+    assert growth["CUPTI"] < growth["alone"] + 2500
 
 
 @test("gpu")

@@ -127,6 +127,18 @@ static int subscribe(void **subscription) {
     return begin != NULL ? begin(subscription, on_callback, NULL, &self) : -1;
 }
 
+/* CUPTI gives each context 10 MB of buffers for activity records, and never frees them. We ask for
+ * no such records. */
+static void shrink_buffers(void) {
+    typedef int (*setter)(int attribute, size_t *size, size_t *value);
+    const setter set = CUDALOG_FUNCTION(setter, cupti, "cuptiActivitySetAttribute");
+    (void)dlerror();
+    if (set != NULL) {
+        set(CUDALOG_CUPTI_BUFFER_SIZE, &(size_t){sizeof(size_t)}, &(size_t){32 << 10});
+        set(CUDALOG_CUPTI_FIRST_BUFFERS, &(size_t){sizeof(size_t)}, &(size_t){1});
+    }
+}
+
 cudalog_status cudalog_cupti_listen(cudalog_call_listener listener, cudalog_buffer *problem) {
     if (cudalog_dumps_are_on()) {
         return CUDALOG_ERR_CORE_DUMPS;
@@ -149,6 +161,7 @@ cudalog_status cudalog_cupti_listen(cudalog_call_listener listener, cudalog_buff
         cudalog_put(problem, ". It needs a GPU, and serves one tool at a time: no profiler.");
         return CUDALOG_ERR_CUPTI_REFUSED;
     }
+    shrink_buffers();
     tell = listener;
     for (size_t i = 0; i < CUDALOG_CALL_KINDS; i++) {
         const cudalog_call_kind *const kind = &cudalog_call_kinds[i];

@@ -8,7 +8,9 @@
 
 enum {
     CUDALOG_CUPTI_DRIVER_DOMAIN = 1,
-    CUDALOG_CUPTI_EXIT = 1
+    CUDALOG_CUPTI_EXIT = 1,
+    CUDALOG_CUPTI_BUFFER_SIZE = 0, /* these two are attributes of its activity records */
+    CUDALOG_CUPTI_FIRST_BUFFERS = 6
 };
 
 /* CUpti_CallbackData. Each driver call comes twice: as it is entered, and at its exit. */
