@@ -14,16 +14,16 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-typedef enum cudalog_topic {
+typedef enum cudalog_news_topic {
     CUDALOG_NEWS_PRELOADED, /* it is watched, and may never use CUDA */
     CUDALOG_NEWS_CUDA_STARTS,
     CUDALOG_NEWS_HISTORY, /* with its descriptor: so it outlives the process, and is in no file */
     /* The machine may explain a call that failed. With a copy of the process's /proc/self/maps. */
     CUDALOG_NEWS_FAILURE
-} cudalog_topic;
+} cudalog_news_topic;
 
 typedef struct cudalog_news {
-    cudalog_topic topic;
+    cudalog_news_topic topic;
     int32_t code; /* these two are of a failure */
     bool is_sticky;
     int32_t pid; /* cudalog_send_news fills in the rest */

@@ -30,10 +30,10 @@ SAME_FIELD(cudalog_cupti_call, kernel, CUpti_CallbackData, symbolName);
 SAME_FIELD(cudalog_cupti_call, context, CUpti_CallbackData, context);
 SAME_FIELD(cudalog_cupti_call, kept, CUpti_CallbackData, correlationData);
 
-#define SHAPE_AT(start, type)                                                             \
-    SAME((start) + offsetof(cudalog_launch_shape, grid_dim), offsetof(type, gridDimX));   \
-    SAME((start) + offsetof(cudalog_launch_shape, block_dim), offsetof(type, blockDimX)); \
-    SAME((start) + offsetof(cudalog_launch_shape, stream), offsetof(type, hStream))
+#define SHAPE_AT(start, type)                                                              \
+    SAME((start) + offsetof(cudalog_launch_config, grid_dim), offsetof(type, gridDimX));   \
+    SAME((start) + offsetof(cudalog_launch_config, block_dim), offsetof(type, blockDimX)); \
+    SAME((start) + offsetof(cudalog_launch_config, stream), offsetof(type, hStream))
 SHAPE_AT(0, CUlaunchConfig);
 SHAPE_AT(8, cuLaunchKernel_params);
 SHAPE_AT(8, cuLaunchCooperativeKernel_params);

@@ -1,10 +1,8 @@
 /* The reader of GPU core dumps, from a file's bytes to the printed faults. */
 #include "fuzz.h"
 
-#include "command/common/fields.h"
-#include "command/dump/describe.h"
-#include "command/print/kernel.h"
-
+#include "command/dump/dump.h"
+#include "command/print/parts.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -28,25 +26,21 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const int fd = memfd_create("dump", 0);
     REQUIRE(pwrite(fd, data, size, 0) == (ssize_t)size);
-    json_t *const dump = cudalog_describe_dump(fd, "dump");
+    use_fresh_pool();
+    const cudalog_dump *const dump = cudalog_describe_dump(fd, "dump");
     close(fd);
-    const json_t *const faults = json_object_get(dump, "faults");
-    REQUIRE(json_array_size(faults) != 0 || cudalog_has(dump, "problem"));
-
+    REQUIRE(dump->faults.count != 0 || dump->problem[0] != '\0');
     char *text = NULL;
     size_t length = 0;
     FILE *const stream = open_memstream(&text, &length);
-    for (size_t i = 0; i < json_array_size(faults); i++) {
-        const json_t *const fault = json_array_get(faults, i);
-        REQUIRE(cudalog_has(fault, "text") && cudalog_has(fault, "hint") &&
-                cudalog_has(fault, "key"));
-        const json_t *const kernel = json_object_get(fault, "kernel");
-        cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = false});
-        cudalog_print_kernel(stream, kernel, &(cudalog_style){.all_frames = true});
+    CUDALOG_EACH(fault, dump->faults) {
+        REQUIRE(fault->text[0] != '\0' && fault->hint[0] != '\0');
+        cudalog_print_kernel(stream, &fault->kernel, &(cudalog_style){.all_frames = false});
+        cudalog_print_kernel(stream, &fault->kernel, &(cudalog_style){.all_frames = true});
     }
     REQUIRE(fclose(stream) == 0);
     require_no_controls(text, length, '\n');
     free(text);
-    json_decref(dump);
+
     return 0;
 }

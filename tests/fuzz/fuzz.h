@@ -2,6 +2,8 @@
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 
+#include "command/common/pool.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +27,13 @@ static inline void require_no_controls(const char *text, size_t length, char all
         REQUIRE((bytes[i] >= 0x20 && bytes[i] != 0x7f) || (allowed != 0 && text[i] == allowed));
         REQUIRE(bytes[i] != 0xc2 || (i + 1 < length && bytes[i + 1] >= 0xa0));
     }
+}
+
+/* Frees all that the last input left in it. */
+static inline void use_fresh_pool(void) {
+    static cudalog_pool pool;
+    cudalog_pool_free(&pool);
+    (void)cudalog_use_pool(&pool);
 }
 
 #endif

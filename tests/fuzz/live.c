@@ -49,12 +49,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
 
     char *const text = strndup((const char *)data, size);
-    json_t *const differences = cudalog_read_nccl_status(text);
-    for (size_t i = 0; i < json_array_size(differences); i++) {
-        const json_t *const parts = json_object_get(json_array_get(differences, i), "parts");
-        REQUIRE(json_array_size(parts) <= 4);
+    use_fresh_pool();
+    const cudalog_collectives differences = cudalog_read_nccl_status(text);
+    CUDALOG_EACH(difference, differences) {
+        REQUIRE(difference->parts.count <= 4);
     }
-    json_decref(differences);
     free(text);
     return 0;
 }

@@ -181,7 +181,7 @@ static int launch(const uint64_t *words) {
 }
 
 static int launch_as(uint32_t id, const char *function, const char *kernel,
-                     cudalog_launch_shape shape) {
+                     cudalog_launch_config shape) {
     uint64_t words[6] = {WORD(kernel)};
     memcpy(words + 1, &shape, sizeof shape);
     return standin_call(id, function, words, launch);
@@ -191,7 +191,7 @@ int cuLaunchKernel(const char *kernel, unsigned grid_x, unsigned grid_y, unsigne
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                    uint64_t stream) {
     return launch_as(307, __func__, kernel,
-                     (cudalog_launch_shape){
+                     (cudalog_launch_config){
                          {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream});
 }
 
@@ -200,16 +200,16 @@ int cuLaunchKernel_ptsz(const char *kernel, unsigned grid_x, unsigned grid_y, un
                         uint64_t stream) {
     stream = stream != 0 ? stream : CUDALOG_CU_STREAM_PER_THREAD;
     return launch_as(442, __func__, kernel,
-                     (cudalog_launch_shape){
+                     (cudalog_launch_config){
                          {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream});
 }
 
 static int launch_by_config(const uint64_t *words) {
-    const cudalog_launch_shape *const config = (const void *)text_at(words[0]);
+    const cudalog_launch_config *const config = (const void *)text_at(words[0]);
     return config != NULL ? queue(text_at(words[1]), config->stream) : 1;
 }
 
-int cuLaunchKernelEx(const cudalog_launch_shape *config, const char *kernel) {
+int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel) {
     return standin_call(652, __func__, WORDS(WORD(config), WORD(kernel)), launch_by_config);
 }
 

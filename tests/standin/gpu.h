@@ -75,7 +75,7 @@ int cuLaunchKernel(const char *kernel, unsigned grid_x, unsigned grid_y, unsigne
 int cuLaunchKernel_ptsz(const char *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         uint64_t stream);
-int cuLaunchKernelEx(const cudalog_launch_shape *config, const char *kernel);
+int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel);
 int cuLaunch(const char *kernel);
 int cuGraphLaunch(const char *kernel, uint64_t stream);
 int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, uint64_t stream);

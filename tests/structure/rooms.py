@@ -2,8 +2,9 @@
 
 src/ holds four products, and a room is a folder of one. A module is a .c file with the .h of the
 same name. It may include and call only its own room, earlier rooms, and the products that its own
-is built on. No modules may do so in a circle, and no type's name may be defined twice. Includes are
-read from the text, and calls from the symbols of the objects in BUILD.
+is built on. No modules may do so in a circle, and no type's name may be defined twice. Some rooms may
+not know Jansson. Includes are read from the text, and calls from the symbols of the objects in
+BUILD.
 """
 
 from __future__ import annotations
@@ -25,11 +26,13 @@ ROOMS = {
     "inject": ("front", "patch", ""),
     "command": (
         *("common", "frames", "facts", "input", "dump", "machine", "live"),
-        *("job", "findings", "print", "cli"),
+        *("watch", "job", "findings", "print", "cli"),
     ),
     "python": ("",),
 }
 BUILT_ON = {"inject": {"library"}, "command": {"library", "inject"}, "python": {"library"}}
+# Evidence has types here, and JSON is only how it is stored.
+WITHOUT_JSON = ("command/facts/", "command/job/", "command/findings/", "command/print/")
 TYPE = re.compile(
     r"^(?:\} |typedef (?!struct \w+ \w+;)[^;({]*?\b)(cudalog_\w+);"
     r"|^typedef [^;(]*\(\*(cudalog_\w+)\)",
@@ -112,6 +115,20 @@ def types_defined_twice(files: list[Path], source: Path) -> Iterator[str]:
                 yield f"one name for two types: {name}, in {homes[name]} and {here}"
 
 
+def users_of_json(src: Path, files: list[Path]) -> Iterator[str]:
+    """Those in WITHOUT_JSON that include Jansson, directly or not."""
+    includes = {
+        file.relative_to(src).as_posix(): set(INCLUDE.findall(file.read_text(encoding="utf-8")))
+        for file in files
+    }
+    knowing = {"jansson.h"}
+    while more := {name for name, its in includes.items() if its & knowing} - knowing:
+        knowing |= more
+    for name in sorted(knowing):
+        if name.startswith(WITHOUT_JSON):
+            yield f"knows Jansson: src/{name}"
+
+
 def shortest_circle(uses: Uses, start: str) -> list[str]:
     """The modules from `start` round to `start` again, or none."""
     paths = deque([[start]])
@@ -154,6 +171,7 @@ def main() -> int:
     faults = [
         *against_the_order(uses),
         *circles(uses),
+        *users_of_json(src, files),
         *types_defined_twice([*public, *files], src.parent),
     ]
     print("\n".join(faults) or f"{len(uses)} modules keep the rooms' order, with no circle")

@@ -125,3 +125,11 @@ def one_name_for_two_types_fails():
     assert run(*CHECK, status=1).stdout == (
         "one name for two types: cudalog_visitor, in include/cudalog/a.h and src/command/cli/a.h\n"
     )
+
+
+@test("none")
+def a_rule_that_knows_jansson_through_another_header_fails():
+    plant({"command/common/a.h": "#include <jansson.h>"})
+    plant({"command/input/b.h": '#include "command/common/a.h"'})
+    plant({"command/findings/c.h": '#include "command/input/b.h"'})
+    assert run(*CHECK, status=1).stdout == "knows Jansson: src/command/findings/c.h\n"

@@ -1,7 +1,11 @@
 #include "command/cli/cli.h"
 
+#include "command/cli/help.h"
+#include "command/common/terminal.h"
+
 #include <errno.h>
 #include <getopt.h>
+#include <stdio.h>
 #include <string.h>
 
 int cudalog_usage_error(const char *subject, const char *message) {

@@ -2,12 +2,7 @@
 #ifndef CUDALOG_CLI_CLI_H
 #define CUDALOG_CLI_CLI_H
 
-#include "command/cli/help.h"
-#include "command/common/terminal.h"
-
-#include <limits.h>
 #include <stdbool.h>
-#include <stdio.h>
 
 enum {
     CUDALOG_EXIT_USAGE = 2
@@ -30,5 +25,11 @@ int cudalog_read_summary_flags(int argc, char **argv, cudalog_summary_flags *out
 
 /* Returns whether all that was printed on stdout was written, and else says why not. */
 bool cudalog_flush_output(void);
+
+/* Each takes its own name as argv[0], and returns the exit status. */
+int cudalog_run_command(int argc, char **argv);
+int cudalog_inspect_command(int argc, char **argv);
+int cudalog_report_command(int argc, char **argv);
+int cudalog_doctor_command(int argc, char **argv);
 
 #endif

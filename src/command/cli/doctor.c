@@ -1,22 +1,20 @@
 /* cudalog doctor */
-#include "command/cli/doctor.h"
-
 #include "command/cli/cli.h"
-#include "command/cli/examination.h"
+#include "command/cli/help.h"
 #include "command/cli/prerequisites.h"
-#include "command/common/errand.h"
-#include "command/common/fields.h"
-#include "command/common/text.h"
+#include "command/common/terminal.h"
+#include "command/findings/machine/checks.h"
 #include "command/findings/machine/checkup.h"
-#include "command/findings/machine/software.h"
-#include "command/print/checkup.h"
-#include "command/print/print.h"
+#include "command/machine/trial.h"
+#include "command/print/machine.h"
 #include "library/lifecycle/injection.h"
 #include "library/sources/driver.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,92 +24,72 @@ enum {
     LOG_TEST_SECONDS = 5
 };
 
-static char *advise(cudalog_status status) {
-    if (status != CUDALOG_ERR_DRIVER_TOO_OLD) {
-        return cudalog_text_of("%s", cudalog_status_string(status));
-    }
-    char *const update = cudalog_advise_driver(FIRST_WITH_LOG);
-    char *const text = cudalog_text_of(
-        "This driver has no error log, so cudalog run and the library hear nothing. %s Until then, "
-        "cudalog doctor and cudalog inspect work, and cudalog report explains what a job printed, "
-        "and GPU core dumps.",
-        update);
-    free(update);
-    return text;
+static const char *advise(cudalog_status status) {
+    return status != CUDALOG_ERR_DRIVER_TOO_OLD
+               ? cudalog_status_string(status)
+               : cudalog_sprint(
+                     "This driver has no error log, so cudalog run and the library hear nothing. "
+                     "%s Until then, cudalog doctor and cudalog inspect work, and cudalog report "
+                     "explains what a job printed, and GPU core dumps.",
+                     cudalog_advise_driver(FIRST_WITH_LOG));
 }
 
 /* An errand. The provoked error needs no GPU and changes nothing. */
 static void try_the_log(const void *unused) {
     (void)unused;
     typedef int (*unregister)(void *);
-    json_t *const answer = cudalog_must(json_object());
+    cudalog_own_state *const part = CUDALOG_NEW(cudalog_own_state);
     const cudalog_status status = cudalog_acquire();
     char text[512];
     if (status != CUDALOG_OK) {
-        char *const advice = advise(status);
-        cudalog_set_string(answer, "to_do", advice);
-        free(advice);
+        part->to_do = advise(status);
     } else if (cudalog_explain(
                    (__extension__(unregister) dlsym(dlopen(CUDALOG_DRIVER_NAME, RTLD_NOW),
                                                     "cuLogsUnregisterCallback"))(NULL),
                    text, sizeof text) != 0) {
-        cudalog_set_string(answer, "log_test", text);
+        part->log_test = text;
     }
-    cudalog_answer(answer);
+    cudalog_answer(CUDALOG_AS(cudalog_own_state, part));
 }
 
-/* Dumps are opt-in, so an obstacle is no reason to fail. */
-static void describe_dump_prospects(json_t *own) {
-    const char *const remarks[] = {cudalog_dump_obstacle(), cudalog_dump_switch_mistake()};
-    json_object_set_new(own, "kernel_faults", json_boolean(remarks[0] == NULL));
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(remarks); i++) {
-        if (remarks[i] != NULL) {
-            json_array_append_new(cudalog_list_in(own, "about_dumps"), json_string(remarks[i]));
-        }
-    }
-}
-
-static json_t *describe_own_state(const json_t *survey) {
-    json_t *const own = cudalog_must(json_pack("{s:s}", "version", cudalog_version()));
-    cudalog_run_errand(try_the_log, NULL, LOG_TEST_SECONDS * CUDALOG_SECOND, own);
-    if (!cudalog_has(own, "log_test") && !cudalog_has(own, "to_do")) {
-        cudalog_set_string(own, "to_do",
-                           "The driver logged nothing for a provoked error; check that this "
-                           "libcuda.so.1 is NVIDIA's own, and update it.");
+static void describe_own_state(const cudalog_survey *survey, cudalog_own_state *own) {
+    own->version = cudalog_version();
+    cudalog_run_errand(try_the_log, NULL, LOG_TEST_SECONDS * CUDALOG_SECOND,
+                       CUDALOG_AS(cudalog_own_state, own));
+    if (own->log_test[0] == '\0' && own->to_do[0] == '\0') {
+        own->to_do = "The driver logged nothing for a provoked error; check that this libcuda.so.1 "
+                     "is NVIDIA's own, and update it.";
     }
     char path[PATH_MAX];
     if (cudalog_find_injection_library(path)) {
-        cudalog_set_string(own, "inject", path);
-    } else if (!cudalog_has(own, "to_do")) {
-        cudalog_set_string(
-            own, "to_do",
+        own->inject = cudalog_keep(path);
+    } else if (own->to_do[0] == '\0') {
+        own->to_do =
             "cudalog run needs " CUDALOG_INJECTION_LIBRARY
-            ", which is missing; install cudalog again, with its lib folder beside its bin.");
+            ", which is missing; install cudalog again, with its lib folder beside its bin.";
     }
-    if (!cudalog_has(survey, "driver_error")) {
-        describe_dump_prospects(own);
+    own->has_driver = survey->driver_error[0] == '\0';
+    if (own->has_driver) { /* Dumps are opt-in, so an obstacle is no reason to fail. */
+        const char *const obstacle = cudalog_dump_obstacle();
+        own->kernel_faults = obstacle == NULL;
+        cudalog_add_once(&own->about_dumps, obstacle);
+        cudalog_add_once(&own->about_dumps, cudalog_dump_switch_mistake());
     }
-    return own;
 }
 
 static int check_up(char *const *files, bool as_json, bool strict) {
-    json_t *const survey = cudalog_examine_machine(files, true);
-    json_t *const checkup = cudalog_judge_checkup(survey);
-    json_t *const own = describe_own_state(survey);
-    json_object_set_new(checkup, "cudalog", own);
-    json_object_set_new(checkup, "survey", survey);
+    cudalog_checkup *const checkup = cudalog_judge_checkup(cudalog_examine_machine(files, true));
+    describe_own_state(checkup->survey, &checkup->cudalog);
     const cudalog_style style = cudalog_style_for(stdout, false);
     if (as_json) {
-        cudalog_print_json(stdout, checkup);
+        cudalog_print_json(stdout, CUDALOG_AS(cudalog_checkup, checkup));
     } else {
         cudalog_print_checkup(stdout, checkup, &style);
     }
-    const bool failed = cudalog_has(own, "to_do") ||
-                        (strict && json_array_size(json_object_get(checkup, "problems")) != 0);
-    json_decref(checkup);
-    return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return checkup->cudalog.to_do[0] != '\0' || (strict && checkup->problems.count != 0)
+               ? EXIT_FAILURE
+               : EXIT_SUCCESS;
 }
-
 int cudalog_doctor_command(int argc, char **argv) {
     int as_json = 0;
     int strict = 0;

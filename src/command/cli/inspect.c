@@ -1,18 +1,17 @@
 /* cudalog inspect */
-#include "command/cli/inspect.h"
-
 #include "command/cli/cli.h"
-#include "command/cli/inspection.h"
 #include "command/cli/run/child.h"
+#include "command/cli/summary.h"
 #include "command/common/array.h"
-#include "command/common/fields.h"
-#include "command/common/text.h"
+#include "command/common/terminal.h"
 #include "command/live/inspector.h"
-#include "command/live/jobs.h"
+#include "command/live/members.h"
 #include "command/live/observations.h"
 #include "library/os/environment.h"
 
 #include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -55,7 +54,8 @@ static void write_jobs(FILE *stream, const cudalog_selection *selection) {
     const uint64_t now = cudalog_clock(CLOCK_REALTIME);
     const cudalog_inspected *const end = selection->list + selection->count;
     for (const cudalog_inspected *first = selection->list; first < end; first++) {
-        cudalog_inspection_writer writer = {stream, selection, now, NULL, {0}};
+        cudalog_inspection_writer writer = {
+            stream, selection, now, CUDALOG_BLANK(cudalog_occasion), {0}};
         const bool opens_job = cudalog_is_first_of_job(selection, first);
         for (const cudalog_inspected *each = first; opens_job && each < end; each++) {
             if (cudalog_is_member(each) && cudalog_in_one_job(first, each)) {
@@ -69,7 +69,7 @@ static void write_jobs(FILE *stream, const cudalog_selection *selection) {
 
 static bool any_was_read(const cudalog_selection *selection) {
     CUDALOG_EACH_INSPECTED(each, selection) {
-        if (cudalog_has(each->seen, "done")) {
+        if (each->seen.done) {
             return true;
         }
     }
@@ -105,9 +105,8 @@ static int inspect(const order *wanted, cudalog_inspector *inspector) {
         return EXIT_FAILURE;
     }
     if (inspector->selection.was_cut) {
-        char *const text = cudalog_text_of("more than %d processes", CUDALOG_MOST_INSPECTED);
-        cudalog_say(text, "name those that matter by their PIDs");
-        free(text);
+        cudalog_say(cudalog_sprint("more than %d processes", CUDALOG_MOST_INSPECTED),
+                    "name those that matter by their PIDs");
         return EXIT_FAILURE;
     }
     inspector->epoll = epoll_create1(EPOLL_CLOEXEC);

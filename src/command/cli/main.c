@@ -1,12 +1,11 @@
 #include "command/cli/cli.h"
-#include "command/cli/doctor.h"
-#include "command/cli/inspect.h"
-#include "command/cli/report.h"
-#include "command/cli/run/run.h"
+#include "command/cli/help.h"
+#include "command/common/terminal.h"
 #include "library/base/buffer.h"
 
 #include <cudalog/cudalog.h>
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,9 +1,8 @@
 /* cudalog report */
-#include "command/cli/report.h"
 #include "command/cli/cli.h"
 #include "command/cli/run/child.h"
 #include "command/cli/summary.h"
-#include "command/common/fields.h"
+#include "command/common/terminal.h"
 #include "command/print/print.h"
 #include "library/lifecycle/settings.h"
 
@@ -11,7 +10,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <getopt.h>
-#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -24,10 +23,9 @@ typedef struct {
     bool all_read;
 } reading;
 
-static void say_count(const json_t *result, const char *key, const char *what) {
-    const long long count = cudalog_number_of(result, key);
+static void say_count(uint64_t count, const char *what) {
     if (count != 0) {
-        (void)fprintf(stderr, "cudalog: passed over %lld line%s %s\n", count, count == 1 ? "" : "s",
+        (void)fprintf(stderr, "cudalog: passed over %zu line%s %s\n", count, count == 1 ? "" : "s",
                       what);
     }
 }
@@ -100,18 +98,18 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     }
 }
 
-static int print(const json_t *result, const void *context) {
+static int print(cudalog_result *result, const void *context) {
     const reading *const state = context;
     if (state->options->every_symbol) {
-        cudalog_print_json(stdout, result);
+        cudalog_print_json(stdout, CUDALOG_AS(cudalog_result, result));
     } else if (state->files_with_records != 0) {
         cudalog_print_result(stdout, result, "", state->options);
+        cudalog_print_notes(stdout, result, "", &state->options->style);
     }
     const bool written = cudalog_flush_output();
-    say_count(result, "lines_passed_over", "with no whole record");
-    say_count(result, "lines_too_long", "over 1 MB, among those");
-    say_count(result, "lines_of_newer_format",
-              "from a newer cudalog, among those; update this one");
+    say_count(result->lines.passed_over, "with no whole record");
+    say_count(result->lines.too_long, "over 1 MB, among those");
+    say_count(result->lines.of_newer_format, "from a newer cudalog, among those; update this one");
     return written && state->files_with_records != 0 && state->all_read ? EXIT_SUCCESS
                                                                         : EXIT_FAILURE;
 }

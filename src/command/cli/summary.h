@@ -4,14 +4,15 @@
 #ifndef CUDALOG_CLI_SUMMARY_H
 #define CUDALOG_CLI_SUMMARY_H
 
-#include "command/findings/options.h"
-#include "command/input/reader.h"
+#include "command/findings/result.h"
 
 typedef struct cudalog_summary {
     cudalog_rules rules;
     cudalog_facts facts;
-    cudalog_line_counts lines;
-    cudalog_map files; /* that have been read */
+
+    cudalog_map files;                                              /* that have been read */
+    void (*on_dump)(const void *context, const cudalog_dump *dump); /* or NULL */
+    const void *context;
 } cudalog_summary;
 
 /* `rules`, unless NULL, make more incidents routine. */
@@ -35,7 +36,17 @@ cudalog_read_result cudalog_summary_read(cudalog_summary *summary, const char *p
 /* Makes the result, and hands it to `use` in a process of its own (common/guard.h). Returns how
  * that ended, as waitpid gives it. Nothing may be read afterwards. */
 int cudalog_summary_finish(cudalog_summary *summary, const cudalog_report_options *options,
-                           int (*use)(const json_t *result, const void *context),
+                           int (*use)(cudalog_result *result, const void *context),
                            const void *context);
+
+enum {
+    CUDALOG_MOST_SHOWN_BY_RUN = 10, /* causes, and groups of unfinished work */
+    CUDALOG_NO_STALL = 3 /* an exit status: what was inspected as a stall proved to be moving */
+};
+
+/* An inspection is printed from its lines, as `report` would print it later. Returns how that
+ * ended, as waitpid gives it. With no `stream`, it only judges. */
+int cudalog_print_inspection_lines(const char *lines, FILE *stream, const char *lead, bool is_stall,
+                                   const cudalog_report_options *options);
 
 #endif

@@ -1,7 +1,5 @@
 #include "command/common/errand.h"
 
-#include "command/common/terminal.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -48,15 +46,13 @@ cudalog_errand cudalog_start_errand(void (*work)(const void *context), const voi
     return (cudalog_errand){child, ends[0]};
 }
 
-void cudalog_answer(json_t *answer) {
-    char *const text = cudalog_must(json_dumps(cudalog_must(answer), JSON_COMPACT));
+void cudalog_answer(cudalog_shape_of *shape, void *part) {
+    const char *const text = cudalog_spell(shape, part);
     (void)send(way_back, text, strlen(text), MSG_NOSIGNAL);
-    free(text);
-    json_decref(answer);
+    cudalog_make_blank(shape, part);
 }
 
-void cudalog_answer_and_wait(json_t *answer) {
-    cudalog_answer(answer);
+void cudalog_await_parent(void) {
     (void)recv(way_back, &(char){0}, 1, 0);
 }
 
@@ -64,35 +60,25 @@ void cudalog_let_errand_go_on(const cudalog_errand *errand) {
     (void)send(errand->fd, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
-json_t *cudalog_next_answer(cudalog_errand *errand, cudalog_deadline deadline) {
+bool cudalog_take_answer(cudalog_errand *errand, cudalog_deadline deadline, cudalog_shape_of *shape,
+                         void *whole) {
     static char text[1 << 18]; /* more than Linux lets a packet have */
     const struct timespec patience = cudalog_timespec(cudalog_time_left(deadline));
     if (errand->fd < 0 ||
         ppoll(&(struct pollfd){.fd = errand->fd, .events = POLLIN}, 1, &patience, NULL) <= 0) {
-        return NULL;
+        return false;
     }
     const ssize_t length = recv(errand->fd, text, sizeof text, MSG_DONTWAIT);
     if (length <= 0) {
         cudalog_end_errand(errand);
-        return NULL;
+        return false;
     }
-    return json_loadb(text, (size_t)length, JSON_ALLOW_NUL, NULL);
+    return cudalog_read_fields(text, (size_t)length, shape, whole);
 }
 
-void cudalog_merge_answer(json_t *object, json_t *answer) {
-    const char *key;
-    json_t *value;
-    json_object_foreach(answer, key, value) {
-        if (json_array_extend(json_object_get(object, key), value) != 0) {
-            json_object_set(object, key, value);
-        }
-    }
-}
-
-void cudalog_collect_answers(cudalog_errand *errand, cudalog_deadline deadline, json_t *object) {
-    for (json_t *answer; (answer = cudalog_next_answer(errand, deadline)) != NULL;) {
-        cudalog_merge_answer(object, answer);
-        json_decref(answer);
+void cudalog_collect_answers(cudalog_errand *errand, cudalog_deadline deadline,
+                             cudalog_shape_of *shape, void *whole) {
+    while (cudalog_take_answer(errand, deadline, shape, whole)) {
     }
 }
 
@@ -109,9 +95,9 @@ void cudalog_end_errand(cudalog_errand *errand) {
 }
 
 bool cudalog_run_errand(void (*work)(const void *context), const void *context, uint64_t limit_ns,
-                        json_t *object) {
+                        cudalog_shape_of *shape, void *whole) {
     cudalog_errand errand = cudalog_start_errand(work, context);
-    cudalog_collect_answers(&errand, cudalog_deadline_in(limit_ns), object);
+    cudalog_collect_answers(&errand, cudalog_deadline_in(limit_ns), shape, whole);
     const bool ended = errand.fd < 0;
     cudalog_end_errand(&errand);
     return ended;

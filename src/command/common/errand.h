@@ -1,11 +1,11 @@
 /* An *errand* is work that may block or crash, such as a call into NVIDIA's libraries on a sick
- * machine. So a child does it, and answers in JSON objects as it goes. */
+ * machine. So a child does it, and answers as it goes: each time with a part of one struct. */
 #ifndef CUDALOG_COMMON_ERRAND_H
 #define CUDALOG_COMMON_ERRAND_H
 
+#include "command/common/fields.h"
 #include "library/os/clock.h"
 
-#include <jansson.h>
 #include <sys/types.h>
 
 typedef struct cudalog_errand {
@@ -17,27 +17,27 @@ typedef struct cudalog_errand {
  * cannot be started, it is over at once, and errno says why. */
 cudalog_errand cudalog_start_errand(void (*work)(const void *context), const void *context);
 
-/* For the child. It takes over the object. */
-void cudalog_answer(json_t *answer);
+/* For the child. The part is blank again afterwards. */
+void cudalog_answer(cudalog_shape_of *shape, void *part);
 
-/* For the child: answers, and waits until the parent calls cudalog_let_errand_go_on. */
-void cudalog_answer_and_wait(json_t *answer);
+/* For the child: waits until the parent calls cudalog_let_errand_go_on. */
+void cudalog_await_parent(void);
 void cudalog_let_errand_go_on(const cudalog_errand *errand);
 
-/* The next answer, for the caller to release, or NULL if there is none by then. */
-json_t *cudalog_next_answer(cudalog_errand *errand, cudalog_deadline deadline);
-
-/* Adds the answer's fields to `object`. A list grows; any other is replaced. */
-void cudalog_merge_answer(json_t *object, json_t *answer);
+/* Lays the next answer over the struct, as cudalog_read_fields does. False if none comes by then.
+ */
+bool cudalog_take_answer(cudalog_errand *errand, cudalog_deadline deadline, cudalog_shape_of *shape,
+                         void *whole);
 
 /* The same for each answer until then. */
-void cudalog_collect_answers(cudalog_errand *errand, cudalog_deadline deadline, json_t *object);
+void cudalog_collect_answers(cudalog_errand *errand, cudalog_deadline deadline,
+                             cudalog_shape_of *shape, void *whole);
 
 /* Kills it, if it is not over, and does not wait. */
 void cudalog_end_errand(cudalog_errand *errand);
 
 /* All three steps. Returns false if the time ran out. */
 bool cudalog_run_errand(void (*work)(const void *context), const void *context, uint64_t limit_ns,
-                        json_t *object);
+                        cudalog_shape_of *shape, void *whole);
 
 #endif

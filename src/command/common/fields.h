@@ -1,53 +1,138 @@
-/* Setting and getting the fields of a result. */
+/* A struct that is logged, sent or printed as JSON has a *shape*: one table of its fields, which
+ * stands beside it and serves both reading and writing. Nothing else knows their names.
+ *
+ * A field that is unknown is *blank*, and is left out of the JSON:
+ *
+ *     a text               "", and never NULL
+ *     a signed number      -1, which is CUDALOG_UNKNOWN; 0 with `.from_one` or IF
+ *     a list               not opened (pool.h)
+ *     any other            0, false or NULL
+ *
+ * So make such a struct with CUDALOG_NEW or CUDALOG_BLANK, and never with braces. */
 #ifndef CUDALOG_COMMON_FIELDS_H
 #define CUDALOG_COMMON_FIELDS_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "command/common/pool.h"
+#include "library/base/buffer.h"
 
-/* A new string. Invalid UTF-8 is mended, and the text is cut at PATH_MAX bytes. */
-json_t *cudalog_mended_string(const char *text);
+typedef enum cudalog_field_kind {
+    CUDALOG_FIELD_FLAG,
+    CUDALOG_FIELD_UNSIGNED,
+    CUDALOG_FIELD_SIGNED,
+    CUDALOG_FIELD_REAL,
+    CUDALOG_FIELD_TEXT,
+    CUDALOG_FIELD_CHARACTERS, /* a text in an array */
+    CUDALOG_FIELD_TRIPLE,
+    CUDALOG_FIELD_HEX, /* "0x1f0", because many readers of JSON round large numbers */
+    CUDALOG_FIELD_TIME,
+    CUDALOG_FIELD_WORD,
+    CUDALOG_FIELD_OBJECT,
+    CUDALOG_FIELD_INNER,
+    CUDALOG_FIELD_WITHIN
+} cudalog_field_kind;
 
-/* Sets such a string, but leaves out an empty one. */
-void cudalog_set_string(json_t *object, const char *key, const char *text);
+typedef const struct cudalog_shape *cudalog_shape_of(void);
 
-void cudalog_set_count(json_t *object, const char *key, uint64_t count);
+typedef struct cudalog_field {
+    const char *name;
+    const char *key; /* in JSON, where that is not its name */
+    cudalog_shape_of *shape;
+    const char *(*word)(unsigned value);
+    uint32_t most; /* the largest number or the longest list that is read, or 0 */
+    uint16_t offset;
+    uint16_t size;
+    uint16_t condition; /* see IF: the flag's offset, plus one */
+    uint8_t kind;       /* these two are of each item, in a list */
+    bool is_list;
+    bool is_map; /* a list of structs of two fields, which JSON has as keys and values */
+    bool always; /* it is written even when it is 0, false or empty */
+    bool from_one;
+} cudalog_field;
 
-/* A field that is not there starts as 0. */
-void cudalog_add_count(json_t *object, const char *key, uint64_t count);
+typedef struct cudalog_shape {
+    size_t size;
+    const cudalog_field *fields;
+    size_t count;
+} cudalog_shape;
 
-/* Leaves out one that is off. */
-void cudalog_set_flag(json_t *object, const char *key, bool on);
+/* Defines TYPE_shape, from rows of the kinds below. Any but WITHIN may end in more members of a
+ * cudalog_field: FIELD(of_switch, .key = "switch"). */
+#define CUDALOG_SHAPE(type, ...)                                                             \
+    static inline const cudalog_shape *type##_shape(void) {                                  \
+        typedef type shaped;                                                                 \
+        static const cudalog_field FIELDS[] = {__VA_ARGS__};                                 \
+        static const cudalog_shape SHAPE = {sizeof(type), FIELDS, CUDALOG_COUNT_OF(FIELDS)}; \
+        return &SHAPE;                                                                       \
+    }                                                                                        \
+    struct cudalog_shape
 
-/* Leaves out a negative number, such as CUDALOG_UNKNOWN. */
-void cudalog_set_known(json_t *object, const char *key, int64_t number);
+/* Defines the function that names an enum's values, for WORD. That of 0 is "". */
+#define CUDALOG_WORDS(function, ...)                               \
+    static inline const char *function(unsigned value) {           \
+        static const char *const WORDS[] = {"", __VA_ARGS__};      \
+        return WORDS[value < CUDALOG_COUNT_OF(WORDS) ? value : 0]; \
+    }                                                              \
+    struct cudalog_shape
 
-/* As "0x1f0", because many readers of JSON round large numbers. */
-void cudalog_set_hex(json_t *object, const char *key, uint64_t number);
+// clang-format off
+/* A flag, a number, a text or a uint32_t[3], by its type; or a list of numbers or of texts. */
+#define FIELD(...)  CUDALOG_PLAIN_ROW(__VA_ARGS__, )
+#define ALWAYS(...) CUDALOG_PLAIN_ROW(__VA_ARGS__, .always = true)
+#define VALUES(...) CUDALOG_VALUES_ROW(__VA_ARGS__, )
+#define HEX(name, ...) CUDALOG_ROW(name, name, CUDALOG_FIELD_HEX, __VA_ARGS__)
+#define TIME(name, ...) CUDALOG_ROW(name, name, CUDALOG_FIELD_TIME, __VA_ARGS__)
+#define WORD(name, ...) CUDALOG_ROW(name, name, CUDALOG_FIELD_WORD, .word = __VA_ARGS__)
+/* These name a struct's type next: a pointer to one, and a list of such pointers; */
+#define OBJECT(name, ...) CUDALOG_STRUCT_ROW(name, name, OBJECT, __VA_ARGS__, )
+#define LIST(name, ...) CUDALOG_STRUCT_ROW(name, name.items[0], OBJECT, __VA_ARGS__, .is_list = true)
+/* one that is a member, and a pointer to an array of them, which a size_t count follows; */
+#define INNER(name, ...) CUDALOG_STRUCT_ROW(name, name, INNER, __VA_ARGS__, )
+#define ARRAY(name, ...) CUDALOG_STRUCT_ROW(name, name[0], INNER, __VA_ARGS__, .is_list = true)
+/* and a member whose fields stand among those of the struct around it. */
+#define WITHIN(name, type) CUDALOG_STRUCT_ROW(name, name, WITHIN, type, )
+/* The field is known just when that bool is set. */
+#define IF(flag) .condition = offsetof(shaped, flag) + 1
 
-/* Adds an empty array, which the object owns. */
-json_t *cudalog_new_list(json_t *object, const char *key);
+#define CUDALOG_MEMBER(name) ((shaped *)NULL)->name
+#define CUDALOG_KIND_OF(name) _Generic(CUDALOG_MEMBER(name), \
+    bool: CUDALOG_FIELD_FLAG, double: CUDALOG_FIELD_REAL, uint8_t: CUDALOG_FIELD_UNSIGNED, \
+    uint32_t: CUDALOG_FIELD_UNSIGNED, uint64_t: CUDALOG_FIELD_UNSIGNED, \
+    int32_t: CUDALOG_FIELD_SIGNED, int64_t: CUDALOG_FIELD_SIGNED, const char *: CUDALOG_FIELD_TEXT, \
+    char *: CUDALOG_FIELD_CHARACTERS, uint32_t *: CUDALOG_FIELD_TRIPLE)
+#define CUDALOG_ROW(member, item, how, ...) {.name = #member, .offset = offsetof(shaped, member), \
+    .size = sizeof(__typeof__(CUDALOG_MEMBER(item))), .kind = (how), __VA_ARGS__}
+#define CUDALOG_PLAIN_ROW(name, ...) CUDALOG_ROW(name, name, CUDALOG_KIND_OF(name), __VA_ARGS__)
+#define CUDALOG_VALUES_ROW(name, ...) \
+    CUDALOG_ROW(name, name.items[0], CUDALOG_KIND_OF(name.items[0]), .is_list = true, __VA_ARGS__)
+#define CUDALOG_STRUCT_ROW(name, item, how, type, ...) CUDALOG_ROW(name, item, \
+    _Generic(CUDALOG_MEMBER(item), type: CUDALOG_FIELD_##how, type *: CUDALOG_FIELD_##how, \
+             const type *: CUDALOG_FIELD_##how), .shape = type##_shape, __VA_ARGS__)
 
-/* The list that is there, or else a new one. */
-json_t *cudalog_list_in(json_t *object, const char *key);
+/* The two arguments that the functions here take for a struct. */
+#define CUDALOG_AS(type, pointer) \
+    type##_shape, _Generic((pointer), type *: (pointer), const type *: (pointer))
+// clang-format on
 
-/* Each element of a list, which may be NULL or no list. */
-#define CUDALOG_EACH(element, list)                                                           \
-    for (size_t at_##element = 0; ((element) = json_array_get((list), at_##element)) != NULL; \
-         at_##element++)
+/* Returns `value`. */
+void *cudalog_make_blank(cudalog_shape_of *shape, void *value);
 
-/* "" if the field is not there. */
-const char *cudalog_string_of(const json_t *object, const char *key);
+#define CUDALOG_NEW(type) ((type *)cudalog_make_blank(type##_shape, cudalog_allocate(sizeof(type))))
+#define CUDALOG_BLANK(type) (*(type *)cudalog_make_blank(type##_shape, &(type){0}))
 
-bool cudalog_says(const json_t *object, const char *key, const char *word);
+/* Adds a new one to a list of pointers, and gives it. */
+#define CUDALOG_ADD(type, list) (*CUDALOG_PUSH(list) = CUDALOG_NEW(type))
 
-static inline long long cudalog_number_of(const json_t *object, const char *key) {
-    return json_integer_value(json_object_get(object, key));
-}
+/* Its compact JSON, in the pool. Structs are equal if these are. */
+const char *cudalog_spell(cudalog_shape_of *shape, const void *value);
 
-static inline bool cudalog_has(const json_t *object, const char *key) {
-    return json_object_get(object, key) != NULL;
-}
+/* A copy in the pool, with all that it points to. */
+void *cudalog_copy(cudalog_shape_of *shape, const void *value);
+
+/* Indented, for people too. */
+void cudalog_print_json(FILE *stream, cudalog_shape_of *shape, const void *value);
+
+/* Lays the JSON object over the struct: a list grows, and any other field that the object has is
+ * replaced. What makes no sense is passed over. False if the text is no object. */
+bool cudalog_read_fields(const char *text, size_t length, cudalog_shape_of *shape, void *value);
 
 #endif

@@ -4,10 +4,10 @@
 #include "library/base/hash.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    FIRST_CAPACITY = 64,
-    BLOCK_WORDS = 8192
+    FIRST_CAPACITY = 64
 };
 
 typedef struct cudalog_map_item {
@@ -16,24 +16,11 @@ typedef struct cudalog_map_item {
     uint64_t contents[];
 } item;
 
-typedef struct cudalog_map_block {
-    struct cudalog_map_block *previous;
-    size_t unused; /* the words before this one are still free */
-    uint64_t words[];
-} block;
-
 void *cudalog_map_allocate(cudalog_map *map, size_t size) {
-    const size_t words = (size + sizeof(uint64_t) - 1) / sizeof(uint64_t);
-    if (map->block == NULL || map->block->unused < words) {
-        const size_t room = words > BLOCK_WORDS ? words : BLOCK_WORDS;
-        block *const added = cudalog_must(calloc(1, sizeof *added + room * sizeof(uint64_t)));
-        added->previous = map->block;
-        added->unused = room;
-        map->block = added;
-        map->bytes += room * sizeof(uint64_t);
-    }
-    map->block->unused -= words;
-    return map->block->words + map->block->unused;
+    cudalog_pool *const before = cudalog_use_pool(&map->pool);
+    void *const zeros = cudalog_allocate(size);
+    cudalog_use_pool(before);
+    return zeros;
 }
 
 /* The slot that holds the key, or else the empty one where it belongs. */
@@ -52,7 +39,7 @@ static void grow(cudalog_map *map) {
     const size_t old_capacity = map->capacity;
     map->capacity = old_capacity != 0 ? 2 * old_capacity : FIRST_CAPACITY;
     map->slots = cudalog_must(calloc(map->capacity, sizeof(item *)));
-    map->bytes += (map->capacity - old_capacity) * sizeof(item *);
+
     for (size_t i = 0; i < old_capacity; i++) {
         if (old[i] != NULL) {
             *slot_of(map, old[i]->hash, old[i]->contents, old[i]->key_size) = old[i];
@@ -88,6 +75,12 @@ void *cudalog_map_get(cudalog_map *map, const void *key, size_t key_size, size_t
     return (*slot)->contents;
 }
 
+void *cudalog_map_at(cudalog_map *map, const char *text, size_t size) {
+    const size_t length = strlen(text);
+    const size_t room = length + -length % sizeof(uint64_t);
+    return (char *)cudalog_map_get(map, text, length, room + size) + room;
+}
+
 const void *cudalog_map_bytes(cudalog_map *map, const void *bytes, size_t size) {
     return cudalog_map_get(map, bytes, size, size + 1);
 }
@@ -107,11 +100,7 @@ void **cudalog_map_list(const cudalog_map *map) {
 }
 
 void cudalog_map_free(cudalog_map *map) {
-    while (map->block != NULL) {
-        block *const previous = map->block->previous;
-        free(map->block);
-        map->block = previous;
-    }
+    cudalog_pool_free(&map->pool);
     free(map->slots);
     *map = (cudalog_map){0};
 }

@@ -3,21 +3,28 @@
 #ifndef CUDALOG_COMMON_MAP_H
 #define CUDALOG_COMMON_MAP_H
 
-#include <stddef.h>
+#include "command/common/pool.h"
 
 /* All zero is empty. */
 typedef struct cudalog_map {
     struct cudalog_map_item **slots;
     size_t capacity; /* a power of two */
     size_t count;
-    struct cudalog_map_block *block; /* the latest of those that items are cut from */
-    size_t bytes;                    /* all that it holds, for callers that keep a budget */
+    cudalog_pool pool; /* of the items */
 } cudalog_map;
+
+/* All that it holds, for callers that keep a budget. */
+static inline size_t cudalog_bytes_of_map(const cudalog_map *map) {
+    return map->pool.bytes + map->capacity * sizeof(void *);
+}
 
 void *cudalog_map_find(const cudalog_map *map, const void *key, size_t key_size);
 
 /* Finds the item, or adds one of `size` bytes: the key, and then zeros. Never NULL. */
 void *cudalog_map_get(cudalog_map *map, const void *key, size_t key_size, size_t size);
+
+/* For a map whose keys are texts: the `size` bytes that go with this one, which start as zeros. */
+void *cudalog_map_at(cudalog_map *map, const char *text, size_t size);
 
 /* A lasting copy, with a NUL after it. Equal bytes share one, so pointers can be compared. One map
  * can hold such copies of any types. */

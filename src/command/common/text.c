@@ -3,9 +3,12 @@
 #include "command/common/terminal.h"
 #include "library/base/path.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 char *cudalog_text_of(const char *format, ...) {
     char *text = NULL;
@@ -42,30 +45,49 @@ char *cudalog_read_text(const char *path_format, ...) {
     return was_read ? text : cudalog_must(strdup(""));
 }
 
+const char *cudalog_read_link(const char *path_format, ...) {
+    char path[PATH_MAX];
+    char target[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, path_format);
+    (void)vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+    const ssize_t length = readlink(path, target, sizeof target - 1);
+    target[length > 0 ? length : 0] = '\0';
+    return cudalog_keep(target);
+}
+
+cudalog_texts cudalog_find_paths(const char *pattern) {
+    glob_t found = {0};
+    cudalog_texts paths = {0};
+    const size_t count =
+        glob(pattern, GLOB_BRACE | GLOB_TILDE, NULL, &found) == 0 ? found.gl_pathc : 0;
+    for (size_t i = 0; i < count; i++) {
+        *CUDALOG_PUSH(paths) = cudalog_keep(found.gl_pathv[i]);
+    }
+    globfree(&found);
+    return paths;
+}
+
 const char *cudalog_text_after(const char *text, const char *label) {
     const char *const found = strstr(text, label);
     return found != NULL ? found + strlen(label) + strspn(found + strlen(label), " \t") : NULL;
 }
 
-cudalog_short_text cudalog_name_bytes(long long bytes) {
-    cudalog_short_text name;
+const char *cudalog_name_bytes(int64_t bytes) {
     if (bytes < 1024) {
-        (void)snprintf(name.text, sizeof name.text, "%lld byte%s", bytes, bytes == 1 ? "" : "s");
-        return name;
+        return cudalog_sprint("%ld byte%s", bytes > 0 ? bytes : 0, bytes == 1 ? "" : "s");
     }
     const char *unit = "KMGTPE";
     double amount = (double)bytes / 1024;
     for (; amount >= 1024; unit++) {
         amount /= 1024;
     }
-    (void)snprintf(name.text, sizeof name.text, "%.1f %ciB", amount, *unit);
-    return name;
+    return cudalog_sprint("%.1f %ciB", amount, *unit);
 }
 
-cudalog_short_text cudalog_name_version(long long version) {
-    cudalog_short_text name;
-    (void)snprintf(name.text, sizeof name.text, "%lld.%lld", version / 1000, version % 1000 / 10);
-    return name;
+const char *cudalog_name_version(int64_t version) {
+    return cudalog_sprint("%ld.%ld", version / 1000, version % 1000 / 10);
 }
 
 void cudalog_set_list(const char *variable, const char *first, const char *second) {

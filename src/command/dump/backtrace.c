@@ -1,12 +1,53 @@
+/* The text of a line of source. */
 #include "command/dump/backtrace.h"
 
-#include "command/common/fields.h"
-#include "command/dump/source.h"
-#include "command/frames/frame.h"
 #include "command/frames/owners.h"
 #include "command/frames/place.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum {
+    CUDALOG_SOURCE_LINE_SIZE = 400
+};
+
+enum {
+    LARGEST_FILE = 16 << 20
+};
+
+/* The path comes from a dump: opening a pipe or a device could hang, or worse. */
+static FILE *open_unchanged(const char *path, uint64_t size) {
+    struct stat status;
+    const bool fits = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != 0 &&
+                      status.st_size <= LARGEST_FILE &&
+                      (size == 0 || (uint64_t)status.st_size == size);
+    return fits ? fopen(path, "re") : NULL;
+}
+
+/* Without its indentation. "" if the file is not at hand, or its size has changed since. */
+static void read_source_line(const cudalog_call *call, char out[CUDALOG_SOURCE_LINE_SIZE]) {
+    cudalog_buffer text = cudalog_buffer_over(out, CUDALOG_SOURCE_LINE_SIZE);
+    FILE *file = open_unchanged(call->file, call->file_size);
+    if (file == NULL && call->file_size != 0) { /* it was built elsewhere, as in a container */
+        file = open_unchanged(basename(call->file), call->file_size);
+    }
+    char *line = NULL;
+    size_t room = 0;
+    for (int number = 1; file != NULL && getline(&line, &room, file) > 0; number++) {
+        if (number == call->line) {
+            const char *const start = line + strspn(line, " \t");
+            cudalog_put_bytes(&text, start, strcspn(start, "\r\n"));
+            break;
+        }
+    }
+    cudalog_buffer_end(&text);
+    free(line);
+    if (file != NULL) {
+        (void)fclose(file);
+    }
+}
 
 /* The encoding of instructions from sm_70 to sm_120, as nvdisasm shows it. */
 enum {
@@ -100,22 +141,20 @@ bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrac
            ((uint8_t)(instruction >> BASE_REGISTER_SHIFT) == STACK_POINTER || recurses(backtrace));
 }
 
-static json_t *describe_call(cudalog_call *call, uint64_t offset) {
+static const cudalog_call *describe_call(cudalog_call *call, uint64_t offset) {
+    char source[CUDALOG_SOURCE_LINE_SIZE];
     cudalog_judge_device_call(call);
-    json_t *const frame = cudalog_describe_call(call);
-    if (!call->inlined && call->function[0] != '\0') {
-        cudalog_set_hex(frame, "offset", offset);
-    }
-    if (call->file[0] == '\0') { /* nothing tells whose it is */
-        json_object_del(frame, "own");
-    }
+    read_source_line(call, source);
+    cudalog_call *const frame = cudalog_describe_call(call);
+    frame->source = cudalog_keep(source);
+    frame->has_offset = !call->inlined && call->function[0] != '\0';
+    frame->offset = frame->has_offset ? offset : 0;
+    frame->own &= call->file[0] != '\0'; /* or else nothing tells whose it is */
     return frame;
 }
 
 void cudalog_describe_backtrace(cudalog_images *images, const cudalog_backtrace *backtrace,
-                                json_t *kernel) {
-    json_t *const frames = cudalog_new_list(kernel, "frames");
-    cudalog_worth best = CUDALOG_WORTH_LITTLE;
+                                cudalog_kernel *kernel) {
     for (size_t level = 0; level < backtrace->depth; level++) {
         const uint64_t address = backtrace->addresses[level];
         const cudalog_code_at code = cudalog_find_code(images, address);
@@ -127,18 +166,10 @@ void cudalog_describe_backtrace(cudalog_images *images, const cudalog_backtrace 
         calls[0].function = code.function;
         const size_t count = cudalog_find_lines_of_code(images, &code, address, calls);
         for (size_t i = 0; i < count; i++) {
-            json_t *const frame = describe_call(&calls[i], address - code.start);
-            char source[CUDALOG_SOURCE_LINE_SIZE];
-            cudalog_read_source_line(&calls[i], source);
-            cudalog_set_string(frame, "source", source);
-            if (json_array_size(frames) == 0 || cudalog_worth_of(&calls[i]) > best) {
-                best = cudalog_worth_of(&calls[i]);
-                json_object_set(kernel, "place", frame);
-            }
-            json_array_append_new(frames, frame);
+            *CUDALOG_PUSH(kernel->frames) = describe_call(&calls[i], address - code.start);
         }
     }
-    if (backtrace->left_out != 0) {
-        cudalog_set_count(kernel, "calls_left_out", backtrace->left_out);
-    }
+    const cudalog_users_line *const place = cudalog_choose_line(kernel->frames);
+    kernel->place = place != NULL ? &place->call : NULL;
+    kernel->calls_left_out = backtrace->left_out;
 }

@@ -4,8 +4,7 @@
 
 #include "command/dump/faults.h"
 #include "command/dump/images.h"
-
-#include <jansson.h>
+#include "command/facts/dump.h"
 
 enum {
     CUDALOG_MOST_DEVICE_CALLS = 128
@@ -26,8 +25,8 @@ void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
 /* The GPU reports this as any other access out of range, so the chain has to show it. */
 bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrace *backtrace);
 
-/* Adds `frames`. */
+/* Adds the frames, and the place among them. */
 void cudalog_describe_backtrace(cudalog_images *images, const cudalog_backtrace *backtrace,
-                                json_t *kernel);
+                                cudalog_kernel *kernel);
 
 #endif

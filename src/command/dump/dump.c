@@ -1,20 +1,80 @@
 #include "command/dump/dump.h"
 
-#include "command/common/fields.h"
 #include "command/common/guard.h"
-#include "command/common/terminal.h"
-#include "command/dump/describe.h"
-#include "command/dump/name.h"
-#include "library/incident/codes.h"
-#include "library/os/clock.h"
-#include "library/record/record.h"
+#include "command/dump/kernel.h"
 
 #include <elf.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+static void describe_time(cudalog_dump *dump, cudalog_dump_file *file) {
+    const cudalog_dump_table table =
+        cudalog_read_table(file, CUDALOG_DUMP_ABOUT, NULL, 0, sizeof(cudalog_about_row));
+    const cudalog_about_row *const about = table.rows;
+    dump->time = table.count != 0 ? (uint32_t)about->time : 0;
+    free(table.rows);
+}
+
+/* Of two faults with one key, one that knows its block stands for both. */
+static void add_fault(cudalog_dump *dump, cudalog_dumped_fault *fault) {
+    CUDALOG_EACH(known, dump->faults) {
+        if (known->key == fault->key) {
+            *at_known = !known->kernel.has_block && fault->kernel.has_block ? fault : known;
+            (*at_known)->kernel.warps = known->kernel.warps + fault->kernel.warps;
+            (*at_known)->kernel.sms = known->kernel.sms + fault->kernel.sms;
+            return;
+        }
+    }
+    *CUDALOG_PUSH(dump->faults) = fault;
+}
+
+static void describe_faults(cudalog_dump *dump, cudalog_dump_file *file, cudalog_dump_table devices,
+                            size_t index, const cudalog_faults *found) {
+    const cudalog_dump_device device = {
+        .file = file,
+        .row = (const cudalog_device_row *)devices.rows + index,
+        .grids = cudalog_read_table(file, CUDALOG_DUMP_GRIDS, devices.section, index,
+                                    sizeof(cudalog_grid_row)),
+        .images = cudalog_list_images(file, devices.section, index)};
+    for (size_t i = 0; i < found->count; i++) {
+        add_fault(dump, cudalog_describe_fault(&device, &found->faults[i]));
+    }
+    cudalog_images_free(device.images);
+    free(device.grids.rows);
+}
+
+cudalog_dump *cudalog_describe_dump(int fd, const char *path) {
+    cudalog_dump *const dump = CUDALOG_NEW(cudalog_dump);
+    cudalog_dump_file file;
+    cudalog_open_dump(fd, path, &file);
+    const cudalog_dump_table devices =
+        cudalog_read_table(&file, CUDALOG_DUMP_DEVICES, NULL, 0, sizeof(cudalog_device_row));
+    if (devices.count == 0) {
+        cudalog_note_damage(&file);
+    }
+    const char *remark = "";
+    cudalog_faults found;
+    for (size_t i = 0; i < devices.count; i++) {
+        cudalog_find_faults(&file, devices.section, i, &found);
+        if (found.count != 0) {
+            describe_faults(dump, &file, devices, i, &found);
+        }
+        remark = found.too_many ? "this GPU core dump has more faults than are listed" : remark;
+    }
+    if (dump->faults.count == 0) {
+        remark = "this GPU core dump shows no fault; it may have been taken on request, or by a "
+                 "driver before 555 once the kernel had exited";
+    }
+    describe_time(dump, &file);
+    dump->problem = cudalog_keep(file.problem != NULL ? file.problem : remark);
+    free(devices.rows);
+    cudalog_close_dump(&file);
+    return dump;
+}
 
 bool cudalog_looks_like_dump(gzFile input) {
     return gzungetc(gzgetc(input), input) == ELFMAG0;
@@ -41,72 +101,40 @@ typedef struct {
 
 static int describe(const void *context) {
     const task *const given = context;
-    json_t *const dump = cudalog_describe_dump(given->fd, given->path);
-    char *const text = cudalog_must(json_dumps(dump, JSON_COMPACT));
-    json_decref(dump);
+    const char *const text =
+        cudalog_spell(CUDALOG_AS(cudalog_dump, cudalog_describe_dump(given->fd, given->path)));
     cudalog_end_retries();
-    const bool written = pwrite(given->answer, text, strlen(text), 0) == (ssize_t)strlen(text);
-    free(text);
-    return written ? EXIT_SUCCESS : EXIT_FAILURE;
+    return pwrite(given->answer, text, strlen(text), 0) == (ssize_t)strlen(text) ? EXIT_SUCCESS
+                                                                                 : EXIT_FAILURE;
 }
 
-json_t *cudalog_describe_dump_safely(int fd, const char *path) {
-    FILE *const answer = cudalog_must(fdopen(memfd_create("dump", MFD_CLOEXEC), "r"));
-    json_t *const dump = cudalog_run_guarded(describe, &(const task){fd, path, fileno(answer)}) == 0
-                             ? json_loadf(answer, JSON_ALLOW_NUL, NULL)
-                             : NULL;
-    (void)fclose(answer);
-    return dump != NULL ? dump : json_pack("{ss}", "problem", "this GPU core dump is damaged");
+cudalog_dump *cudalog_describe_dump_safely(int fd, const char *path) {
+    cudalog_dump *const dump = CUDALOG_NEW(cudalog_dump);
+    const task order = {fd, path, memfd_create("dump", MFD_CLOEXEC)};
+    const size_t size =
+        cudalog_run_guarded(describe, &order) == 0 ? (size_t)lseek(order.answer, 0, SEEK_END) : 0;
+    char *const text = cudalog_allocate(size);
+    if (pread(order.answer, text, size, 0) != (ssize_t)size ||
+        !cudalog_read_fields(text, size, CUDALOG_AS(cudalog_dump, dump))) {
+        dump->problem = "this GPU core dump is damaged";
+    }
+    close(order.answer);
+    dump->path = cudalog_keep(path);
+    return dump;
 }
 
-static void add_faults(cudalog_facts *facts, const json_t *dump, const char *path) {
-    const json_t *const faults = json_object_get(dump, "faults");
-    cudalog_dump_name name;
-    cudalog_read_dump_name(path, &name);
-    for (size_t i = 0; i < json_array_size(faults) && cudalog_find_room(facts); i++) {
-        const json_t *const described = json_array_get(faults, i);
-        cudalog_record fault = cudalog_blank;
-        fault.time_ns = cudalog_has(dump, "time")
-                            ? (uint64_t)cudalog_number_of(dump, "time") * CUDALOG_SECOND
-                            : CUDALOG_NO_TIME;
-        fault.severity = CUDALOG_SEVERITY_ERROR;
-        fault.text = cudalog_string_of(described, "text");
-        fault.hint = cudalog_string_of(described, "hint");
-        fault.blame = (cudalog_blame)cudalog_number_of(described, "blame");
-        fault.code = (int32_t)cudalog_number_of(described, "code");
-        fault.code_name = fault.code != 0 ? cudalog_code_row(fault.code)->name : "";
-        name.writer.file = i == 0 ? cudalog_add_file(facts, path) : name.writer.file;
-        cudalog_fact *const fact =
-            cudalog_add_fact(facts, cudalog_find_writer(facts, name.writer), CUDALOG_FACT_FAILURE,
-                             CUDALOG_FORM_DUMP, fault.time_ns);
-        fact->sequence = i + 1;
-        fact->role = CUDALOG_ROLE_PRIMARY;
-        fact->scope = "";
-        fact->failure =
-            cudalog_keep_fault(&facts->failures, &fault, cudalog_string_of(described, "key"),
-                               json_object_get(described, "kernel"), path);
+cudalog_dump *cudalog_read_dump(gzFile input, int fd, const char *path) {
+    if (gzdirect(input) && lseek(fd, 0, SEEK_CUR) >= 0) {
+        return cudalog_describe_dump_safely(fd, path);
     }
-}
-
-size_t cudalog_read_dump(cudalog_facts *facts, gzFile input, int fd, const char *path) {
-    const bool in_place = gzdirect(input) && lseek(fd, 0, SEEK_CUR) >= 0;
-    FILE *const unpacked = in_place ? NULL : unpack(input);
-    if (!in_place && unpacked == NULL) {
-        char message[200];
-        (void)snprintf(message, sizeof message, "it could not be unpacked in " P_tmpdir ": %s",
-                       strerror(errno));
-        cudalog_say(path, message);
-        return 0;
+    FILE *const unpacked = unpack(input);
+    if (unpacked == NULL) {
+        const char *const why = strerror(errno);
+        cudalog_dump *const none = CUDALOG_NEW(cudalog_dump);
+        none->problem = cudalog_sprint("it could not be unpacked in " P_tmpdir ": %s", why);
+        return none;
     }
-    json_t *const dump = cudalog_describe_dump_safely(in_place ? fd : fileno(unpacked), path);
-    if (unpacked != NULL) {
-        (void)fclose(unpacked);
-    }
-    if (cudalog_has(dump, "problem")) {
-        cudalog_say(path, cudalog_string_of(dump, "problem"));
-    }
-    add_faults(facts, dump, path);
-    const size_t count = json_array_size(json_object_get(dump, "faults"));
-    json_decref(dump);
-    return count;
+    cudalog_dump *const dump = cudalog_describe_dump_safely(fileno(unpacked), path);
+    (void)fclose(unpacked);
+    return dump;
 }

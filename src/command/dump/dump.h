@@ -1,19 +1,22 @@
-/* GPU core dumps to facts. */
 #ifndef CUDALOG_DUMP_DUMP_H
 #define CUDALOG_DUMP_DUMP_H
 
-#include "command/facts/facts.h"
+#include "command/facts/dump.h"
 
 #include <zlib.h>
 
+/* From a GPU core dump to the faults that it shows, in the pool. file.c finds the dump's tables,
+ * faults.c the warps that faulted, images.c the code that they ran, and kinds.c words each kind. */
 /* Whether the file is for cudalog_read_dump, which can also say what any other ELF file is. */
 bool cudalog_looks_like_dump(gzFile input);
 
-/* As cudalog_describe_dump, in a process of its own, since a damaged dump can crash that. */
-json_t *cudalog_describe_dump_safely(int fd, const char *path);
+/* `fd` is a regular file, and stays open. */
+cudalog_dump *cudalog_describe_dump(int fd, const char *path);
 
-/* Appends a fact for each fault, and returns how many. It says on stderr what is wrong with the
- * file. `input` reads from `fd`, and is at its start. */
-size_t cudalog_read_dump(cudalog_facts *facts, gzFile input, int fd, const char *path);
+/* The same in a process of its own, since a damaged dump can crash that. */
+cudalog_dump *cudalog_describe_dump_safely(int fd, const char *path);
+
+/* The same for one that may be packed or piped. `input` reads from `fd`, and is at its start. */
+cudalog_dump *cudalog_read_dump(gzFile input, int fd, const char *path);
 
 #endif

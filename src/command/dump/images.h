@@ -1,9 +1,15 @@
-/* The code that was loaded on one device of a dump. Each module's image is an ELF file: a cubin. */
 #ifndef CUDALOG_DUMP_IMAGES_H
 #define CUDALOG_DUMP_IMAGES_H
 
 #include "command/dump/file.h"
 #include "command/frames/inlining.h"
+
+/* The code that was loaded on one device of a dump. Each module's image is an ELF file: a cubin. */
+
+/* calls[0] holds the function that contains the address. Adds its file and line, and puts the calls
+ * that were inlined there before it. Returns how many calls that makes. `dwarf` may be NULL. */
+size_t cudalog_find_device_lines(Dwarf *dwarf, uint64_t address,
+                                 cudalog_call calls[CUDALOG_MOST_INLINED]);
 
 typedef struct cudalog_images cudalog_images;
 

@@ -4,8 +4,7 @@
 
 #include "command/dump/faults.h"
 #include "command/dump/images.h"
-
-#include <jansson.h>
+#include "command/facts/dump.h"
 
 /* What the faults of one device share. */
 typedef struct cudalog_dump_device {
@@ -15,7 +14,7 @@ typedef struct cudalog_dump_device {
     cudalog_images *images;
 } cudalog_dump_device;
 
-/* An element of the `faults` that describe.h describes. */
-json_t *cudalog_describe_fault(const cudalog_dump_device *device, const cudalog_fault *fault);
+cudalog_dumped_fault *cudalog_describe_fault(const cudalog_dump_device *device,
+                                             const cudalog_fault *fault);
 
 #endif

@@ -1,10 +1,9 @@
 #include "command/facts/assertion.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "library/base/scan.h"
 
 #include <limits.h>
+#include <string.h>
 
 #define BLOCK ": block: ["
 #define CONDITION "] Assertion `"
@@ -48,23 +47,21 @@ bool cudalog_same_assertion(const char *one, const char *other) {
     return strncmp(one, other, strcspn(one, " ") + 1) == 0;
 }
 
-static void set_part(json_t *object, const char *key, const char *start, const char *end) {
-    char text[PATH_MAX];
-    (void)snprintf(text, sizeof text, "%.*s", (int)(end - start), start);
-    cudalog_set_string(object, key, text);
+static const char *part(const char *start, const char *end) {
+    return cudalog_sprint("%.*s", (int)(end - start), start);
 }
 
-json_t *cudalog_describe_assertion(const char *text) {
+const cudalog_assertion *cudalog_describe_assertion(const char *text) {
     parts found;
     if (!take_apart(text, &found)) {
         return NULL;
     }
     const char *const condition = found.condition + strlen(CONDITION);
     const char *const end = strrchr(condition, '`');
-    json_t *const object = cudalog_must(json_object());
-    set_part(object, "file", found.file, found.file_end);
-    cudalog_set_known(object, "line", found.line);
-    set_part(object, "function", found.function, found.function_end);
-    set_part(object, "condition", condition, end != NULL ? end : strchr(condition, '\0'));
-    return object;
+    cudalog_assertion *const assertion = CUDALOG_NEW(cudalog_assertion);
+    assertion->file = part(found.file, found.file_end);
+    assertion->line = found.line;
+    assertion->function = part(found.function, found.function_end);
+    assertion->condition = part(condition, end != NULL ? end : strchr(condition, '\0'));
+    return assertion;
 }

@@ -4,8 +4,7 @@
 #ifndef CUDALOG_FACTS_ASSERTION_H
 #define CUDALOG_FACTS_ASSERTION_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "command/common/fields.h"
 
 /* Where it begins in the text, or NULL. */
 const char *cudalog_find_assertion(const char *text);
@@ -13,7 +12,15 @@ const char *cudalog_find_assertion(const char *text);
 /* Whether two, from where they begin, are of one line of source. */
 bool cudalog_same_assertion(const char *one, const char *other);
 
-/* A new object, for a cause's `assertion`; or NULL if the text has none. */
-json_t *cudalog_describe_assertion(const char *text);
+typedef struct cudalog_assertion {
+    const char *file;
+    int32_t line;
+    const char *function;
+    const char *condition;
+} cudalog_assertion;
+CUDALOG_SHAPE(cudalog_assertion, FIELD(file), FIELD(line), FIELD(function), FIELD(condition));
+
+/* In the pool, or NULL if the text has none. */
+const cudalog_assertion *cudalog_describe_assertion(const char *text);
 
 #endif

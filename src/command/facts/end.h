@@ -1,18 +1,12 @@
-/* What is seen of the end of a process, or of a whole job: the fields of two observations. Whoever
- * makes one, from what Linux tells or from what a launcher printed, goes through here. */
 #ifndef CUDALOG_FACTS_END_H
 #define CUDALOG_FACTS_END_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "command/common/fields.h"
 
-/* A launcher's also has the `pid`, and a `turn`: a number that is lower for those that went sooner.
- */
-#define CUDALOG_OF_END "end"
-/* This one's writer need name no process. If it does, that only tells which attempt has ended. */
-#define CUDALOG_OF_JOB_END "job_end"
+#include <signal.h>
 
+/* What is seen of the end of a process, or of a whole job: from what Linux tells, or from what a
+ * launcher printed. */
 /* Why it was ended from outside. Of two that are told of one end, the later in this list counts. */
 typedef enum cudalog_end_reason {
     CUDALOG_REASON_NONE,
@@ -23,6 +17,8 @@ typedef enum cudalog_end_reason {
     CUDALOG_REASON_NODE_FAILURE,
     CUDALOG_REASON_HOST_MEMORY
 } cudalog_end_reason;
+CUDALOG_WORDS(cudalog_reason_name, "launcher", "cancelled", "preempted", "time_limit",
+              "node_failure", "host_memory");
 
 /* All zero says only that it has gone. */
 typedef struct cudalog_end {
@@ -31,14 +27,17 @@ typedef struct cudalog_end {
     bool exited;    /* with `status` */
     uint8_t reason; /* a cudalog_end_reason */
 } cudalog_end;
+CUDALOG_SHAPE(cudalog_end, FIELD(status, IF(exited)), FIELD(signal, .most = NSIG - 1),
+              WORD(reason, cudalog_reason_name));
+
+typedef struct cudalog_seen_end {
+    cudalog_end how;
+    uint32_t pid;  /* of a job's program, or of a process that a launcher tells of */
+    uint64_t turn; /* a launcher's number that is lower for those that went sooner, or 0 */
+} cudalog_seen_end;
+CUDALOG_SHAPE(cudalog_seen_end, WITHIN(how, cudalog_end), FIELD(pid), FIELD(turn));
 
 cudalog_end cudalog_end_from_wait_status(int wait_status);
-
-/* Adds `status` or `signal`, and `reason`, where each is known. Returns the object. */
-json_t *cudalog_describe_end(json_t *object, cudalog_end end);
-
-/* The reverse. It leaves out a field that makes no sense. */
-cudalog_end cudalog_end_in(const json_t *object);
 
 static inline bool cudalog_tells_how(cudalog_end end) {
     return end.exited || end.signal != 0;

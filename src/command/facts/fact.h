@@ -5,7 +5,7 @@
 #define CUDALOG_FACTS_FACT_H
 
 #include "command/facts/failure.h"
-#include "library/os/origin.h"
+#include "command/facts/observation.h"
 
 /* A fact with no time has this in its place, plus the number of its line. */
 #define CUDALOG_NO_TIME (UINT64_C(1) << 63)
@@ -74,12 +74,6 @@ typedef struct cudalog_message {
     cudalog_source source;
 } cudalog_message;
 
-/* See observation.h. Equal ones share one copy. */
-typedef struct cudalog_observation {
-    const char *of;
-    const char *fields; /* a JSON object */
-} cudalog_observation;
-
 typedef struct cudalog_fact {
     uint64_t time_ns;
     /* The record's sequence number, or for a notice that of the record which it names; 0 if there
@@ -124,5 +118,9 @@ typedef struct cudalog_fact {
     bool opens_life : 1;
     bool is_owned : 1; /* for a fact from outside: `owner` has become its process */
 } cudalog_fact;
+
+static inline bool cudalog_observes(const cudalog_fact *fact, cudalog_topic of) {
+    return fact->kind == CUDALOG_FACT_OBSERVATION && fact->observation->of == of;
+}
 
 #endif

@@ -1,22 +1,23 @@
 #include "command/facts/facts.h"
 
 #include "command/common/array.h"
-#include "library/record/record.h"
+#include "command/facts/budget.h"
 
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    LONGEST_NAME = 255,
+
     FEWEST_TO_THIN_OUT = 1 << 17,
     BYTES_TO_SORT = sizeof(cudalog_fact) / 2 /* for each fact */
 };
 
 size_t cudalog_bytes_of_facts(const cudalog_facts *facts) {
     return facts->count * (sizeof(cudalog_fact) + BYTES_TO_SORT) +
-           facts->writer_count * CUDALOG_BYTES_PER_PROCESS + facts->writer_map.bytes +
-           facts->names.bytes + facts->messages.bytes + cudalog_bytes_of_failures(&facts->failures);
+           facts->writer_count * CUDALOG_BYTES_PER_PROCESS +
+           cudalog_bytes_of_map(&facts->writer_map) + cudalog_bytes_of_map(&facts->observations) +
+           cudalog_bytes_of_map(&facts->names) + cudalog_bytes_of_map(&facts->messages) +
+           cudalog_bytes_of_failures(&facts->failures);
 }
 
 bool cudalog_find_room(cudalog_facts *facts) {
@@ -40,8 +41,8 @@ cudalog_input_file *cudalog_add_file(cudalog_facts *facts, const char *name) {
 }
 
 cudalog_writer *cudalog_find_writer(cudalog_facts *facts, struct cudalog_writer_key key) {
-    key.host = cudalog_map_string(&facts->names, key.host, LONGEST_NAME);
-    key.label = cudalog_map_string(&facts->names, key.label, LONGEST_NAME);
+    key.host = cudalog_map_string(&facts->names, key.host, CUDALOG_LONGEST_NAME);
+    key.label = cudalog_map_string(&facts->names, key.label, CUDALOG_LONGEST_NAME);
     cudalog_writer *const writer =
         cudalog_map_get(&facts->writer_map, &key, sizeof key, sizeof *writer);
     if (facts->writer_map.count != facts->writer_count) {
@@ -88,6 +89,7 @@ void cudalog_facts_free(cudalog_facts *facts) {
     free(facts->writers);
     cudalog_failures_free(&facts->failures);
     cudalog_map_free(&facts->writer_map);
+    cudalog_map_free(&facts->observations);
     cudalog_map_free(&facts->names);
     cudalog_map_free(&facts->messages);
 }

@@ -37,6 +37,16 @@ typedef struct cudalog_writer {
     uint64_t message_hash;
 } cudalog_writer;
 
+typedef struct cudalog_line_counts {
+    uint64_t records;
+    uint64_t passed_over;
+    uint64_t too_long; /* these two are among those passed over */
+    uint64_t of_newer_format;
+} cudalog_line_counts;
+CUDALOG_SHAPE(cudalog_line_counts, ALWAYS(records), ALWAYS(passed_over, .key = "lines_passed_over"),
+              ALWAYS(too_long, .key = "lines_too_long"),
+              ALWAYS(of_newer_format, .key = "lines_of_newer_format"));
+
 /* Set the first three; the rest starts as zero. */
 typedef struct cudalog_facts {
     const cudalog_rules *rules;                     /* of what is routine */
@@ -52,16 +62,18 @@ typedef struct cudalog_facts {
 
     cudalog_failures failures;
     cudalog_map writer_map;
+    cudalog_map observations;
     cudalog_map names;    /* strings, files, attempts and starts */
     cudalog_map messages; /* all that those point to, which is freed once they are assembled */
 
+    CUDALOG_LIST_OF(const cudalog_run_facts *) runs; /* which are among the observations */
+    cudalog_line_counts lines;
     uint64_t not_compared;  /* records that were merged, and so not checked for copies */
     uint64_t beyond_limits; /* records that there was no room for */
 } cudalog_facts;
 
 enum {
-    CUDALOG_ROOM_FOR_FACTS = 200 << 20,
-    CUDALOG_BYTES_PER_PROCESS = 256 /* what job/ and findings/ will need for one */
+    CUDALOG_LONGEST_NAME = 255 /* of a host or a job */
 };
 
 /* What the facts take, with what sorting and judging them will. */

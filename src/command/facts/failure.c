@@ -1,6 +1,6 @@
 #include "command/facts/failure.h"
 
-#include "command/facts/wording.h"
+#include "command/facts/budget.h"
 #include "command/facts/xid_kinds.h"
 #include "command/frames/owners.h"
 #include "library/base/hash.h"
@@ -10,24 +10,50 @@
 #include "library/incident/fitted_hint.h"
 #include "library/record/sentence.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+/* The length of the address that begins here, or 0. "1280x720" and "0x16x16" are sizes. */
+static size_t address_length(const char *sentence, const char *at) {
+    if (at[1] != 'x' || (at != sentence && isalnum((unsigned char)at[-1]))) {
+        return 0;
+    }
+    const size_t digits = strspn(at + 2, HEX_DIGITS);
+    return digits != 0 && !isalnum((unsigned char)at[2 + digits]) ? 2 + digits : 0;
+}
+
+/* Copies a sentence without what differs from rank to rank and so makes no other failure:
+ * addresses, and the ranks, ports and devices that NCCL names. Returns the length of the copy. */
+static size_t drop_particulars(const char *sentence, cudalog_source source, char *out) {
+    if (source != CUDALOG_SOURCE_NCCL && strstr(sentence, "0x") == NULL) { /* as in most */
+        return (size_t)(stpcpy(out, sentence) - out);
+    }
+    size_t length = 0;
+    for (const char *at = sentence; *at != '\0';) {
+        size_t dropped = *at == '0' ? address_length(sentence, at) : 0;
+        if (source == CUDALOG_SOURCE_NCCL && dropped == 0 && cudalog_is_digit(*at)) {
+            dropped = strspn(at, "0123456789abcdef");
+        }
+        if (dropped == 0) {
+            out[length++] = *at++;
+        }
+        at += dropped;
+    }
+    return length;
+}
 
 #define TOO_MANY "(too many different causes to list)"
 
-enum {
-    ROOM = 36 << 20,     /* for any failure */
-    RESERVE = 4 << 20,   /* on top, for earlier ones of a code, and as much again for new codes */
-    SCOPES = 4 << 20,    /* for any scope, and as much again for the earliest of a failure */
-    BYTES_TO_JUDGE = 400 /* for each failure */
-};
-
 static size_t bytes_without_scopes(const cudalog_failures *failures) {
-    return failures->map.bytes + failures->map.count * BYTES_TO_JUDGE + failures->parts.bytes +
-           failures->codes.bytes;
+    return cudalog_bytes_of_map(&failures->map) + failures->map.count * CUDALOG_BYTES_PER_FAILURE +
+           cudalog_bytes_of_map(&failures->parts) + cudalog_bytes_of_map(&failures->codes);
 }
 
 size_t cudalog_bytes_of_failures(const cudalog_failures *failures) {
-    return bytes_without_scopes(failures) + failures->scopes.bytes;
+    return bytes_without_scopes(failures) + cudalog_bytes_of_map(&failures->scopes);
 }
 
 static const char *keep_string(cudalog_failures *failures, const char *text) {
@@ -98,7 +124,7 @@ static const cudalog_failure *find(cudalog_failures *failures, const cudalog_rec
     cudalog_buffer out = cudalog_buffer_over(sentence, sizeof sentence);
     const size_t cause_start = cudalog_put_sentence(&out, incident, NULL);
     *wording = (uint32_t)cudalog_hash_bytes(0, sentence, cudalog_buffer_end(&out));
-    const size_t length = cudalog_drop_particulars(sentence, incident->source, words);
+    const size_t length = drop_particulars(sentence, incident->source, words);
     const struct cudalog_failure_key key = {
         .words = may_add ? cudalog_map_bytes(&failures->parts, words, length)
                          : cudalog_map_find(&failures->parts, words, length),
@@ -146,16 +172,18 @@ static cudalog_record blurred(cudalog_record incident, cudalog_likeness likeness
 
 static bool has_room_for(cudalog_failures *failures, const cudalog_record *incident) {
     const size_t bytes = bytes_without_scopes(failures);
-    if (bytes < ROOM || bytes >= ROOM + 2 * RESERVE) {
-        return bytes < ROOM;
+    if (bytes < CUDALOG_ROOM_FOR_FAILURES ||
+        bytes >= CUDALOG_ROOM_FOR_FAILURES + 2 * CUDALOG_RESERVE_FOR_FAILURES) {
+        return bytes < CUDALOG_ROOM_FOR_FAILURES;
     }
     const int32_t key[4] = {incident->code, (int32_t)incident->source, (int32_t)incident->severity};
     struct {
         int32_t key[4];
         uint64_t earliest_ns;
     } *const code = cudalog_map_get(&failures->codes, key, sizeof key, sizeof *code);
-    const bool leads =
-        code->earliest_ns == 0 || (incident->time_ns < code->earliest_ns && bytes < ROOM + RESERVE);
+    const bool leads = code->earliest_ns == 0 ||
+                       (incident->time_ns < code->earliest_ns &&
+                        bytes < CUDALOG_ROOM_FOR_FAILURES + CUDALOG_RESERVE_FOR_FAILURES);
     code->earliest_ns = leads ? incident->time_ns : code->earliest_ns;
     return leads;
 }
@@ -167,9 +195,10 @@ static const cudalog_failure *keep_blurred(cudalog_failures *failures,
     const cudalog_failure *failure = NULL;
     for (uint32_t wording; failure == NULL; likeness++) {
         const cudalog_record vague = blurred(*incident, likeness);
-        const bool may_add =
-            likeness == CUDALOG_SAME_IF_FATAL ||
-            (likeness == CUDALOG_SAME_CALL && bytes_without_scopes(failures) < ROOM + RESERVE);
+        const bool may_add = likeness == CUDALOG_SAME_IF_FATAL ||
+                             (likeness == CUDALOG_SAME_CALL &&
+                              bytes_without_scopes(failures) <
+                                  CUDALOG_ROOM_FOR_FAILURES + CUDALOG_RESERVE_FOR_FAILURES);
         failure = find(failures, &vague, may_add, &wording);
     }
     return failure;
@@ -189,7 +218,8 @@ const cudalog_failure *cudalog_add_to_failure(cudalog_failures *failures,
     cudalog_xid xid;
     const bool is_xid = quoted_line != NULL && cudalog_parse_xid(quoted_line, &xid);
     const bool is_grave = is_xid && cudalog_kind_of_xid(&xid).blame == CUDALOG_BLAME_HARDWARE;
-    if (bytes_without_scopes(failures) >= ROOM + (is_grave ? RESERVE : 0) ||
+    if (bytes_without_scopes(failures) >=
+            CUDALOG_ROOM_FOR_FAILURES + (is_grave ? CUDALOG_RESERVE_FOR_FAILURES : 0) ||
         failure->kernel != NULL) {
         return failure;
     }
@@ -219,40 +249,44 @@ const cudalog_failure *cudalog_blur(cudalog_failures *failures, const cudalog_fa
                : keep_blurred(failures, &failure->sample, likeness);
 }
 
-const cudalog_failure *cudalog_keep_fault(cudalog_failures *failures, const cudalog_record *fault,
-                                          const char *words, json_t *kernel, const char *path) {
+const cudalog_failure *cudalog_keep_fault(cudalog_failures *failures,
+                                          const cudalog_dumped_fault *fault, uint64_t time_ns,
+                                          const char *path) {
     const struct cudalog_failure_key key = {
-        .words = cudalog_map_string(&failures->parts, words, SIZE_MAX),
+        .words = cudalog_map_bytes(&failures->parts, &fault->key, sizeof fault->key),
         .severity = CUDALOG_SEVERITY_ERROR};
     cudalog_failure *const failure =
         cudalog_map_get(&failures->map, &key, sizeof key, sizeof *failure);
-    if (comes_before(fault, path, &failure->sample, failure->dump_path)) {
-        take_sample(failures, failure, fault, fault->text, SIZE_MAX);
+    cudalog_record record = cudalog_blank;
+    record.time_ns = time_ns;
+    record.severity = CUDALOG_SEVERITY_ERROR;
+    record.code = (int32_t)fault->code;
+    record.code_name = record.code != 0 ? cudalog_code_row(record.code)->name : "";
+    if (comes_before(&record, path, &failure->sample, failure->dump_path)) {
+        take_sample(failures, failure, &record, fault->text, SIZE_MAX);
         failure->sample.hint = keep_string(failures, fault->hint);
         failure->sample.blame = fault->blame;
         failure->dump_path = keep_string(failures, path);
-        json_decref(failure->kernel);
-        failure->kernel = json_incref(kernel);
+        cudalog_pool *const before = cudalog_use_pool(&failures->parts.pool);
+        failure->kernel = cudalog_copy(CUDALOG_AS(cudalog_kernel, &fault->kernel));
+        cudalog_use_pool(before);
     }
     return failure;
 }
 
 const char *cudalog_keep_scope(cudalog_failures *failures, const cudalog_failure *failure,
                                const cudalog_record *incident) {
-    const size_t room = incident->time_ns <= failure->sample.time_ns ? 2 * SCOPES : SCOPES;
+    const size_t room = incident->time_ns <= failure->sample.time_ns
+                            ? 2 * CUDALOG_RESERVE_FOR_SCOPES
+                            : CUDALOG_RESERVE_FOR_SCOPES;
     const size_t length = strnlen(incident->scope, CUDALOG_MAX_SCOPE_LENGTH);
     return length == 0 ? ""
-           : failures->scopes.bytes < room
+           : cudalog_bytes_of_map(&failures->scopes) < room
                ? cudalog_map_bytes(&failures->scopes, incident->scope, length)
                : cudalog_map_find(&failures->scopes, incident->scope, length);
 }
 
 void cudalog_failures_free(cudalog_failures *failures) {
-    void **const list = cudalog_map_list(&failures->map);
-    for (size_t i = 0; i < failures->map.count; i++) {
-        json_decref(((cudalog_failure *)list[i])->kernel);
-    }
-    free(list);
     cudalog_map_free(&failures->map);
     cudalog_map_free(&failures->parts);
     cudalog_map_free(&failures->scopes);

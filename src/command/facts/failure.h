@@ -4,9 +4,7 @@
 #define CUDALOG_FACTS_FAILURE_H
 
 #include "command/facts/clues.h"
-#include "library/base/buffer.h"
-
-#include <jansson.h>
+#include "command/facts/dump.h"
 
 typedef struct cudalog_failure {
     struct cudalog_failure_key {
@@ -23,8 +21,8 @@ typedef struct cudalog_failure {
     cudalog_record sample;
     uint32_t libraries; /* a mask of those that the failed call came through */
     bool sticky;
-    json_t *kernel;        /* for a fault in a core dump, its `kernel` in a result; else NULL */
-    const char *dump_path; /* and the dump that this is from */
+    const cudalog_kernel *kernel; /* for a fault in a core dump; else NULL */
+    const char *dump_path;        /* and the dump that this is from */
 } cudalog_failure;
 
 /* All zero is empty. */
@@ -50,10 +48,10 @@ typedef enum cudalog_likeness {
 const cudalog_failure *cudalog_keep_failure(cudalog_failures *failures,
                                             const cudalog_record *incident, uint32_t *wording);
 
-/* The same for a kernel's fault. `fault` has its text, hint, blame, code and time, and faults with
- * equal `words` are the same. */
-const cudalog_failure *cudalog_keep_fault(cudalog_failures *failures, const cudalog_record *fault,
-                                          const char *words, json_t *kernel, const char *path);
+/* The same for a kernel's fault, which the dump at `path` showed at that time. */
+const cudalog_failure *cudalog_keep_fault(cudalog_failures *failures,
+                                          const cudalog_dumped_fault *fault, uint64_t time_ns,
+                                          const char *path);
 
 /* The same failure with that site and that line, where it has none. Either may be NULL. When memory
  * is short, it comes back as it is. */

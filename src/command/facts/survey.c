@@ -1,10 +1,10 @@
 #include "command/facts/survey.h"
 
-#include "command/common/fields.h"
-#include "library/base/buffer.h"
 #include "library/base/scan.h"
 
 #include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
 
 /* How much of its number is CUDA's. */
 typedef enum {
@@ -89,11 +89,10 @@ bool cudalog_is_stub_path(const char *path) {
     return fnmatch("*/stubs/lib*", path, 0) == 0;
 }
 
-const char *cudalog_loaded_library(const json_t *survey, const char *family) {
-    const json_t *path;
-    CUDALOG_EACH(path, json_object_get(survey, "libraries")) {
-        if (cudalog_is_of_family(cudalog_string_in(path), family)) {
-            return cudalog_string_in(path);
+const char *cudalog_loaded_library(cudalog_texts libraries, const char *family) {
+    CUDALOG_EACH(path, libraries) {
+        if (cudalog_is_of_family(path, family)) {
+            return path;
         }
     }
     return NULL;

@@ -1,8 +1,10 @@
 #include "command/facts/xid.h"
 
+#include "command/common/pool.h"
 #include "library/base/scan.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* Moves *at past the next `words`, however far on they are. */
 static bool skip_past(const char **at, const char *words) {
@@ -79,8 +81,6 @@ bool cudalog_parse_xid(const char *line, cudalog_xid *out) {
     return true;
 }
 
-cudalog_short_text cudalog_name_xid(const cudalog_xid *xid) {
-    cudalog_short_text name;
-    (void)snprintf(name.text, sizeof name.text, "%sXid %d", xid->of_switch ? "S" : "", xid->number);
-    return name;
+const char *cudalog_name_xid(const cudalog_xid *xid) {
+    return cudalog_sprint("%sXid %d", xid->of_switch ? "S" : "", xid->number);
 }

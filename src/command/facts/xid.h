@@ -3,10 +3,9 @@
 #ifndef CUDALOG_FACTS_XID_H
 #define CUDALOG_FACTS_XID_H
 
-#include "command/common/text.h"
-
 #include <stdbool.h>
 #include <stdint.h>
+#include <unistd.h>
 
 enum {
     CUDALOG_XID_OFF_THE_BUS = 79,
@@ -31,6 +30,6 @@ typedef struct cudalog_xid {
 bool cudalog_parse_xid(const char *line, cudalog_xid *out);
 
 /* As "Xid 79". */
-cudalog_short_text cudalog_name_xid(const cudalog_xid *xid);
+const char *cudalog_name_xid(const cudalog_xid *xid);
 
 #endif

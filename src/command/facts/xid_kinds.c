@@ -2,10 +2,7 @@
  * The blame is unknown where a program, the driver and the hardware can each be the cause. */
 #include "command/facts/xid_kinds.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "library/base/buffer.h"
-#include "library/os/origin.h"
 
 #define KIND(blame, remedy, meaning, advice) \
     { CUDALOG_BLAME_##blame, CUDALOG_REMEDY_##remedy, meaning, advice }
@@ -161,22 +158,4 @@ const char *cudalog_advise_on(cudalog_xid_kind kind) {
     return kind.advice != NULL                   ? kind.advice
            : kind.blame == CUDALOG_BLAME_PROGRAM ? ""
                                                  : ADVICE[kind.remedy];
-}
-
-json_t *cudalog_describe_xid(const cudalog_xid *xid) {
-    static const char *const REMEDY_NAMES[] = {"none", "restart", "reset", "reboot"};
-    const cudalog_xid_kind kind = cudalog_kind_of_xid(xid);
-    json_t *const object = cudalog_must(json_object());
-    cudalog_set_known(object, "number", xid->number);
-    cudalog_set_flag(object, "switch", xid->of_switch);
-    cudalog_set_string(object, "meaning", kind.meaning);
-    cudalog_set_string(object, "action", kind.meaning[0] != '\0' ? REMEDY_NAMES[kind.remedy] : "");
-    cudalog_set_string(object, "pci", xid->pci);
-    cudalog_set_known(object, "pid", xid->pid != 0 ? xid->pid : CUDALOG_UNKNOWN);
-    cudalog_set_string(object, "program", xid->program);
-    if (xid->access != NULL) {
-        cudalog_set_hex(object, "address", xid->address);
-        cudalog_set_string(object, "access", xid->access);
-    }
-    return object;
 }

@@ -5,7 +5,6 @@
 #include "command/facts/xid.h"
 
 #include <cudalog/cudalog.h>
-#include <jansson.h>
 
 /* What the GPU needs afterwards, from least to most. */
 typedef enum cudalog_remedy {
@@ -29,8 +28,5 @@ cudalog_xid_kind cudalog_kind_of_recovery(int32_t action);
 
 /* What to do, in whole sentences; "" if nothing, or if the blame is the program's. */
 const char *cudalog_advise_on(cudalog_xid_kind kind);
-
-/* A new object, for a cause's `xid`. */
-json_t *cudalog_describe_xid(const cudalog_xid *xid);
 
 #endif

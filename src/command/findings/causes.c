@@ -4,8 +4,7 @@
 #include "command/common/terminal.h"
 #include "command/findings/fates.h"
 #include "command/findings/folding.h"
-#include "command/findings/tracking.h"
-#include "library/os/clock.h"
+#include "library/record/kernel_name.h"
 
 #include <stdlib.h>
 
@@ -19,7 +18,6 @@ typedef struct {
     const cudalog_attempt *attempt;
     cudalog_sites *sites;
     cudalog_causes *causes;
-    json_t *rank;       /* that of the process being gathered; all lists share the one value */
     uint64_t *fatal_us; /* when each sticky or hardware failure first struck, in order */
     size_t fatal_count;
 } gathering;
@@ -43,17 +41,30 @@ static int compare_weights(const cudalog_onset *one, const cudalog_onset *other)
 }
 
 static int by_weight(const void *one, const void *other) {
-    return compare_weights(&(*(cudalog_cause *const *)one)->most_serious,
-                           &(*(cudalog_cause *const *)other)->most_serious);
+    return compare_weights(&(*(cudalog_gathered *const *)one)->most_serious,
+                           &(*(cudalog_gathered *const *)other)->most_serious);
 }
 
 static int by_value(const void *one, const void *other) {
     return CUDALOG_ORDER(*(const uint64_t *)one, *(const uint64_t *)other);
 }
 
+const void *cudalog_launch_identity(cudalog_map *store, cudalog_sites *sites,
+                                    const cudalog_clue *launch) {
+    if (launch == NULL) {
+        return NULL;
+    }
+    char name[CUDALOG_KERNEL_NAME_SIZE];
+    cudalog_shorten_kernel_name(launch->words, name);
+    const void *const parts[] = {cudalog_map_string(store, name, sizeof name),
+                                 cudalog_work_name(launch->work),
+                                 cudalog_site_identity(sites, launch->site)};
+    return cudalog_map_bytes(store, parts, sizeof parts);
+}
+
 /* Processes that are not ranks of one job may be unrelated programs, with faults of their own. */
-static cudalog_cause *cause_of(const gathering *self, const cudalog_process *process,
-                               const cudalog_fact *fact) {
+static cudalog_gathered *cause_of(const gathering *self, const cudalog_process *process,
+                                  const cudalog_fact *fact) {
     const cudalog_failure *const failure = fact->failure;
     struct cudalog_cause_key key = {.code = failure->sample.code,
                                     .is_error = cudalog_is_error(self->job, process, fact)};
@@ -66,7 +77,7 @@ static cudalog_cause *cause_of(const gathering *self, const cudalog_process *pro
         key.severity = (uint8_t)failure->key.severity;
         key.source = (uint8_t)failure->key.source;
     }
-    return cudalog_map_get(&self->causes->map, &key, sizeof key, sizeof(cudalog_cause));
+    return cudalog_map_get(&self->causes->map, &key, sizeof key, sizeof(cudalog_gathered));
 }
 
 static cudalog_onset onset_of(const gathering *self, size_t place, const cudalog_fact *fact) {
@@ -76,11 +87,11 @@ static cudalog_onset onset_of(const gathering *self, size_t place, const cudalog
         : !cudalog_is_error(self->job, process, fact)        ? CUDALOG_WEIGHT_WARNING
         : cudalog_fate_of(process) == CUDALOG_FATE_SUCCEEDED ? CUDALOG_WEIGHT_SURVIVED
                                                              : CUDALOG_WEIGHT_ERROR;
-    return (cudalog_onset){cudalog_moment_of(process, fact), fact, place, weight, 0, 0};
+    return (cudalog_onset){cudalog_instant_of(process, fact), fact, place, weight, 0, 0};
 }
 
 /* A dump is written some time after the call that noticed its fault. */
-static void date_from(cudalog_moment *fault, const cudalog_fact *noticed) {
+static void date_from(cudalog_instant *fault, const cudalog_fact *noticed) {
     if (noticed != NULL) {
         fault->clock = CUDALOG_CLOCK_UTC;
         fault->time_ns = noticed->time_ns < fault->time_ns ? noticed->time_ns : fault->time_ns;
@@ -89,11 +100,11 @@ static void date_from(cudalog_moment *fault, const cudalog_fact *noticed) {
 }
 
 typedef struct {
-    void (*on_onset)(gathering *self, cudalog_cause *cause, cudalog_onset *onset);
+    void (*on_onset)(gathering *self, cudalog_gathered *cause, cudalog_onset *onset);
     bool counts;
 } walk;
 
-static void count(gathering *self, cudalog_cause *cause, const cudalog_process *process,
+static void count(gathering *self, cudalog_gathered *cause, const cudalog_process *process,
                   const cudalog_fact *fact, bool follows) {
     const bool retries = follows && !fact->failure->sticky && cudalog_is_allocators(fact->failure);
     *(retries ? &cause->retries : follows ? &cause->follow_ons : &cause->count) += fact->count;
@@ -110,7 +121,7 @@ static void count(gathering *self, cudalog_cause *cause, const cudalog_process *
 }
 
 /* When the failures that were held back happened is not known. */
-static void note_time(const cudalog_process *process, cudalog_cause *cause,
+static void note_time(const cudalog_process *process, cudalog_gathered *cause,
                       const cudalog_fact *fact) {
     if (process->end_is_timed && cudalog_is_logged(fact->form)) {
         const uint64_t ran_on_ns = fact->held_back || fact->time_ns > process->end_ns
@@ -122,8 +133,8 @@ static void note_time(const cudalog_process *process, cudalog_cause *cause,
     }
 }
 
-static void note_error(cudalog_errors *errors, const cudalog_cause *cause, const cudalog_fact *root,
-                       const cudalog_fact *fact) {
+static void note_error(cudalog_errors *errors, const cudalog_gathered *cause,
+                       const cudalog_fact *root, const cudalog_fact *fact) {
     if (errors->fatal == NULL && (root->failure->sticky || root->failure->kernel != NULL)) {
         errors->fatal = cause;
         errors->fatal_fact = root;
@@ -145,7 +156,7 @@ static void walk_process(gathering *self, size_t place, walk how) {
     const cudalog_fact *noticed = NULL;
     uint64_t latest_us = 0;
     const cudalog_fact *last_root = NULL; /* in a flood, the next is like it */
-    cudalog_cause *cause = NULL;
+    cudalog_gathered *cause = NULL;
     for (size_t i = 0; i < process->count; i++) {
         const cudalog_fact *const fact = &process->facts[i];
         const cudalog_fact *const root = &process->facts[roots[i]];
@@ -195,28 +206,15 @@ static void walk_attempt(gathering *self, walk how) {
     }
 }
 
-static void add_rank(gathering *self, cudalog_cause *cause, int32_t rank) {
-    if (rank == CUDALOG_UNKNOWN ||
-        (cause->last_process != NULL && cause->last_process->rank == rank)) {
-        return;
-    }
-    if (self->rank == NULL || json_integer_value(self->rank) != rank) {
-        json_decref(self->rank);
-        self->rank = json_integer(rank);
-    }
-    json_array_append(cause->ranks, self->rank);
-}
-
-static void add_process(gathering *self, cudalog_cause *cause, cudalog_onset *onset) {
+static void add_process(gathering *self, cudalog_gathered *cause, cudalog_onset *onset) {
     const cudalog_process *const process = onset->moment.process;
-    if (cause->ranks == NULL) {
-        cause->ranks = cudalog_must(json_array());
+    if (cause->processes == 0) {
         cause->first = cause->most_serious = *onset;
     }
     cause->first = compare_times(onset, &cause->first) < 0 ? *onset : cause->first;
     cause->most_serious =
         compare_weights(onset, &cause->most_serious) < 0 ? *onset : cause->most_serious;
-    add_rank(self, cause, process->rank);
+    cudalog_add_rank(&cause->ranks, process->rank);
     cause->processes++;
     cause->excused |= cudalog_is_excused(self->job, process, onset->fact->failure);
     cause->survivors += cudalog_fate_of(process) == CUDALOG_FATE_SUCCEEDED;
@@ -259,7 +257,7 @@ static bool is_rival(const cudalog_onset *first, const cudalog_onset *other) {
            other->order_us - first->order_us <= CLOCK_DIFFERENCE_US;
 }
 
-static void place_in_list(gathering *self, cudalog_cause *cause, cudalog_onset *onset) {
+static void place_in_list(gathering *self, cudalog_gathered *cause, cudalog_onset *onset) {
     cudalog_causes *const causes = self->causes;
     if (onset->weight == CUDALOG_WEIGHT_ERROR && !cudalog_is_fatal(onset->fact->failure) &&
         onset->moment.clock <= CUDALOG_CLOCK_TIME_OF_DAY) {
@@ -277,7 +275,7 @@ static void place_in_list(gathering *self, cudalog_cause *cause, cudalog_onset *
 static void find_earliest_and_fatal(gathering *self) {
     cudalog_causes *const causes = self->causes;
     for (size_t i = 0; i < causes->map.count; i++) {
-        cudalog_cause *const cause = causes->list[i];
+        cudalog_gathered *const cause = causes->list[i];
         if (cause->most_serious.weight == CUDALOG_WEIGHT_ERROR &&
             cudalog_is_fatal(cause->most_serious.fact->failure)) {
             *CUDALOG_APPEND(self->fatal_us, self->fatal_count) = cause->most_serious.order_us;
@@ -297,18 +295,16 @@ void cudalog_gather_causes(const cudalog_job *job, const cudalog_attempt *attemp
     *out = (cudalog_causes){.errors = cudalog_must(calloc(attempt->count, sizeof(cudalog_errors)))};
     gathering self = {.job = job, .attempt = attempt, .sites = sites, .causes = out};
     walk_attempt(&self, (walk){add_process, true});
-    json_decref(self.rank);
-    out->list = (cudalog_cause **)cudalog_map_list(&out->map);
+
+    out->list = (cudalog_gathered **)cudalog_map_list(&out->map);
     find_earliest_and_fatal(&self);
     walk_attempt(&self, (walk){place_in_list, false});
     free(self.fatal_us);
-    cudalog_sort(out->list, out->map.count, sizeof(cudalog_cause *), by_weight);
+    cudalog_sort(out->list, out->map.count, sizeof(cudalog_gathered *), by_weight);
 }
 
 void cudalog_causes_free(cudalog_causes *causes) {
-    for (size_t i = 0; i < causes->map.count; i++) {
-        json_decref(causes->list[i]->ranks);
-    }
+
     free(causes->list);
     free(causes->errors);
     cudalog_map_free(&causes->map);

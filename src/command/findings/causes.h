@@ -1,4 +1,4 @@
-/* A *cause* is the failures of one attempt that count as the same. This gathers them, and puts
+/* A *cause* is the failures of one attempt that count as the same. This *tallies* them, and puts
  * first what ended the job. Failures are the same when their words, apart from addresses, and their
  * call sites agree. One sticky fault is one cause, whichever call noticed it on each rank. Within a
  * process, sequence numbers decide the order. */
@@ -19,7 +19,7 @@ typedef enum cudalog_weight {
 
 /* When a process first had a cause. */
 typedef struct cudalog_onset {
-    cudalog_moment moment;
+    cudalog_instant moment;
     const cudalog_fact *fact;
     size_t place; /* of the process in its attempt */
     cudalog_weight weight;
@@ -27,7 +27,7 @@ typedef struct cudalog_onset {
     uint64_t listed_us; /* later than that if a fatal error is to be listed before it */
 } cudalog_onset;
 
-typedef struct cudalog_cause {
+typedef struct cudalog_gathered {
     struct cudalog_cause_key {
         const char *words; /* NULL for a sticky fault, whichever call noticed it */
         const void *site;
@@ -43,7 +43,7 @@ typedef struct cudalog_cause {
     const cudalog_process *last_process; /* these three are of the last fact that was gathered */
     const char *last_words;
     const void *last_site;
-    json_t *ranks;
+    cudalog_numbers ranks;
     uint64_t count;
     uint64_t follow_ons;
     uint64_t retries; /* of an allocator, which count as no failures of their own */
@@ -55,13 +55,13 @@ typedef struct cudalog_cause {
     bool excused;
     bool at_least;
     bool several_calls;
-} cudalog_cause;
+} cudalog_gathered;
 
 /* The errors of one process that may be behind its end. */
 typedef struct cudalog_errors {
-    const cudalog_cause *fatal;
+    const cudalog_gathered *fatal;
     const cudalog_fact *fatal_fact;
-    const cudalog_cause *last; /* the driver's before a library's */
+    const cudalog_gathered *last; /* the driver's before a library's */
     const cudalog_fact *last_fact;
     bool any;
 } cudalog_errors;
@@ -69,10 +69,10 @@ typedef struct cudalog_errors {
 typedef struct cudalog_causes {
     cudalog_map map;
     cudalog_map launches;
-    cudalog_cause **list;          /* in order, and as long as the map */
-    const cudalog_cause *earliest; /* of the errors; NULL if there is none */
-    cudalog_onset rival;           /* an error that may have come before that one */
-    cudalog_errors *errors;        /* for each process of the attempt */
+    cudalog_gathered **list;          /* in order, and as long as the map */
+    const cudalog_gathered *earliest; /* of the errors; NULL if there is none */
+    cudalog_onset rival;              /* an error that may have come before that one */
+    cudalog_errors *errors;           /* for each process of the attempt */
     uint64_t routine;
 } cudalog_causes;
 
@@ -80,7 +80,11 @@ void cudalog_gather_causes(const cudalog_job *job, const cudalog_attempt *attemp
                            cudalog_sites *sites, cudalog_causes *out);
 void cudalog_causes_free(cudalog_causes *causes);
 
-static inline size_t cudalog_index_of(const cudalog_causes *causes, const cudalog_cause *cause) {
+/* Equal for two launches of one kernel from one line. It lasts as `store` does. NULL for NULL. */
+const void *cudalog_launch_identity(cudalog_map *store, cudalog_sites *sites,
+                                    const cudalog_clue *launch);
+
+static inline size_t cudalog_index_of(const cudalog_causes *causes, const cudalog_gathered *cause) {
     size_t index = 0;
     while (causes->list[index] != cause) {
         index++;
@@ -88,7 +92,7 @@ static inline size_t cudalog_index_of(const cudalog_causes *causes, const cudalo
     return index;
 }
 
-static inline bool cudalog_was_survived(const cudalog_cause *cause) {
+static inline bool cudalog_was_survived(const cudalog_gathered *cause) {
     return cause->survivors == cause->processes;
 }
 

@@ -1,8 +1,6 @@
 #include "command/findings/ending.h"
 
-#include "command/facts/observation.h"
 #include "command/findings/fates.h"
-#include "library/os/clock.h"
 
 #include <signal.h>
 
@@ -97,8 +95,8 @@ static bool died_of(const cudalog_process *process, const cudalog_fact *error) {
 }
 
 /* The process's own sticky fault, or else an earlier one of another process that also failed. */
-static const cudalog_cause *find_fault(const cudalog_attempt *attempt, const cudalog_causes *causes,
-                                       size_t first) {
+static const cudalog_gathered *find_fault(const cudalog_attempt *attempt,
+                                          const cudalog_causes *causes, size_t first) {
     const cudalog_process *const ended = first < attempt->count ? attempt->processes[first] : NULL;
     const cudalog_errors *earliest = NULL;
     for (size_t i = 0; i < attempt->count; i++) {

@@ -16,10 +16,10 @@ typedef struct cudalog_ending {
     bool failed;
     const cudalog_process *process; /* which went first; NULL if the job was ended as a whole */
     cudalog_end how;
-    const cudalog_cause *cause; /* NULL unless one is known to be behind it */
-    bool without_error;         /* the process is known to have had none, nor has its rank */
-    bool unsure;                /* another, whose end is unknown, may have gone before it */
-    bool timed_out;             /* the process only gave up waiting for other ranks */
+    const cudalog_gathered *cause; /* NULL unless one is known to be behind it */
+    bool without_error;            /* the process is known to have had none, nor has its rank */
+    bool unsure;                   /* another, whose end is unknown, may have gone before it */
+    bool timed_out;                /* the process only gave up waiting for other ranks */
 } cudalog_ending;
 
 cudalog_ending cudalog_find_ending(const cudalog_attempt *attempt, const cudalog_causes *causes);

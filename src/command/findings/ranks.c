@@ -1,7 +1,12 @@
-#include "command/findings/ranks.h"
-
-#include "command/common/fields.h"
+/* The rules on what became of an attempt's ranks. */
 #include "command/findings/fates.h"
+#include "command/findings/rules.h"
+
+#include <string.h>
+
+enum {
+    MOST_GROUPS = 100
+};
 
 /* What became of one rank, or of one process that has none. */
 typedef struct {
@@ -58,52 +63,41 @@ static bool next_outcome(const cudalog_subject *subject, outcome *found, family 
     return true;
 }
 
-static void add_rank_if(json_t *list, int32_t rank, bool belongs) {
+static void add_rank_if(cudalog_numbers *list, int32_t rank, bool belongs) {
     cudalog_add_rank(list, belongs ? rank : CUDALOG_UNKNOWN);
 }
 
-void cudalog_judge_ranks(const cudalog_subject *subject, json_t *object) {
-    json_t *const failed = cudalog_new_list(object, "failed_ranks");
-    json_t *const healthy = cudalog_new_list(object, "healthy_ranks");
-    json_t *const failed_otherwise = cudalog_new_list(object, "failed_without_cuda_error");
-    json_t *const unknown = cudalog_new_list(object, "ended_unknown");
-    json_t *const gone = cudalog_new_list(object, "gone_ranks");
-    json_t *const stopped = cudalog_new_list(object, "stopped_ranks");
+void cudalog_judge_ranks(const cudalog_subject *subject, cudalog_told_run *run) {
     const bool has_strays = cudalog_has_stray_error(subject->attempt, subject->causes);
     const cudalog_process *first = NULL;
-    uint64_t unranked_failed = 0;
-    uint64_t unranked_unknown = 0;
     family kin = {0};
     for (outcome found = {0}; next_outcome(subject, &found, &kin);) {
         if (has_strays && found.failed != NULL && !cudalog_has_own_log(found.failed)) {
             found.failed = NULL;
         }
         first = ended_first(first, found.failed);
-        add_rank_if(failed, found.rank, found.has_error);
-        add_rank_if(failed_otherwise, found.rank, found.failed != NULL);
-        add_rank_if(unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
-        add_rank_if(gone, found.rank, found.fate == CUDALOG_FATE_GONE);
-        add_rank_if(stopped, found.rank, found.fate == CUDALOG_FATE_STOPPED);
-        add_rank_if(healthy, found.rank,
+        add_rank_if(&run->failed_ranks, found.rank, found.has_error);
+        add_rank_if(&run->failed_without_cuda_error, found.rank, found.failed != NULL);
+        add_rank_if(&run->ended_unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
+        add_rank_if(&run->gone_ranks, found.rank, found.fate == CUDALOG_FATE_GONE);
+        add_rank_if(&run->stopped_ranks, found.rank, found.fate == CUDALOG_FATE_STOPPED);
+        add_rank_if(&run->healthy_ranks, found.rank,
                     found.reports_errors && !found.has_error && found.fate < CUDALOG_FATE_UNKNOWN);
-        unranked_failed += found.rank == CUDALOG_UNKNOWN && found.failed != NULL;
-        unranked_unknown += found.rank == CUDALOG_UNKNOWN && found.fate == CUDALOG_FATE_UNKNOWN;
+        if (found.rank == CUDALOG_UNKNOWN) {
+            run->unranked_failed_without_cuda_error += found.failed != NULL;
+            run->unranked_ended_unknown += found.fate == CUDALOG_FATE_UNKNOWN;
+        }
     }
-    cudalog_set_count(object, "unranked_failed_without_cuda_error", unranked_failed);
-    cudalog_set_count(object, "unranked_ended_unknown", unranked_unknown);
-    if (first != NULL) {
-        json_object_set_new(object, "first_without_cuda_error",
-                            cudalog_describe_end(cudalog_describe_going(first), first->end));
-    }
-    cudalog_set_flag(object, "no_failure",
-                     first == NULL && !subject->ending->failed && !cudalog_has(object, "waiting") &&
-                         unranked_unknown + subject->causes->map.count == 0 &&
-                         json_array_size(unknown) + json_array_size(failed) == 0);
+    run->first_without_cuda_error = first != NULL ? cudalog_describe_going(first) : NULL;
+    run->no_failure = first == NULL && !subject->ending->failed && run->waiting.items == NULL &&
+                      run->unranked_ended_unknown + subject->causes->map.count +
+                              run->ended_unknown.count + run->failed_ranks.count ==
+                          0;
 }
 
 /* Nobody can be called missing beside a process that is in the job but does not know its rank, or
  * when records went uncounted. */
-void cudalog_find_missing_ranks(const cudalog_subject *subject, json_t *object) {
+void cudalog_find_missing_ranks(const cudalog_subject *subject, cudalog_told_run *run) {
     const cudalog_attempt *const attempt = subject->attempt;
     int32_t world_size = CUDALOG_UNKNOWN;
     bool knows_all = subject->job->facts->beyond_limits == 0;
@@ -115,8 +109,7 @@ void cudalog_find_missing_ranks(const cudalog_subject *subject, json_t *object) 
         knows_all = knows_all && !(claimed > 0 && process->rank == CUDALOG_UNKNOWN &&
                                    cudalog_leads_with_cuda(process));
     }
-    cudalog_set_known(object, "world_size", world_size);
-    json_t *const missing = cudalog_new_list(object, "missing_ranks");
+    run->of.world_size = world_size;
     size_t next = 0;
     for (int32_t rank = 0; knows_all && rank < world_size; rank++) {
         while (next < attempt->count && attempt->processes[next]->rank < rank) {
@@ -130,6 +123,67 @@ void cudalog_find_missing_ranks(const cudalog_subject *subject, json_t *object) 
             return;
         }
         subject->allowance->missing_ranks--;
-        cudalog_add_rank(missing, rank);
+        cudalog_add_rank(&run->missing_ranks, rank);
+    }
+}
+
+/* Its first progress in that group, or with NULL in one that failed. NULL if it has none. */
+static const cudalog_watchdog *find_progress(const cudalog_process *process,
+                                             const cudalog_watchdog *like) {
+    for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
+         fact++) {
+        if (cudalog_observes(fact, CUDALOG_OF_PROGRESS) &&
+            (like != NULL ? fact->observation->watchdog->group == like->group
+                          : fact->observation->watchdog->failed)) {
+            return fact->observation->watchdog;
+        }
+    }
+    return NULL;
+}
+
+/* `time_out` is NULL for a rank that is behind. */
+static void join_group(cudalog_waiting_list *groups, int32_t rank, uint32_t sequence,
+                       const cudalog_watchdog *time_out) {
+    const char *const collective = time_out != NULL ? time_out->collective : "";
+    CUDALOG_EACH(group, *groups) {
+        if (group->sequence == sequence && strcmp(group->collective, collective) == 0) {
+            cudalog_add_rank(&group->ranks, rank);
+            return;
+        }
+    }
+    if (groups->count < MOST_GROUPS) {
+        cudalog_waiting *const group = CUDALOG_ADD(cudalog_waiting, *groups);
+        group->timed_out = time_out != NULL;
+        group->behind = time_out == NULL;
+        group->collective = collective;
+        group->sequence = sequence;
+        group->seconds = time_out != NULL ? (int64_t)time_out->seconds : CUDALOG_UNKNOWN;
+        cudalog_add_rank(&group->ranks, rank);
+    }
+}
+
+/* The ranks that gave up on a collective, and those that they were waiting for. Each process group
+ * counts its own collectives. So a rank is behind only by its count in the group that timed out,
+ * and only if there is just one such. */
+void cudalog_find_time_outs(const cudalog_subject *subject, cudalog_told_run *run) {
+    const cudalog_attempt *const attempt = subject->attempt;
+    const cudalog_watchdog *failed = NULL;
+    for (size_t i = 0; i < attempt->count; i++) {
+        const cudalog_process *const process = attempt->processes[i];
+        const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_TIME_OUT);
+        if (seen != NULL) {
+            join_group(&run->waiting, process->rank, seen->observation->watchdog->sequence,
+                       seen->observation->watchdog);
+            failed = failed != NULL ? failed : find_progress(process, NULL);
+        }
+    }
+    const bool has_one_group = run->waiting.count == 1 && failed != NULL;
+    for (size_t i = 0; has_one_group && i < attempt->count; i++) {
+        const cudalog_process *const process = attempt->processes[i];
+        const cudalog_watchdog *const progress = find_progress(process, failed);
+        if (progress != NULL && progress->enqueued < run->waiting.items[0]->sequence &&
+            cudalog_last_observation(process, CUDALOG_OF_TIME_OUT) == NULL) {
+            join_group(&run->waiting, process->rank, progress->enqueued, NULL);
+        }
     }
 }

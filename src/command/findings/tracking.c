@@ -1,58 +1,40 @@
-#include "command/findings/tracking.h"
-
+/* What tracking shows: a failure's launch, who holds the memory, where a pointer went, and what the
+ * GPU had not finished. */
 #include "command/common/array.h"
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
+#include "command/findings/fates.h"
+#include "command/findings/rules.h"
 #include "command/frames/names.h"
 #include "library/incident/codes.h"
 #include "library/record/kernel_name.h"
-#include "library/record/tracked.h"
 
-typedef struct {
-    cudalog_sites *sites;
-    bool every_symbol;
-} describer;
+#include <string.h>
 
-const void *cudalog_launch_identity(cudalog_map *store, cudalog_sites *sites,
-                                    const cudalog_clue *launch) {
-    if (launch == NULL) {
-        return NULL;
-    }
-    char name[CUDALOG_KERNEL_NAME_SIZE];
-    cudalog_shorten_kernel_name(launch->words, name);
-    const void *const parts[] = {cudalog_map_string(store, name, sizeof name),
-                                 cudalog_work_name(launch->work),
-                                 cudalog_site_identity(sites, launch->site)};
-    return cudalog_map_bytes(store, parts, sizeof parts);
-}
-
-static json_t *add_caller(const describer *self, json_t *list, const cudalog_clue *clue) {
-    json_t *const object = cudalog_must(json_object());
-    if (self->sites != NULL) {
-        cudalog_describe_site(self->sites, clue->site, self->every_symbol, object);
-    }
-    json_array_append_new(list, object);
-    return object;
-}
-
-static void set_dimensions(json_t *object, const char *key, const uint32_t size[3]) {
-    json_object_set_new(
-        object, key,
-        json_pack("[III]", (json_int_t)size[0], (json_int_t)size[1], (json_int_t)size[2]));
-}
-
-static void describe_launch(json_t *launch, const cudalog_clue *clue) {
-    cudalog_set_string(launch, "work", cudalog_work_name(clue->work));
+static void add_launch(const cudalog_clue *clue, cudalog_sites *sites, cudalog_suspects *suspects) {
+    cudalog_told_launch *const launch = CUDALOG_ADD(cudalog_told_launch, suspects->launches);
+    launch->where = cudalog_describe_site(sites, clue->site);
+    launch->work = clue->work;
+    launch->launches_since = clue->count;
     if (clue->work == CUDALOG_WORK_KERNEL) {
         char name[CUDALOG_FUNCTION_SIZE];
         cudalog_shorten_kernel_name(clue->words, name);
-        cudalog_set_string(launch, "kernel", name);
+        launch->kernel = cudalog_keep(name);
         cudalog_demangle(clue->words, name);
-        cudalog_set_string(launch, "full_name", name);
-        set_dimensions(launch, "grid_dim", clue->grid_dim);
-        set_dimensions(launch, "block_dim", clue->block_dim);
+        launch->full_name = cudalog_keep(name);
+        launch->has_shape = true;
+        memcpy(launch->grid_dim, clue->grid_dim, sizeof launch->grid_dim);
+        memcpy(launch->block_dim, clue->block_dim, sizeof launch->block_dim);
     }
-    cudalog_set_count(launch, "launches_since", clue->count);
+}
+
+static void describe_suspects(const cudalog_clue *clue, cudalog_sites *sites,
+                              cudalog_suspects *suspects) {
+    for (; clue != NULL; clue = clue->next) {
+        if (clue->kind == CUDALOG_CLUE_LAUNCH) {
+            add_launch(clue, sites, suspects);
+        } else if (clue->kind == CUDALOG_CLUE_LAUNCH_UNKNOWN) {
+            suspects->launch_unknown = cudalog_keep(clue->words);
+        }
+    }
 }
 
 static int by_bytes(const void *one, const void *other) {
@@ -60,79 +42,140 @@ static int by_bytes(const void *one, const void *other) {
 }
 
 /* The library tells stacks apart. Those that share the user's line are one holder. */
-static size_t merge_holders(const describer *self, const cudalog_clue *clues,
-                            cudalog_clue out[CUDALOG_MAX_HOLDERS]) {
+static void describe_memory(const cudalog_clue *request, cudalog_sites *sites,
+                            cudalog_shortage *memory) {
+    cudalog_clue merged[CUDALOG_MAX_HOLDERS];
     size_t count = 0;
-    for (; (clues = cudalog_find_clue(clues, CUDALOG_CLUE_HOLDER)) != NULL; clues = clues->next) {
+    for (const cudalog_clue *clue = request;
+         (clue = cudalog_find_clue(clue, CUDALOG_CLUE_HOLDER)) != NULL; clue = clue->next) {
         size_t at = 0;
-        while (at < count &&
-               (self->sites == NULL || cudalog_site_identity(self->sites, out[at].site) !=
-                                           cudalog_site_identity(self->sites, clues->site))) {
+        while (at < count && (sites == NULL || cudalog_site_identity(sites, merged[at].site) !=
+                                                   cudalog_site_identity(sites, clue->site))) {
             at++;
         }
         if (at == count) {
-            out[count++] = (cudalog_clue){.site = clues->site};
+            merged[count++] = (cudalog_clue){.site = clue->site};
         }
-        out[at].bytes += clues->bytes;
-        out[at].count += clues->count;
+        merged[at].bytes += clue->bytes;
+        merged[at].count += clue->count;
     }
-    cudalog_sort(out, count, sizeof *out, by_bytes);
-    return count;
+    cudalog_sort(merged, count, sizeof *merged, by_bytes);
+    memory->requested_bytes = request->bytes;
+    memory->held_bytes = request->count;
+    memory->device = request->device;
+    CUDALOG_OPEN(memory->holders);
+    for (const cudalog_clue *each = merged; each != merged + count; each++) {
+        *CUDALOG_ADD(cudalog_holding, memory->holders) =
+            (cudalog_holding){cudalog_describe_site(sites, each->site), each->bytes, each->count,
+                              cudalog_framework_of(each->site)};
+    }
 }
 
-static json_t *describe_memory(const describer *self, const cudalog_clue *request) {
-    json_t *const memory = cudalog_must(json_object());
-    cudalog_set_count(memory, "requested_bytes", request->bytes);
-    cudalog_set_known(memory, "held_bytes", request->count != 0 ? (int64_t)request->count : -1);
-    cudalog_set_known(memory, "device", request->device);
-    json_t *const list = cudalog_new_list(memory, "holders");
-    cudalog_clue holders[CUDALOG_MAX_HOLDERS];
-    const size_t count = merge_holders(self, request, holders);
-    for (size_t i = 0; i < count; i++) {
-        json_t *const holder = add_caller(self, list, &holders[i]);
-        cudalog_set_count(holder, "bytes", holders[i].bytes);
-        cudalog_set_count(holder, "count", holders[i].count);
-        cudalog_set_string(holder, "allocator", cudalog_framework_of(holders[i].site));
-    }
-    return memory;
-}
-
-void cudalog_describe_clues(const cudalog_clue *clues, cudalog_sites *sites, bool every_symbol,
-                            json_t *object) {
-    static const char *const STEPS[] = {[CUDALOG_CLUE_ALLOCATED] = "allocated",
-                                        [CUDALOG_CLUE_FREED] = "freed",
-                                        [CUDALOG_CLUE_DESTROYED] = "destroyed"};
-    const describer self = {sites, every_symbol};
-    for (const cudalog_clue *clue = clues; clue != NULL; clue = clue->next) {
-        if (clue->kind == CUDALOG_CLUE_LAUNCH) {
-            describe_launch(add_caller(&self, cudalog_list_in(object, "launches"), clue), clue);
-        } else if (clue->kind == CUDALOG_CLUE_LAUNCH_UNKNOWN) {
-            cudalog_set_string(object, "launch_unknown", clue->words);
-        } else if (clue->kind == CUDALOG_CLUE_REQUEST) {
-            json_object_set_new(object, "memory", describe_memory(&self, clue));
-        } else if (clue->kind != CUDALOG_CLUE_HOLDER) {
-            cudalog_set_string(add_caller(&self, cudalog_list_in(object, "pointer"), clue), "was",
-                               STEPS[clue->kind]);
-        }
-    }
+/* Sites must last as long as what has been looked up of them. */
+static const cudalog_clue *clues_of_work(const cudalog_subject *subject,
+                                         const cudalog_seen_work *work) {
+    const cudalog_tracked tracked = cudalog_tracked_of(work);
+    return cudalog_keep_clues(cudalog_sites_store(subject->sites), &tracked, NULL);
 }
 
 /* Only a code that says what a kernel did has a culprit. Failing hardware has none. */
-void cudalog_name_culprit(const cudalog_failure *failure, json_t *cause) {
+static const char *name_culprit(const cudalog_failure *failure) {
     const cudalog_clue *const launch = cudalog_only_launch(failure->key.clues);
     const char *const deed = cudalog_code_row(failure->sample.code)->deed;
-    cudalog_set_flag(cause, "launched_it", (failure->key.circumstances & CUDALOG_LAUNCHED_IT) != 0);
     if (launch == NULL || deed == NULL ||
         (launch->work != CUDALOG_WORK_KERNEL && launch->work != CUDALOG_WORK_GRAPH)) {
-        return;
+        return "";
     }
     char name[CUDALOG_KERNEL_NAME_SIZE];
-    char text[2 * CUDALOG_KERNEL_NAME_SIZE];
     cudalog_shorten_kernel_name(launch->words, name);
-    (void)snprintf(text, sizeof text, "%s%s %s",
-                   launch->work == CUDALOG_WORK_GRAPH ? "A replayed graph"
-                   : name[0] != '\0'                  ? "Kernel "
-                                                      : "A kernel",
-                   name, deed);
-    cudalog_set_string(cause, "culprit", text);
+    return cudalog_sprint("%s%s %s",
+                          launch->work == CUDALOG_WORK_GRAPH ? "A replayed graph"
+                          : name[0] != '\0'                  ? "Kernel "
+                                                             : "A kernel",
+                          name, deed);
+}
+
+void cudalog_add_clues(const cudalog_subject *subject, const cudalog_onset *first,
+                       cudalog_sites *sites, cudalog_cause *cause) {
+    const cudalog_failure *const failure = first->fact->failure;
+    const cudalog_fact *const dumped =
+        failure->kernel != NULL
+            ? cudalog_last_observation(first->moment.process, CUDALOG_OF_DUMPED_KERNEL)
+            : NULL;
+    const cudalog_clue *clue =
+        dumped != NULL && strcmp(dumped->observation->work->symbol, failure->kernel->symbol) == 0
+            ? clues_of_work(subject, dumped->observation->work)
+            : failure->key.clues;
+    cause->launched_it = (failure->key.circumstances & CUDALOG_LAUNCHED_IT) != 0;
+    cause->culprit = name_culprit(failure);
+    describe_suspects(clue, sites, &cause->suspects);
+    for (; clue != NULL; clue = clue->next) {
+        if (clue->kind == CUDALOG_CLUE_REQUEST) {
+            describe_memory(clue, sites, &cause->memory);
+        } else if (clue->kind >= CUDALOG_CLUE_ALLOCATED) {
+            *CUDALOG_ADD(cudalog_step, cause->pointer) =
+                (cudalog_step){clue->kind - CUDALOG_CLUE_ALLOCATED + CUDALOG_STEP_ALLOCATED,
+                               cudalog_describe_site(sites, clue->site)};
+        }
+    }
+}
+
+void cudalog_group_work(cudalog_work_groups *groups, const cudalog_process *process,
+                        uint64_t time_ns, const cudalog_seen_work *work) {
+    const cudalog_subject *const subject = groups->subject;
+    const cudalog_clue *const clues = clues_of_work(subject, work);
+    if (clues == NULL) {
+        return;
+    }
+    struct {
+        struct {
+            const void *launches[CUDALOG_MAX_LAUNCHES]; /* or first, why they are unknown */
+            uint64_t finished;
+        } key;
+        cudalog_unfinished *told;
+    } wanted = {.key.finished = work->finished}, *group;
+    size_t count = 0;
+    for (const cudalog_clue *clue = clues; clue != NULL && count < CUDALOG_MAX_LAUNCHES;
+         clue = clue->next) {
+        wanted.key.launches[count++] =
+            cudalog_launch_identity(&groups->launches, subject->sites, clue);
+    }
+    group = cudalog_map_get(&groups->groups, &wanted.key, sizeof wanted.key, sizeof wanted);
+    if (group->told == NULL && subject->allowance->causes == 0) {
+        subject->allowance->was_short = true;
+        return;
+    }
+    if (group->told == NULL) {
+        const bool printed = groups->list->count < subject->options->most_causes;
+        subject->allowance->causes--;
+        group->told = CUDALOG_ADD(cudalog_unfinished, *groups->list);
+        group->told->first = *cudalog_moment_at(process, time_ns);
+        group->told->finished = work->finished;
+        describe_suspects(clues, printed ? subject->sites : NULL, &group->told->suspects);
+    }
+    cudalog_add_rank(&group->told->ranks, process->rank);
+    group->told->processes++;
+    if (work->launch_count != 0 && work->launches[0].time_ns != 0) {
+        const double seconds = cudalog_seconds_between(work->launches[0].time_ns, time_ns);
+        group->told->seconds = seconds > group->told->seconds ? seconds : group->told->seconds;
+    }
+}
+
+void cudalog_work_groups_free(cudalog_work_groups *groups) {
+    cudalog_map_free(&groups->groups);
+    cudalog_map_free(&groups->launches);
+}
+
+/* After a fault nothing finishes, and its cause already says what was running. */
+void cudalog_find_unfinished(const cudalog_subject *subject, cudalog_told_run *run) {
+    cudalog_work_groups groups = {.subject = subject, .list = &run->unfinished};
+    for (size_t i = 0; i < subject->attempt->count; i++) {
+        const cudalog_process *const process = subject->attempt->processes[i];
+        const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_WORK);
+        if (seen != NULL && cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED &&
+            !cudalog_had_fault(process)) {
+            cudalog_group_work(&groups, process, seen->time_ns, seen->observation->work);
+        }
+    }
+    cudalog_work_groups_free(&groups);
 }

@@ -1,13 +1,20 @@
-/* The programs and libraries that call sites name. Each is read only as far as it is asked. */
 #ifndef CUDALOG_FRAMES_BINARIES_H
 #define CUDALOG_FRAMES_BINARIES_H
 
-#include "command/common/map.h"
 #include "command/frames/inlining.h"
-#include "command/frames/symbol_index.h"
 #include "library/record/builds.h"
 
-#include <cudalog/cudalog.h>
+#include <elfutils/libdwfl.h>
+
+/* The programs and libraries that call sites name. Each is read only as far as it is asked. */
+
+typedef struct cudalog_symbol_index cudalog_symbol_index;
+
+/* "" if no function covers the address. */
+const char *cudalog_function_at(const cudalog_symbol_index *index, uint64_t address);
+
+/* Whether the function is the host's side of a kernel. Its stub may have been inlined. */
+bool cudalog_has_stub(const cudalog_symbol_index *index, const char *function);
 
 enum {
     CUDALOG_MOST_BINARIES = 256

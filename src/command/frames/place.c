@@ -1,85 +1,118 @@
 #include "command/frames/place.h"
 
+#include "command/frames/names.h"
 #include "command/frames/owners.h"
+#include "library/base/path.h"
+
+#include <string.h>
 
 enum {
-    MOST_OF_OTHERS = 3
+    MOST_OWN_CALLERS = 4,
+    MOST_OTHERS_CALLERS = 2,
+    MOST_OWNERS = 5
 };
 
-typedef struct {
-    const cudalog_call *native;
-    const cudalog_call *python;
-    size_t python_start;
-    size_t python_count;
-    size_t count;
-} merged_stack;
+typedef enum {
+    LITTLE,
+    OUTSIDE_THE_COMMONPLACE,
+    NAMED,
+    PERHAPS_OWN, /* in a binary of no known owner, with no name */
+    OTHERS_LINE, /* of Python, or in a kernel */
+    OWN
+} worth;
 
-static const cudalog_call *call_at(const merged_stack *stack, size_t index) {
-    return index < stack->python_start ? &stack->native[index]
-           : index < stack->python_start + stack->python_count
-               ? &stack->python[index - stack->python_start]
-               : &stack->native[index - stack->python_count];
+cudalog_call *cudalog_describe_call(const cudalog_call *call) {
+    cudalog_call *const copy = memcpy(cudalog_allocate(sizeof *copy), call, sizeof *copy);
+    char text[CUDALOG_FUNCTION_SIZE];
+    cudalog_demangle(call->function, text);
+    copy->function = cudalog_keep(text);
+    cudalog_buffer path = cudalog_buffer_over(text, sizeof text);
+    const bool can_join = call->file[0] != '\0' && call->directory[0] == '/';
+    cudalog_put_joined_path(&path, can_join ? call->directory : "", call->file);
+    cudalog_buffer_end(&path);
+    copy->file = cudalog_keep(text);
+    copy->directory = "";
+    copy->module = cudalog_keep(call->module);
+    copy->has_offset = call->module[0] != '\0';
+    copy->own = cudalog_is_own(call);
+    return copy;
 }
 
-cudalog_worth cudalog_worth_of(const cudalog_call *call) {
-    if (cudalog_is_own(call)) {
-        return cudalog_is_nameless(call) ? CUDALOG_WORTH_PERHAPS_OWN : CUDALOG_WORTH_OWN;
-    }
-    return cudalog_is_commonplace(call->owner) ? CUDALOG_WORTH_LITTLE
-           : call->module[0] == '\0'           ? CUDALOG_WORTH_OTHERS_LINE
-           : call->function[0] != '\0'         ? CUDALOG_WORTH_NAMED
-                                               : CUDALOG_WORTH_OUTSIDE_THE_COMMONPLACE;
-}
-
-static bool is_same_line(const cudalog_call *one, const cudalog_call *other) {
+bool cudalog_is_same_line(const cudalog_call *one, const cudalog_call *other) {
     return strcmp(one->function, other->function) == 0 && strcmp(one->file, other->file) == 0 &&
            strcmp(one->module, other->module) == 0 && one->line == other->line &&
            (one->line > 0 || one->offset == other->offset);
 }
 
-static void name_owners(const merged_stack *stack, size_t place, cudalog_users_line *out) {
-    for (size_t i = place; i-- > 0;) {
-        const cudalog_call *const call = call_at(stack, i);
-        const char *const owner = cudalog_is_own(call) ? basename(call->module) : call->owner;
-        bool tells = !cudalog_is_commonplace(owner) ||
-                     (i == 0 && out->owner_count == 0 && strcmp(owner, CUDALOG_OWNER_RUNTIME) == 0);
-        for (size_t named = 0; named < out->owner_count; named++) {
-            tells = tells && strcmp(out->owners[named], owner) != 0;
+cudalog_calls cudalog_merge_stacks(const cudalog_where *where) {
+    const size_t in_runtime = where->runtime_frames.count;
+    const size_t count = in_runtime + where->call_site.count;
+    cudalog_calls stack = {cudalog_allocate((count + where->python_frames.count) * sizeof(void *)),
+                           0};
+    for (size_t i = 0; i <= count; i++) {
+        const cudalog_call *const call = i < in_runtime ? where->runtime_frames.items[i]
+                                         : i < count    ? where->call_site.items[i - in_runtime]
+                                                        : NULL;
+        if (stack.count == i && (call == NULL || cudalog_is_owned_by(call, CUDALOG_OWNER_PYTHON))) {
+            CUDALOG_EACH(frame, where->python_frames) {
+                stack.items[stack.count++] = frame;
+            }
         }
-        if (tells) { /* the last place goes to the innermost */
-            out->owner_count += out->owner_count < CUDALOG_MOST_OWNERS_NAMED;
-            out->owners[out->owner_count - 1] = owner;
+        if (call != NULL) {
+            stack.items[stack.count++] = call;
+        }
+    }
+    return stack;
+}
+
+static worth worth_of(const cudalog_call *call) {
+    if (cudalog_is_own(call)) {
+        return cudalog_is_nameless(call) ? PERHAPS_OWN : OWN;
+    }
+    return cudalog_is_commonplace(call->owner) ? LITTLE
+           : call->module[0] == '\0'           ? OTHERS_LINE
+           : call->function[0] != '\0'         ? NAMED
+                                               : OUTSIDE_THE_COMMONPLACE;
+}
+
+static void name_owners(cudalog_calls stack, cudalog_users_line *line) {
+    cudalog_texts *const owners = &line->through;
+    for (size_t i = line->index; i-- > 0;) {
+        const cudalog_call *const call = stack.items[i];
+        const char *const owner = cudalog_is_own(call) ? basename(call->module) : call->owner;
+        if (!cudalog_is_commonplace(owner) ||
+            (i == 0 && owners->count == 0 && strcmp(owner, CUDALOG_OWNER_RUNTIME) == 0)) {
+            cudalog_add_once(owners, owner);
+        }
+        if (owners->count > MOST_OWNERS) { /* the last place goes to the innermost */
+            owners->items[MOST_OWNERS - 1] = owners->items[--owners->count];
         }
     }
 }
 
-cudalog_users_line cudalog_choose_line(const cudalog_call *native, size_t native_count,
-                                       const cudalog_call *python, size_t python_count) {
-    merged_stack stack = {native, python, 0, python_count, native_count + python_count};
-    while (stack.python_start < native_count &&
-           !cudalog_is_owned_by(&native[stack.python_start], CUDALOG_OWNER_PYTHON)) {
-        stack.python_start++;
-    }
-    cudalog_worth best = CUDALOG_WORTH_LITTLE;
+const cudalog_users_line *cudalog_choose_line(cudalog_calls stack) {
+    size_t chosen = 0;
+    worth best = LITTLE;
     bool is_only_libc = true;
     for (size_t i = 0; i < stack.count; i++) {
-        const cudalog_worth each = cudalog_worth_of(call_at(&stack, i));
-        best = each > best ? each : best;
-        is_only_libc = is_only_libc && cudalog_is_owned_by(call_at(&stack, i), CUDALOG_OWNER_LIBC);
+        if (worth_of(stack.items[i]) > best) {
+            best = worth_of(stack.items[chosen = i]);
+        }
+        is_only_libc = is_only_libc && cudalog_is_owned_by(stack.items[i], CUDALOG_OWNER_LIBC);
     }
-    const bool is_own = best == CUDALOG_WORTH_OWN || best == CUDALOG_WORTH_PERHAPS_OWN;
-    const size_t most = is_only_libc ? 0 : is_own ? CUDALOG_MOST_CHOSEN : MOST_OF_OTHERS;
-    cudalog_users_line line = {0};
-    for (size_t i = 0; i < stack.count && line.count < most; i++) {
-        const cudalog_call *const call = call_at(&stack, i);
-        if (cudalog_worth_of(call) != best ||
-            (line.count != 0 && is_same_line(call, line.calls[line.count - 1]))) {
-            continue;
+    if (is_only_libc) {
+        return NULL;
+    }
+    cudalog_users_line *const line = CUDALOG_NEW(cudalog_users_line);
+    const cudalog_call *last = stack.items[chosen];
+    line->call = *last;
+    line->index = chosen;
+    name_owners(stack, line);
+    const size_t most = best == OWN || best == PERHAPS_OWN ? MOST_OWN_CALLERS : MOST_OTHERS_CALLERS;
+    for (size_t i = chosen; i < stack.count && line->called_from.count < most; i++) {
+        if (worth_of(stack.items[i]) == best && !cudalog_is_same_line(stack.items[i], last)) {
+            *CUDALOG_PUSH(line->called_from) = last = stack.items[i];
         }
-        if (line.count == 0) {
-            name_owners(&stack, i, &line);
-        }
-        line.calls[line.count++] = call;
     }
     return line;
 }

@@ -1,38 +1,42 @@
-/* The one choice of the user's line. A result carries it as `place`, and the text only prints it.
- */
+/* Calls as a result holds them, and the one choice of the user's line among them. A result carries
+ * that as `place`, and the text only prints it. */
 #ifndef CUDALOG_FRAMES_PLACE_H
 #define CUDALOG_FRAMES_PLACE_H
 
 #include "command/frames/call.h"
 
-/* How much a call tells. A stack's place is the innermost of its calls that tell the most. */
-typedef enum cudalog_worth {
-    CUDALOG_WORTH_LITTLE,
-    CUDALOG_WORTH_OUTSIDE_THE_COMMONPLACE,
-    CUDALOG_WORTH_NAMED,
-    CUDALOG_WORTH_PERHAPS_OWN, /* in a binary of no known owner, with no name */
-    CUDALOG_WORTH_OTHERS_LINE, /* of Python, or in a kernel */
-    CUDALOG_WORTH_OWN
-} cudalog_worth;
+/* A copy in the pool, with a readable name and a whole path. */
+cudalog_call *cudalog_describe_call(const cudalog_call *call);
 
-cudalog_worth cudalog_worth_of(const cudalog_call *call);
+/* Whether both name the same line, or with no line the same offset. */
+bool cudalog_is_same_line(const cudalog_call *one, const cudalog_call *other);
 
-enum {
-    CUDALOG_MOST_CHOSEN = 5,
-    CUDALOG_MOST_OWNERS_NAMED = 5
-};
-
-/* It points into the calls that it was chosen from. */
 typedef struct cudalog_users_line {
-    size_t count; /* 0 if the stack is only libc's, as on a thread that a library started */
-    const cudalog_call
-        *calls[CUDALOG_MOST_CHOSEN]; /* the place, and then its callers of that worth */
-    size_t owner_count;
-    const char *owners[CUDALOG_MOST_OWNERS_NAMED]; /* whose code it called, in that order */
+    cudalog_call call;
+    size_t index;              /* of that, in the stack */
+    cudalog_texts through;     /* whose code it called, in that order */
+    cudalog_calls called_from; /* those of its callers that tell as much */
 } cudalog_users_line;
+CUDALOG_SHAPE(cudalog_users_line, WITHIN(call, cudalog_call), VALUES(through),
+              LIST(called_from, cudalog_call));
 
-/* Each stack is innermost first. Python's goes where the native one enters the interpreter. */
-cudalog_users_line cudalog_choose_line(const cudalog_call *native, size_t native_count,
-                                       const cudalog_call *python, size_t python_count);
+/* The innermost of the calls that tell the most. NULL if the stack is only libc's, as on a thread
+ * that a library started. */
+const cudalog_users_line *cudalog_choose_line(cudalog_calls stack);
+
+/* A call site, looked up. Each list is innermost first. */
+typedef struct cudalog_where {
+    const cudalog_users_line *place;
+    cudalog_calls call_site;
+    cudalog_calls runtime_frames; /* which come before those */
+    cudalog_calls python_frames;
+    const char *operator_name; /* PyTorch's, in a backward pass */
+} cudalog_where;
+CUDALOG_SHAPE(cudalog_where, OBJECT(place, cudalog_users_line), LIST(call_site, cudalog_call),
+              LIST(runtime_frames, cudalog_call), LIST(python_frames, cudalog_call),
+              FIELD(operator_name, .key = "operator"));
+
+/* One stack, with Python's frames where the native one enters the interpreter. */
+cudalog_calls cudalog_merge_stacks(const cudalog_where *where);
 
 #endif

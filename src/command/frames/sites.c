@@ -1,17 +1,107 @@
+/* From the modules and offsets of a native stack to its calls, each with its owner. */
 #include "command/frames/sites.h"
 
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
-#include "command/frames/frame.h"
+#include "command/frames/binaries.h"
 #include "command/frames/owners.h"
-#include "command/frames/place.h"
-#include "command/frames/stack.h"
-#include "library/base/buffer.h"
 #include "library/base/scan.h"
 #include "library/os/python_frames.h"
+#include "library/record/kernel_name.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Each costs more than the one before. */
+typedef enum cudalog_detail {
+    CUDALOG_OFFSETS,
+    CUDALOG_NAMES,
+    CUDALOG_LINES
+} cudalog_detail;
+
+typedef struct cudalog_effort {
+    cudalog_detail own;    /* for binaries that may hold the user's code */
+    cudalog_detail others; /* for installed ones */
+    bool only_to_first_own;
+} cudalog_effort;
+
+/* Innermost first. */
+typedef struct cudalog_stack {
+    size_t count;
+    size_t in_runtime; /* how many calls come before the first that is outside the CUDA runtime */
+    cudalog_call calls[CUDALOG_MAX_FRAMES * CUDALOG_MOST_INLINED];
+} cudalog_stack;
+
+/* The host's function with a kernel's name is nvcc's work, and is not where it was launched. */
+static bool is_kernel_wrapper(const cudalog_call *call, const cudalog_call *callee,
+                              const cudalog_symbol_index *symbols) {
+    return cudalog_is_owned_by(callee, CUDALOG_OWNER_RUNTIME) &&
+           (cudalog_is_stub_of(callee->function, call->function) ||
+            (symbols != NULL && cudalog_has_stub(symbols, call->function)));
+}
+
+/* Returns whether one of the frame's calls is known to be the user's. */
+static bool push_frame(cudalog_binaries *binaries, const cudalog_site_frame *frame,
+                       cudalog_effort effort, cudalog_stack *stack) {
+    cudalog_call *const calls = &stack->calls[stack->count];
+    *calls = cudalog_call_at(frame->path, frame->number);
+    cudalog_judge_module(calls);
+    const cudalog_detail wanted = cudalog_is_own(calls) ? effort.own : effort.others;
+    calls->rebuilt =
+        wanted >= CUDALOG_NAMES && cudalog_is_rebuilt(binaries, frame->path, frame->build);
+    const cudalog_detail detail = calls->rebuilt ? CUDALOG_OFFSETS : wanted;
+    const cudalog_symbol_index *const symbols =
+        detail >= CUDALOG_NAMES ? cudalog_symbols_of(binaries, frame->path) : NULL;
+    calls->function = symbols != NULL ? cudalog_function_at(symbols, frame->number) : "";
+    const size_t count = detail == CUDALOG_LINES ? cudalog_find_lines(binaries, calls) : 1;
+    bool own = false;
+    for (cudalog_call *call = calls; call < calls + count; call++) {
+        cudalog_judge_host_call(call);
+        if (call != stack->calls && is_kernel_wrapper(call, call - 1, symbols)) {
+            cudalog_set_owner(call, CUDALOG_OWNER_RUNTIME);
+        }
+        own = own || (cudalog_is_own(call) && !cudalog_is_nameless(call));
+    }
+    stack->count += count;
+    return own;
+}
+
+/* The runtime calls itself through libc, and a partly stripped one has frames with no name. */
+static size_t count_in_runtime(cudalog_stack *stack) {
+    size_t count = 0;
+    for (size_t i = 0; i < stack->count; i++) {
+        const cudalog_call *const call = &stack->calls[i];
+        if (cudalog_is_owned_by(call, CUDALOG_OWNER_RUNTIME)) {
+            count = i + 1;
+        } else if (!cudalog_is_owned_by(call, CUDALOG_OWNER_LIBC) &&
+                   !(cudalog_is_own(call) && cudalog_is_nameless(call))) {
+            break;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (cudalog_is_own(&stack->calls[i])) {
+            cudalog_set_owner(&stack->calls[i], CUDALOG_OWNER_RUNTIME);
+        }
+    }
+    return count < stack->count ? count : 0;
+}
+
+static void resolve_stack(cudalog_binaries *binaries, const cudalog_site *site,
+                          cudalog_effort effort, cudalog_stack *out) {
+    out->count = 0;
+    for (size_t i = 0; i < site->depth; i++) {
+        if (push_frame(binaries, site->frames[i], effort, out) && effort.only_to_first_own) {
+            break;
+        }
+    }
+    out->in_runtime = count_in_runtime(out);
+
+    /* In a stripped program, this is _start. */
+    cudalog_call *const last = &out->calls[out->count > 1 ? out->count - 1 : 0];
+    if (out->count > 1 && cudalog_is_own(last) && cudalog_is_nameless(last) &&
+        cudalog_is_owned_by(last - 1, CUDALOG_OWNER_LIBC)) {
+        cudalog_set_owner(last, CUDALOG_OWNER_LIBC);
+    }
+}
 
 /* The frames that make two sites the same: a key of the map of choices, as far as it is filled. */
 typedef struct {
@@ -38,14 +128,14 @@ struct cudalog_sites {
     cudalog_map identities;
     cudalog_map choices;
     cudalog_map frames;
-    json_t *described; /* holds what `frames` points to */
+    bool every_symbol;
     cudalog_binaries binaries;
     cudalog_stack stack; /* the one last resolved */
 };
 
-cudalog_sites *cudalog_sites_create(void) {
+cudalog_sites *cudalog_sites_create(bool every_symbol) {
     cudalog_sites *const sites = cudalog_must(calloc(1, sizeof *sites));
-    sites->described = cudalog_must(json_array());
+    sites->every_symbol = every_symbol;
     return sites;
 }
 
@@ -57,7 +147,7 @@ void cudalog_sites_free(cudalog_sites *sites) {
         cudalog_map_free(&sites->identities);
         cudalog_map_free(&sites->choices);
         cudalog_map_free(&sites->frames);
-        json_decref(sites->described);
+
         free(sites);
     }
 }
@@ -68,7 +158,7 @@ cudalog_map *cudalog_sites_store(cudalog_sites *sites) {
 
 static const cudalog_stack *resolve(cudalog_sites *sites, const cudalog_site *site,
                                     cudalog_effort effort) {
-    cudalog_resolve_stack(&sites->binaries, site, effort, &sites->stack);
+    resolve_stack(&sites->binaries, site, effort, &sites->stack);
     return &sites->stack;
 }
 
@@ -179,7 +269,7 @@ const char *cudalog_framework_of(const cudalog_site *site) {
 }
 
 /* Most frames are in many stacks, so causes share them. */
-static json_t *shared_frame(cudalog_sites *sites, const cudalog_call *call) {
+static const cudalog_call *shared_frame(cudalog_sites *sites, const cudalog_call *call) {
     const frame_key key = {{call->module, {call->function}, call->offset},
                            {call->file,
                             {cudalog_map_string(&sites->owners, call->owner, CUDALOG_OWNER_SIZE)},
@@ -188,46 +278,29 @@ static json_t *shared_frame(cudalog_sites *sites, const cudalog_call *call) {
                            call->rebuilt};
     struct {
         frame_key key;
-        json_t *frame;
+        const cudalog_call *frame;
     } *const known = cudalog_map_get(&sites->frames, &key, sizeof key, sizeof *known);
     if (known->frame == NULL) {
         known->frame = cudalog_describe_call(call);
-        json_array_append_new(sites->described, known->frame);
     }
     return known->frame;
 }
 
-static void describe_calls(cudalog_sites *sites, json_t *cause, const char *key,
-                           const cudalog_call *calls, size_t count) {
-    json_t *const list = count != 0 ? cudalog_new_list(cause, key) : NULL;
+static cudalog_calls describe_calls(cudalog_sites *sites, const cudalog_call *calls, size_t count) {
+    cudalog_calls list = {count != 0 ? cudalog_allocate(count * sizeof(void *)) : NULL, count};
     for (size_t i = 0; i < count; i++) {
-        json_array_append(list, shared_frame(sites, &calls[i]));
+        list.items[i] = shared_frame(sites, &calls[i]);
     }
-}
-
-static void describe_place(cudalog_sites *sites, cudalog_users_line line, json_t *cause) {
-    if (line.count == 0) {
-        return;
-    }
-    json_t *const place = cudalog_must(json_copy(shared_frame(sites, line.calls[0])));
-    for (size_t i = 0; i < line.owner_count; i++) {
-        json_array_append_new(cudalog_list_in(place, "through"),
-                              cudalog_mended_string(line.owners[i]));
-    }
-    for (size_t i = 1; i < line.count; i++) {
-        json_array_append(cudalog_list_in(place, "called_from"),
-                          shared_frame(sites, line.calls[i]));
-    }
-    json_object_set_new(cause, "place", place);
+    return list;
 }
 
 /* A line that calls backward() stands for a whole model, so there the operator tells where. That is
  * the node of the graph if the stack reaches it, or else the outermost operator that it shows. */
-static void describe_operator(cudalog_sites *sites, const cudalog_site *site, json_t *cause) {
+static const char *find_operator(cudalog_sites *sites, const cudalog_site *site) {
     static const char *const OPENINGS[] = {"_ZN5torch8autograd9generated", "_ZN2at4_ops"};
     if (site->python_depth == 0 ||
         strcmp(site->frames[site->depth]->function, CUDALOG_BACKWARD_FUNCTION) != 0) {
-        return;
+        return "";
     }
     const cudalog_stack *const stack =
         resolve(sites, site, (cudalog_effort){CUDALOG_NAMES, CUDALOG_NAMES, false});
@@ -237,35 +310,38 @@ static void describe_operator(cudalog_sites *sites, const cudalog_site *site, js
             int32_t length;
             if (cudalog_scan_literal(&at, OPENINGS[kind]) && cudalog_scan_int32(&at, &length) &&
                 !cudalog_starts_with(at, "details")) {
-                char name[CUDALOG_NAME_SIZE];
-                (void)snprintf(name, sizeof name, "%.*s", length, at);
-                cudalog_set_string(cause, "operator", name);
-                return;
+                return cudalog_sprint("%.*s", length, at);
             }
         }
     }
+    return "";
 }
 
-void cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site, bool every_symbol,
-                           json_t *cause) {
-    if (site == NULL) {
-        return;
+cudalog_where cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site) {
+    cudalog_where where = CUDALOG_BLANK(cudalog_where);
+    if (sites == NULL || site == NULL) {
+        return where;
     }
     choice own = {0};
-    if (!every_symbol) {
+    if (!sites->every_symbol) {
         const cudalog_effort quick = {CUDALOG_LINES, CUDALOG_OFFSETS, false};
         choose_own(site, resolve(sites, site, quick), &own);
     }
     const cudalog_effort thorough = {CUDALOG_LINES, CUDALOG_LINES, false};
     const cudalog_stack *const stack =
         own.count != 0 ? &sites->stack : resolve(sites, site, thorough);
-    describe_calls(sites, cause, "call_site", stack->calls + stack->in_runtime,
-                   stack->count - stack->in_runtime);
-    describe_calls(sites, cause, "runtime_frames", stack->calls, stack->in_runtime);
+    where.call_site =
+        describe_calls(sites, stack->calls + stack->in_runtime, stack->count - stack->in_runtime);
+    where.runtime_frames = describe_calls(sites, stack->calls, stack->in_runtime);
     cudalog_call python[CUDALOG_MAX_PYTHON_FRAMES];
     resolve_python(site, python);
-    describe_calls(sites, cause, "python_frames", python, site->python_depth);
-    describe_place(
-        sites, cudalog_choose_line(stack->calls, stack->count, python, site->python_depth), cause);
-    describe_operator(sites, site, cause);
+    where.python_frames = describe_calls(sites, python, site->python_depth);
+    where.place = cudalog_choose_line(cudalog_merge_stacks(&where));
+    where.operator_name = find_operator(sites, site);
+    return where;
+}
+
+cudalog_where cudalog_describe_stacks(cudalog_sites *sites, cudalog_caller stacks) {
+    return cudalog_describe_site(
+        sites, sites != NULL ? cudalog_keep_site(&sites->store, stacks, NULL, true) : NULL);
 }

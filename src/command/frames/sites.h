@@ -2,15 +2,15 @@
 #ifndef CUDALOG_FRAMES_SITES_H
 #define CUDALOG_FRAMES_SITES_H
 
+#include "command/frames/place.h"
 #include "command/frames/raw_site.h"
-
-#include <jansson.h>
-#include <stdbool.h>
 
 /* Remembers what has been looked up. */
 typedef struct cudalog_sites cudalog_sites;
 
-cudalog_sites *cudalog_sites_create(void);
+/* Without `every_symbol`, frames that the short form will not print may be left as a module and an
+ * offset. */
+cudalog_sites *cudalog_sites_create(bool every_symbol);
 void cudalog_sites_free(cudalog_sites *sites);
 
 /* For sites that are made while judging. They must last as long as what is remembered of them. */
@@ -22,10 +22,10 @@ const void *cudalog_site_identity(cudalog_sites *sites, const cudalog_site *site
 /* The framework whose own code made the call, as it does to fill its cache of memory; else "". */
 const char *cudalog_framework_of(const cudalog_site *site);
 
-/* Adds `place`, `call_site`, `runtime_frames`, `python_frames` and `operator` to a cause. Without
- * `every_symbol`, frames that the short form will not print may be left as a module and an offset.
- */
-void cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site, bool every_symbol,
-                           json_t *cause);
+/* In the pool, which must last as long as `sites`. It is blank if `sites` or `site` is NULL. */
+cudalog_where cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site);
+
+/* The same for stacks that are not kept yet. */
+cudalog_where cudalog_describe_stacks(cudalog_sites *sites, cudalog_caller stacks);
 
 #endif

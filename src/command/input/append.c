@@ -1,6 +1,6 @@
 #include "command/input/append.h"
 
-#include "command/facts/observation.h"
+#include "command/input/dumps.h"
 #include "command/input/upgrade.h"
 #include "library/incident/line.h"
 
@@ -141,9 +141,39 @@ static void set_notice(cudalog_facts *facts, cudalog_fact *fact, const cudalog_e
     fact->other_causes = false;
 }
 
+/* Equal ones share one copy. */
+static const cudalog_observation *keep_observation(cudalog_facts *facts, cudalog_observation seen) {
+    cudalog_shape_of *const shape = cudalog_shape_of_topic(seen.of);
+    const char *const text = shape != NULL ? cudalog_spell(shape, seen.any) : "";
+    const uint64_t key[] = {seen.of, (uintptr_t)cudalog_map_string(&facts->names, text, SIZE_MAX)};
+    struct {
+        uint64_t key[2];
+        cudalog_observation kept;
+    } *const known = cudalog_map_get(&facts->observations, key, sizeof key, sizeof *known);
+    if (known->kept.spelling == NULL) {
+        cudalog_pool *const before = cudalog_use_pool(&facts->observations.pool);
+        known->kept = (cudalog_observation){seen.of,
+                                            {shape != NULL ? cudalog_copy(shape, seen.any) : NULL},
+                                            cudalog_map_string(&facts->names, text, SIZE_MAX)};
+        if (seen.of == CUDALOG_OF_RUN) {
+            *CUDALOG_PUSH(facts->runs) = known->kept.run;
+        }
+        cudalog_use_pool(before);
+    }
+    return &known->kept;
+}
+
 void cudalog_append_entry(cudalog_appender *self, cudalog_entry *entry) {
     cudalog_facts *const facts = self->facts;
     if (!cudalog_find_room(facts)) {
+        return;
+    }
+    if (entry->kind == CUDALOG_FACT_OBSERVATION && entry->observation.of == CUDALOG_OF_DUMP) {
+        cudalog_append_dump(facts, entry->observation.dump);
+        return;
+    }
+    if (entry->kind == CUDALOG_FACT_OBSERVATION && entry->observation.of == CUDALOG_OF_RUN) {
+        keep_observation(facts, entry->observation);
         return;
     }
     const cudalog_record *const record = &entry->record;
@@ -170,7 +200,9 @@ void cudalog_append_entry(cudalog_appender *self, cudalog_entry *entry) {
         fact->exit_status = entry->exit_status;
         break;
     case CUDALOG_FACT_OBSERVATION:
-        cudalog_set_observation(facts, fact, entry->observation.of, entry->observation.fields);
+        fact->observation = keep_observation(facts, entry->observation);
+        fact->count = entry->observation.of != CUDALOG_OF_JOB_END; /* which shows no process */
+        fact->sequence = 0; /* its time and words tell a copy, wherever it stands in a file */
         break;
     case CUDALOG_FACT_MESSAGE:
         fact->form = (uint8_t)form_of_messages(entry->form);

@@ -1,19 +1,127 @@
+/* Knows some of the driver's lines by their words, for output in which nothing marks them. */
 #include "command/input/bare_lines.h"
 
+#include "command/facts/budget.h"
 #include "command/input/driver_line.h"
-#include "command/input/phrases.h"
 #include "command/input/prefix.h"
-#include "library/base/buffer.h"
+#include "command/input/word_filter.h"
 #include "library/base/scan.h"
 #include "library/incident/line.h"
 
 #include <ctype.h>
+#include <string.h>
+
+#define CUDALOG_QUOTE_HEADING "The CUDA driver logged these messages"
+#define CUDALOG_EXCEPTION_MARK "what():"
+
+char *cudalog_find_known_refusal(char *text); /* one of the runtime's, which stands alone */
+
+/* A line with these words counts only if a result line comes right after it. */
+static const char *const CAUSES[] = {
+    "No CUDA context is current",
+    "Sticky error detected",
+    "cudaVersion argument (",
+    "Kernel (",
+    "No device code available",
+    "No available relocatable PTX",
+    "Error handling fatbinary",
+    "JIT compilation failed",
+    "To get more information, use the CU_JIT_",
+    "Capture was invalidated",
+    "API call conflicts with a stream capture",
+    "Requested dynamic shared memory",
+    "Requested stack size",
+    "Copy is larger than memobj",
+    "One or more of block dimensions",
+    "Grid Dimension ",
+    "NULL return value pointer",
+    "Invalid device attribute",
+    "Device pointer must be",
+    "Unable to enumerate any CUDA",
+    "Start event has not been",
+    "Could not find allocation for",
+    "CUDA Stream does not belong",
+    "Failed to open/create interprocess",
+    "Failed to create GPU mapping",
+    "Callback handle cannot be NULL",
+    "Check failed: ",
+};
+
+static const char *const REFUSALS[][2] = {
+    {"Invalid device number ", " provided, must be "},
+    {"Insufficient driver: ", ""},
+};
+
+static const char *const FRAMEWORK_LINES[] = {
+    "For debugging consider",
+    "CUDA kernel errors might",
+    "Search for `cuda",
+    "Compile with `TORCH",
+    "Device-side assertion",
+    "For more detailed error",
+    "GPU device may be out of",
+    "Exception raised from",
+    "Traceback (most recent",
+    "During handling of",
+    "The above exception",
+    "File \"",
+    "frame #",
+    "terminate called",
+};
+
+/* Quick. False only if the text has no result line, neither of those two, and none of the words
+ * that the next two look for. */
+static bool may_have_known_words(const char *text) {
+    static cudalog_word_filter filter;
+    if (filter.count == 0) {
+        for (size_t i = 0; i < CUDALOG_COUNT_OF(CAUSES); i++) {
+            cudalog_add_phrase(&filter, CAUSES[i]);
+        }
+        for (size_t i = 0; i < CUDALOG_COUNT_OF(REFUSALS); i++) {
+            cudalog_add_phrase(&filter, REFUSALS[i][0]);
+        }
+        cudalog_add_phrase(&filter, "Returning ");
+        cudalog_add_phrase(&filter, CUDALOG_QUOTE_HEADING);
+        cudalog_add_phrase(&filter, CUDALOG_EXCEPTION_MARK);
+    }
+    return cudalog_phrases_in(&filter, text) != 0;
+}
+
+/* Each returns where such a line begins in the text, or NULL. */
+static char *find_known_cause(char *text) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(CAUSES); i++) {
+        char *const found = strstr(text, CAUSES[i]);
+        if (found != NULL) {
+            return found;
+        }
+    }
+    return NULL;
+}
+
+char *cudalog_find_known_refusal(char *text) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(REFUSALS); i++) {
+        char *const found = strstr(text, REFUSALS[i][0]);
+        if (found != NULL && strstr(found, REFUSALS[i][1]) != NULL) {
+            return found;
+        }
+    }
+    return NULL;
+}
+
+/* Whether the line is a framework's own, of those that surround its quote of the driver. */
+static bool is_framework_line(const char *text) {
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(FRAMEWORK_LINES); i++) {
+        if (cudalog_starts_with(text, FRAMEWORK_LINES[i])) {
+            return true;
+        }
+    }
+    return strstr(text, "CUDA error: ") != NULL;
+}
 
 enum {
     MOST_CAUSE_LINES = 6, /* the driver's four, two of which may have their advice apart */
     LONGEST_KEPT = 511,
-    BYTES_WHEN_IDLE = 1 << 20,
-    MOST_BYTES = 32 << 20
+    BYTES_WHEN_IDLE = 1 << 20
 };
 
 /* What one speaker has printed lately. */
@@ -66,7 +174,7 @@ static void remember(cudalog_bare_lines *lines, recent *from, char *text, bool v
     } else if (from->count == MOST_CAUSE_LINES) {
         memmove(from->causes, from->causes + 1, --from->count * sizeof *from->causes);
     }
-    const char *const cause = vouched_for ? text : cudalog_find_known_cause(text);
+    const char *const cause = vouched_for ? text : find_known_cause(text);
     if (cause != NULL && cause[0] != '\0') {
         from->causes[from->count++] = cudalog_map_string(&lines->texts, cause, LONGEST_KEPT);
     } else {
@@ -93,7 +201,7 @@ static void read_quoted(cudalog_bare_lines *lines, recent *from, char *text) {
     if (text[0] == '\0') {
         return;
     }
-    if (cudalog_is_framework_line(text)) {
+    if (is_framework_line(text)) {
         end_quote(lines, from);
     } else if (from->quote_is_empty || (from->count == 0 && stands_alone(text))) {
         emit(lines, from, text);
@@ -118,7 +226,7 @@ static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
         end_quote(lines, from);
         what += strlen(CUDALOG_EXCEPTION_MARK);
         what += strspn(what, " ");
-        remember(lines, from, what, !cudalog_is_framework_line(what));
+        remember(lines, from, what, !is_framework_line(what));
     } else if (from->quoting) {
         read_quoted(lines, from, after_margin(line, from->margin));
     } else {
@@ -167,7 +275,7 @@ static bool is_waiting(const recent *from) {
 }
 
 void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
-    const bool may_matter = cudalog_may_have_known_words(line);
+    const bool may_matter = may_have_known_words(line);
     if (!may_matter && lines->waiting == 0) {
         return;
     }
@@ -182,8 +290,8 @@ void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
     lines->waiting -= is_waiting(from);
     read_line(lines, from, line);
     lines->waiting += is_waiting(from);
-    if (lines->speakers.bytes + lines->texts.bytes >
-        (lines->waiting != 0 ? MOST_BYTES : BYTES_WHEN_IDLE)) {
+    if (cudalog_bytes_of_map(&lines->speakers) + cudalog_bytes_of_map(&lines->texts) >
+        (lines->waiting != 0 ? CUDALOG_ROOM_FOR_BARE_LINES : BYTES_WHEN_IDLE)) {
         lines->lost_causes |= lines->waiting != 0;
         cudalog_bare_lines_finish(lines);
     }

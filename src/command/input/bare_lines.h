@@ -4,7 +4,6 @@
 #ifndef CUDALOG_INPUT_BARE_LINES_H
 #define CUDALOG_INPUT_BARE_LINES_H
 
-#include "command/common/map.h"
 #include "command/input/entry.h"
 
 /* Set the first two; the rest starts as zero. */

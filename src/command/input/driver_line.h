@@ -1,12 +1,18 @@
-/* The driver's lines, where a mark shows them: in its own log, or from a debugger.
- *
- * CUDA_LOG_FILE gets "[06:02:04.214][139799515092800][CUDA][E] text": a local time with no date, no
- * process, and a thread that is not the kernel's id. The driver expands no %p in the path, and says
- * nothing when the path is bad or the disk is full. */
 #ifndef CUDALOG_INPUT_DRIVER_LINE_H
 #define CUDALOG_INPUT_DRIVER_LINE_H
 
 #include "command/input/entry.h"
+
+/* The driver's lines, where a mark shows them: in its own log, or from a debugger.
+ *
+ * CUDA_LOG_FILE gets "[06:02:04.214][139799515092800][CUDA][E] text": a local time with no date, no
+ * process, and a thread that is not the kernel's id. The driver expands no %p in the path, and says
+ * nothing when the path is bad or the disk is full.
+ *
+ * NVIDIA's libraries too print lines by themselves into a job's output. */
+
+/* If it reads an incident, it changes the line, and the entry points into it. */
+bool cudalog_read_library_line(char *line, cudalog_entry *out);
 
 /* NULL if the text has none. */
 char *cudalog_find_driver_mark(char *text);

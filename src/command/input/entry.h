@@ -35,10 +35,7 @@ typedef struct cudalog_entry {
         bool of_messages;
         bool other_causes;
     } notice;
-    struct {
-        const char *of;
-        const json_t *fields;
-    } observation;
+    cudalog_observation observation;
     const char *quoted_line; /* an assert or an Xid that goes with a failure, or NULL */
     uint64_t repeats;        /* how many lines it stands for */
     bool unended; /* the last line of its file, with no line ending: it may be cut short */
@@ -50,5 +47,9 @@ typedef struct cudalog_entry {
 
 /* Makes it an empty message. */
 void cudalog_entry_reset(cudalog_entry *entry, cudalog_form form);
+
+/* Takes what a notice names from its words, for text and for JSON that has no fields for it. The
+ * record's `cause` becomes the notice's excerpt of what was held back. */
+void cudalog_read_notice_words(cudalog_entry *notice);
 
 #endif

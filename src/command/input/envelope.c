@@ -1,16 +1,16 @@
 #include "command/input/envelope.h"
 
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
+#include "command/facts/budget.h"
 #include "library/base/buffer.h"
 
 #include <stdalign.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 enum {
-    DEEPEST = 16,
-    ARENA_BYTES = 12 << 20
+    DEEPEST = 16
 };
 
 /* Each line is parsed in the same fixed block, and an envelope within it further on in the block.
@@ -21,11 +21,11 @@ static size_t arena_used;
 
 static void *take_from_arena(size_t size) {
     const size_t rounded = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
-    if (size > ARENA_BYTES || rounded > ARENA_BYTES - arena_used) {
+    if (size > CUDALOG_ROOM_FOR_JSON_LINE || rounded > CUDALOG_ROOM_FOR_JSON_LINE - arena_used) {
         return NULL;
     }
     if (arena == NULL) {
-        arena = cudalog_must(malloc(ARENA_BYTES));
+        arena = cudalog_must(malloc(CUDALOG_ROOM_FOR_JSON_LINE));
     }
     arena_used += rounded;
     return arena + arena_used - rounded;
@@ -77,8 +77,8 @@ static char *text_of_bytes(const json_t *array) {
 
 /* A notebook's code is no output, and its "evalue" repeats the end of its traceback. */
 static bool is_passed_over(const json_t *object, const char *key) {
-    return (strcmp(key, "source") == 0 && cudalog_has(object, "cell_type")) ||
-           (strcmp(key, "evalue") == 0 && cudalog_has(object, "traceback"));
+    return (strcmp(key, "source") == 0 && json_object_get(object, "cell_type") != NULL) ||
+           (strcmp(key, "evalue") == 0 && json_object_get(object, "traceback") != NULL);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST calls deep */
@@ -87,7 +87,7 @@ static void walk(json_t *value, bool is_message, int depth, const cudalog_envelo
         hand_over(cudalog_must(strdup(json_string_value(value))), is_message, reader);
     } else if (json_is_integer(json_array_get(value, 0))) {
         hand_over(text_of_bytes(value), is_message, reader);
-    } else if (cudalog_has(value, "v") && cudalog_has(value, "kind")) {
+    } else if (json_object_get(value, "v") != NULL && json_object_get(value, "kind") != NULL) {
         reader->on_record(reader->context, value);
     } else if (depth < DEEPEST) {
         for (size_t i = 0; i < json_array_size(value); i++) {

@@ -1,17 +1,13 @@
 /* What torchrun, Slurm and PyTorch's watchdog print of how a job ended. */
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/facts/end.h"
-#include "command/facts/observation.h"
+#include "command/common/times.h"
 #include "command/input/mentions.h"
 #include "command/input/prefix.h"
-#include "command/input/printed_forms.h"
-#include "command/input/times.h"
+#include "command/input/printed_match.h"
 #include "library/base/scan.h"
-#include "library/os/clock.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 /* The number after the next `words`, or CUDALOG_UNKNOWN. */
 static int32_t number_after(const char *text, const char *words) {
@@ -63,13 +59,12 @@ bool cudalog_read_summary_exit(const cudalog_match *match) {
     }
     const cudalog_end end = by_signal ? (cudalog_end){.signal = (uint8_t)number}
                                       : (cudalog_end){.status = (uint8_t)number, .exited = true};
-    json_t *const fields = cudalog_describe_end(cudalog_must(json_object()), end);
-    cudalog_set_known(fields, "pid", number_after(at, "(pid: "));
-    cudalog_set_count(fields, "turn",
-                      from->entry.time_ns / CUDALOG_SECOND * 2 +
-                          (from->entry.is_root_cause ? 1 : 2));
+    const int32_t pid = number_after(at, "(pid: ");
+    const cudalog_seen_end seen = {end, pid > 0 ? (uint32_t)pid : 0,
+                                   from->entry.time_ns / CUDALOG_SECOND * 2 +
+                                       (from->entry.is_root_cause ? 1 : 2)};
     const cudalog_speaker rank = cudalog_with_rank(from->speaker, from->entry.rank);
-    cudalog_tell_printed(match, &rank, CUDALOG_OF_END, fields);
+    cudalog_tell_printed(match, &rank, CUDALOG_OBSERVED(END, .end = &seen));
     return true;
 }
 
@@ -84,9 +79,9 @@ bool cudalog_read_slurms(const cudalog_match *match) {
         !cudalog_leads_to_report(match->line, error)) {
         return false;
     }
-    cudalog_tell_printed(match, &cudalog_said_by(match, match->line)->speaker, CUDALOG_OF_JOB_END,
-                         cudalog_describe_end(cudalog_must(json_object()),
-                                              (cudalog_end){.reason = (uint8_t)match->value}));
+    cudalog_tell_printed(match, &cudalog_said_by(match, match->line)->speaker,
+                         CUDALOG_OBSERVED(JOB_END, .end = &(const cudalog_seen_end){
+                                                       .how.reason = (uint8_t)match->value}));
     return true;
 }
 
@@ -118,12 +113,12 @@ bool cudalog_read_time_out(const cudalog_match *match) {
     char name[32];
     const char *const start = operation + strlen("OpType=");
     (void)snprintf(name, sizeof name, "%.*s", (int)strcspn(start, ",) "), start);
-    json_t *const fields = cudalog_must(json_pack("{s:i, s:i}", "sequence", sequence, "seconds",
-                                                  number_after(match->rest, "(ms)=") / 1000));
-    cudalog_set_string(fields, "collective", name);
+    const cudalog_watchdog seen = {.sequence = (uint32_t)sequence,
+                                   .seconds = (uint32_t)(number_after(match->rest, "(ms)=") / 1000),
+                                   .collective = name};
     const cudalog_speaker rank = watchdogs_rank(match);
     match->lines->has_time_out = true;
-    cudalog_tell_printed(match, &rank, CUDALOG_OF_TIME_OUT, fields);
+    cudalog_tell_printed(match, &rank, CUDALOG_OBSERVED(TIME_OUT, .watchdog = &seen));
     return true;
 }
 
@@ -135,12 +130,12 @@ bool cudalog_read_progress(const cudalog_match *match) {
     if (enqueued == CUDALOG_UNKNOWN || group == CUDALOG_UNKNOWN) {
         return false;
     }
-    json_t *const fields =
-        cudalog_must(json_pack("{s:i, s:i}", "group", group, "enqueued", enqueued));
-    cudalog_set_flag(fields, "failed",
-                     strstr(match->line, "by watchdog") != NULL ||
-                         strstr(match->line, "Timeout at NCCL work") != NULL);
+    const cudalog_watchdog seen = {.collective = "",
+                                   .group = (uint32_t)group,
+                                   .enqueued = (uint32_t)enqueued,
+                                   .failed = strstr(match->line, "by watchdog") != NULL ||
+                                             strstr(match->line, "Timeout at NCCL work") != NULL};
     const cudalog_speaker rank = watchdogs_rank(match);
-    cudalog_tell_printed(match, &rank, CUDALOG_OF_PROGRESS, fields);
+    cudalog_tell_printed(match, &rank, CUDALOG_OBSERVED(PROGRESS, .watchdog = &seen));
     return true;
 }

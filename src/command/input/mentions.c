@@ -2,10 +2,10 @@
 
 #include "command/input/prefix.h"
 #include "command/input/text_parts.h"
-#include "library/base/buffer.h"
 #include "library/base/scan.h"
 
 #include <ctype.h>
+#include <string.h>
 #include <strings.h>
 
 /* The lists end with NULL. */
@@ -48,7 +48,7 @@ static bool begins_with_any(const char *text, const char *const *words) {
     return *words != NULL;
 }
 
-#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define ANY_OF(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* An apostrophe inside a word opens nothing, unless it is Python's f'. */
 static bool is_in_quotes(const char *line, const char *end) {
@@ -66,14 +66,14 @@ static bool is_in_quotes(const char *line, const char *end) {
 
 static bool is_code_or_advice(const char *line, const char *end) {
     const char *const first = line + strspn(line, " \t");
-    return begins_with_any(first, LIST("# ", "## ", "//", "/*", "* ", "- ", "FAILED ")) ||
+    return begins_with_any(first, ANY_OF("# ", "## ", "//", "/*", "* ", "- ", "FAILED ")) ||
            has_any(line, end,
-                   LIST(" # ", " // ", "raise ", "except ", "return ", "if (", "if(", "case ",
-                        "printf(", "f you", "hen you", "you see", "you get", "ou may", "ou might",
-                        "ou will", "I get", "I got", "I am ", "I'm ", "I see", "I keep", "e.g.",
-                        "such as", "or example", "Tip:", "TIP:", "Hint:", "HINT:", "Note:", "NOTE:",
-                        "How to", "how to", " if ")) ||
-           has_any_in_prose(line, end, LIST("avoid", "prevent", "orkaround"));
+                   ANY_OF(" # ", " // ", "raise ", "except ", "return ", "if (", "if(", "case ",
+                          "printf(", "f you", "hen you", "you see", "you get", "ou may", "ou might",
+                          "ou will", "I get", "I got", "I am ", "I'm ", "I see", "I keep", "e.g.",
+                          "such as", "or example", "Tip:", "TIP:", "Hint:", "HINT:", "Note:",
+                          "NOTE:", "How to", "how to", " if ")) ||
+           has_any_in_prose(line, end, ANY_OF("avoid", "prevent", "orkaround"));
 }
 
 /* A report follows a prefix, a logger's heading, or a colon. In prose it follows a word. */
@@ -91,7 +91,7 @@ bool cudalog_leads_to_report(const char *line, const char *start) {
 static bool is_followed_well(const char *line, const cudalog_error_place *error) {
     const char *rest = error->end + strspn(error->end, "'\")]");
     if (error->is_name && cudalog_starts_with(rest, " (") && cudalog_is_digit(rest[2])) {
-        return !ends_in_any(line, error->start, LIST("failed with ")); /* our own words */
+        return !ends_in_any(line, error->start, ANY_OF("failed with ")); /* our own words */
     }
     if (*rest != ' ') {
         return !isalnum((unsigned char)*rest) && (*rest != ';' || rest[1] != '\0');
@@ -100,15 +100,15 @@ static bool is_followed_well(const char *line, const cudalog_error_place *error)
     const char *const words = cudalog_runtime_error_of(error->code)->words;
     return (words[0] != '\0' && cudalog_starts_with(rest, words)) ||
            (!islower((unsigned char)*rest) && *rest != '{' && *rest != '=') ||
-           begins_with_any(rest, LIST("at ", "in ", "on ", "when ", "while ", "for ", "from ",
-                                      "during ", "line ", "file ")) ||
+           begins_with_any(rest, ANY_OF("at ", "in ", "on ", "when ", "while ", "for ", "from ",
+                                        "during ", "line ", "file ")) ||
            strcspn(rest, "./") + 1 < strcspn(rest, " ");
 }
 
 static bool is_introduced(const char *line, const char *start) {
     return ends_in_any(line, start,
-                       LIST("failed with ", "returned ", "result ", "error ", "code ", "hit ",
-                            "failure ", "exception ", "caught ", "raised ", "encountered "));
+                       ANY_OF("failed with ", "returned ", "result ", "error ", "code ", "hit ",
+                              "failure ", "exception ", "caught ", "raised ", "encountered "));
 }
 
 /* Where the report begins: at a name like "RuntimeError" or at "CUDA error", if one leads up to the
@@ -125,21 +125,21 @@ static bool is_set_apart(const char *line, const char *start) {
     return is_introduced(line, start) ||
            (cudalog_leads_to_report(line, start) &&
             (start == line || !isalnum((unsigned char)start[-1])) &&
-            !ends_in_any(line, start, LIST("== ", "!= ", ".", "::", "_", "/", "errors: ")));
+            !ends_in_any(line, start, ANY_OF("== ", "!= ", ".", "::", "_", "/", "errors: ")));
 }
 
 /* Words that only CUDA has need no more than to stand alone. */
 static bool tells_of_failure(const char *line, const char *start,
                              const cudalog_error_place *error) {
     const bool of_failure = has_any(
-        line, start, LIST("rror", "RROR", "ail", "AIL", "ssert", "atal", "xception", "arning"));
+        line, start, ANY_OF("rror", "RROR", "ail", "AIL", "ssert", "atal", "xception", "arning"));
     if (error->is_common) {
         return of_failure &&
-               has_any(line, start, LIST("CUDA", "cuda", "Cuda", "GPUassert", ".cu:"));
+               has_any(line, start, ANY_OF("CUDA", "cuda", "Cuda", "GPUassert", ".cu:"));
     }
     return of_failure || is_introduced(line, start) ||
            (error->is_name ? *error->end == ':'
-                           : ends_in_any(line, start, LIST(": ", "(")) || *error->end == '\0');
+                           : ends_in_any(line, start, ANY_OF(": ", "(")) || *error->end == '\0');
 }
 
 bool cudalog_reports_error(const char *line, const cudalog_error_place *error) {
@@ -147,16 +147,16 @@ bool cudalog_reports_error(const char *line, const cudalog_error_place *error) {
     line = cudalog_after_names(line, start);
     start -= start != line && strchr("'\"", start[-1]) != NULL && *error->end == start[-1];
     const char *const report = start_of_report(line, start);
-    const size_t lead = ends_in_any(line, start, LIST("CUDA ")) ? strlen("CUDA ") : 0;
+    const size_t lead = ends_in_any(line, start, ANY_OF("CUDA ")) ? strlen("CUDA ") : 0;
     return is_set_apart(line, start - lead) && (report == start || is_set_apart(line, report)) &&
            tells_of_failure(line, start, error) && !is_code_or_advice(line, start) &&
            !is_in_quotes(line, start) && strstr(line, "PASSED") == NULL &&
-           !has_any(line, start, LIST("Returning ", " failed with CUDA_ERROR_")) &&
+           !has_any(line, start, ANY_OF("Returning ", " failed with CUDA_ERROR_")) &&
            is_followed_well(line, error);
 }
 
 bool cudalog_names_exception(const char *line, const char *end) {
-    return has_any(line, end, LIST("Error: ", "Exception: ", "Error): ", "OutOfResources: "));
+    return has_any(line, end, ANY_OF("Error: ", "Exception: ", "Error): ", "OutOfResources: "));
 }
 
 /* glog begins with "W1225 ". */
@@ -170,5 +170,5 @@ bool cudalog_is_marked_mild(const char *line, const char *end) {
         }
     }
     return !cudalog_names_exception(line, end) &&
-           has_any(line, end, LIST("Warning", "WARNING", "warning"));
+           has_any(line, end, ANY_OF("Warning", "WARNING", "warning"));
 }

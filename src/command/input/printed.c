@@ -1,13 +1,10 @@
 #include "command/input/printed.h"
 
-#include "command/facts/end.h"
-#include "command/input/printed_forms.h"
+#include "command/facts/budget.h"
 #include "command/input/runtime_errors.h"
 #include "library/incident/codes.h"
 
-enum {
-    MOST_BYTES = 24 << 20
-};
+#include <string.h>
 
 /* The first that reads a line has it. A mark has seven bytes or more. Last, the line is searched
  * for CUDA's own names and words. */
@@ -107,7 +104,8 @@ void cudalog_read_printed_line(cudalog_printed_lines *lines, const char *line, s
     }
     read_forms(
         &(cudalog_match){.lines = lines, .line = line, .number = number, .phrases = phrases});
-    if (lines->speakers.bytes + lines->texts.bytes > MOST_BYTES) {
+    if (cudalog_bytes_of_map(&lines->speakers) + cudalog_bytes_of_map(&lines->texts) >
+        CUDALOG_ROOM_FOR_PRINTED) {
         cudalog_printed_lines_finish(lines);
     }
 }

@@ -3,7 +3,7 @@
 #include "command/facts/xid_kinds.h"
 #include "command/input/mentions.h"
 #include "command/input/prefix.h"
-#include "command/input/printed_forms.h"
+#include "command/input/printed_match.h"
 #include "command/input/text_parts.h"
 #include "library/base/scan.h"
 #include "library/incident/advice.h"
@@ -11,6 +11,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LONGEST_CAUSE = 200,
@@ -236,7 +237,7 @@ bool cudalog_read_xid(const cudalog_match *match) {
     const cudalog_xid_kind kind = cudalog_kind_of_xid(&xid);
     const bool is_known = kind.meaning[0] != '\0';
     char words[LONGEST_CAUSE];
-    (void)snprintf(words, sizeof words, "%s on %s%s%s%s", cudalog_name_xid(&xid).text,
+    (void)snprintf(words, sizeof words, "%s on %s%s%s%s", cudalog_name_xid(&xid),
                    xid.of_switch        ? "switch "
                    : xid.pci[0] != '\0' ? "GPU "
                                         : "a GPU",

@@ -9,14 +9,12 @@ cudalog_said *cudalog_said_by(const cudalog_match *match, const char *end) {
 }
 
 void cudalog_tell_printed(const cudalog_match *match, const cudalog_speaker *speaker,
-                          const char *of, json_t *fields) {
+                          cudalog_observation seen) {
     cudalog_entry entry;
     cudalog_entry_reset(&entry, CUDALOG_FORM_PRINTED);
     entry.kind = CUDALOG_FACT_OBSERVATION;
     entry.record.time_ns = CUDALOG_NO_TIME + match->number;
     entry.speaker = *speaker;
-    entry.observation.of = of;
-    entry.observation.fields = fields;
+    entry.observation = seen;
     match->lines->handle(match->lines->context, &entry);
-    json_decref(fields);
 }

@@ -1,18 +1,70 @@
 #include "command/input/reader.h"
 
+#include "command/input/append.h"
 #include "command/input/bare_lines.h"
 #include "command/input/driver_line.h"
 #include "command/input/envelope.h"
 #include "command/input/json_record.h"
-#include "command/input/last_line.h"
-#include "command/input/library_line.h"
-#include "command/input/lines.h"
 #include "command/input/prefix.h"
 #include "command/input/pretty.h"
 #include "command/input/printed.h"
 #include "command/input/text_record.h"
+#include "library/base/scan.h"
+#include "library/incident/line.h"
+#include "library/record/sentence.h"
 
+#include <jansson.h>
 #include <string.h>
+
+/* Whether the text is only the beginning of a message or a sentence that the file has had. */
+static bool begins_a_known_one(const cudalog_appender *file, const char *text) {
+    const cudalog_facts *const facts = file->facts;
+    bool begins_another = false;
+    for (size_t i = file->entries < facts->count ? facts->count - file->entries : 0;
+         i < facts->count; i++) {
+        const cudalog_fact *const fact = &facts->list[i];
+        const char *const known = fact->kind == CUDALOG_FACT_MESSAGE   ? fact->message->text
+                                  : fact->kind == CUDALOG_FACT_FAILURE ? fact->failure->sample.text
+                                                                       : "";
+        if (strcmp(known, text) == 0) {
+            return false;
+        }
+        begins_another = begins_another || cudalog_starts_with(known, text);
+    }
+    return begins_another;
+}
+
+static bool is_cut_message(const cudalog_appender *file, const cudalog_record *message) {
+    cudalog_line line;
+    cudalog_line_parse(message->text, message->length, message->severity, &line);
+    if (line.shape == CUDALOG_SHAPE_RESULT) {
+        return begins_a_known_one(file, message->text);
+    }
+    const bool stands_alone = line.shape == CUDALOG_SHAPE_REFUSAL ||
+                              line.shape == CUDALOG_SHAPE_REMARK || message->api[0] != '\0';
+    return cudalog_starts_with("Returning ", message->text) ||
+           cudalog_starts_with(message->text, "Returning ") ||
+           (!stands_alone && file->entries != 0);
+}
+
+/* For a last line with no line ending, which may be whole or not. A line is taken as whole if it
+ * reads as a whole failure, or is the only record of its file. */
+static bool looks_cut_short(const cudalog_appender *file, const cudalog_entry *entry) {
+    const cudalog_record *const record = &entry->record;
+    if (entry->kind == CUDALOG_FACT_NOTICE) {
+        return strchr(record->text, ':') == NULL;
+    }
+    if (entry->kind == CUDALOG_FACT_MESSAGE) {
+        return is_cut_message(file, record);
+    }
+    char sentence[CUDALOG_SENTENCE_SIZE];
+    cudalog_buffer out = cudalog_buffer_over(sentence, sizeof sentence);
+    cudalog_put_sentence(&out, record, NULL);
+    cudalog_buffer_end(&out);
+    const bool reads_whole = record->code != 0 || record->source != CUDALOG_SOURCE_DRIVER ||
+                             record->severity == CUDALOG_SEVERITY_WARNING || file->entries == 0;
+    return !reads_whole || begins_a_known_one(file, sentence);
+}
 
 enum {
     MOST_TRIES = 8,    /* each may read the whole line, so a bound keeps the time linear */
@@ -39,7 +91,7 @@ static void deliver(void *context, cudalog_entry *entry) {
         (entry->form == CUDALOG_FORM_LIBRARY && entry->record.time_ns == 0)) {
         entry->record.time_ns = CUDALOG_NO_TIME + self->line.number;
     }
-    if (!entry->unended || !cudalog_looks_cut_short(&self->file, entry)) {
+    if (!entry->unended || !looks_cut_short(&self->file, entry)) {
         entry->repeats = self->repeats;
         self->counts->records += entry->kind != CUDALOG_FACT_MESSAGE || entry->record.length != 0;
         cudalog_append_entry(&self->file, entry);
@@ -143,7 +195,10 @@ static void on_joined_line(void *context, cudalog_text_line line) {
     const uint64_t before = self->counts->records;
     self->line = line;
     self->repeats = 1;
+    cudalog_pool of_line = {.bytes = 0};
+    cudalog_pool *const pool = cudalog_use_pool(&of_line);
     read_line(self, line.text);
+    cudalog_pool_free(cudalog_use_pool(pool));
     self->counts->passed_over += self->counts->records == before;
 }
 
@@ -160,14 +215,13 @@ static void on_line(void *context, cudalog_text_line line) {
     }
 }
 
-const char *cudalog_read_log(cudalog_facts *facts, gzFile input, const char *name,
-                             cudalog_line_counts *counts) {
+const char *cudalog_read_log(cudalog_facts *facts, gzFile input, const char *name) {
     cudalog_rules rules; /* the built-in ones have had their say on a saved incident */
     cudalog_rule_set_copy(&rules.program, &facts->rules->program);
     cudalog_rule_set_copy(&rules.environment, &facts->rules->environment);
     rules.environment.builtin_off = true;
     reader self = {.file = {.facts = facts, .file = cudalog_add_file(facts, name), .rules = &rules},
-                   .counts = counts,
+                   .counts = &facts->lines,
                    .joiner = {.handle = on_joined_line, .context = &self},
                    .bare = {.handle = deliver, .context = &self},
                    .printed = {.handle = deliver, .context = &self},

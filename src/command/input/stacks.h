@@ -1,22 +1,14 @@
-/* Reads the two stacks of a call site, as our JSON and text logs write them. */
+/* Reads the two stacks of a call site, as our text logs write them. */
 #ifndef CUDALOG_INPUT_STACKS_H
 #define CUDALOG_INPUT_STACKS_H
 
 #include "library/record/record.h"
-
-#include <jansson.h>
 
 /* The strings stay where they were read. */
 typedef struct cudalog_stacks {
     cudalog_frame native[CUDALOG_MAX_FRAMES];
     cudalog_python_frame python[CUDALOG_MAX_PYTHON_FRAMES];
 } cudalog_stacks;
-
-/* From the object's `call_site` and `python_frames`. */
-cudalog_caller cudalog_read_json_stacks(const json_t *object, cudalog_stacks *room);
-
-/* The reverse, for observations. Returns the object. */
-json_t *cudalog_describe_stacks(cudalog_caller caller, json_t *object);
 
 /* From "MODULE+0xOFFSET < ..." and "FILE:LINE in FUNCTION < ...", which it changes. Either may be
  * NULL. */

@@ -1,11 +1,12 @@
 #include "command/input/text_record.h"
 
-#include "command/input/notice.h"
+#include "command/common/times.h"
 #include "command/input/text_parts.h"
-#include "command/input/times.h"
 #include "library/base/scan.h"
 #include "library/record/sentence.h"
 #include "library/record/text.h"
+
+#include <string.h>
 
 static char *after_last(char *from, const char *end, char byte) {
     char *const found = memrchr(from, byte, (size_t)(end - from));

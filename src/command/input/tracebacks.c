@@ -1,10 +1,10 @@
 /* The frames that Python prints before an exception. */
-#include "command/common/terminal.h"
-#include "command/facts/observation.h"
-#include "command/input/printed_forms.h"
+#include "command/input/printed_match.h"
 #include "library/base/scan.h"
 
 #include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 bool cudalog_read_traceback_heading(const cudalog_match *match) {
     cudalog_said *const from = cudalog_said_by(match, match->mark);
@@ -85,8 +85,7 @@ bool cudalog_read_other_exception(const cudalog_match *match) {
     cudalog_said *const from = cudalog_said_by(match, match->mark);
     if (from->traceback != NULL && from->last_error != NULL && !from->is_chained) {
         from->last_error = NULL;
-        cudalog_tell_printed(match, &from->speaker, CUDALOG_OF_EXCEPTION,
-                             cudalog_must(json_object()));
+        cudalog_tell_printed(match, &from->speaker, CUDALOG_OBSERVED(EXCEPTION, .any = NULL));
     }
     from->traceback = NULL;
     from->is_chained = false;

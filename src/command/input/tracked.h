@@ -12,15 +12,12 @@ typedef struct cudalog_parsed_tracked {
     cudalog_stacks of_pointer[2];
 } cudalog_parsed_tracked;
 
-/* Both return NULL if there is nothing. The strings stay where they were read. */
-const cudalog_tracked *cudalog_read_json_tracked(const json_t *object, cudalog_parsed_tracked *out);
-
-/* `parts` is "| PART | PART", and is changed. Unless the hint followed them, the line may have been
- * cut before the guilty launch, and so none is read. */
+/* NULL if there is nothing. The strings stay where they were read. `parts` is "| PART | PART", and
+ * is changed. Unless the hint followed them, the line may have been cut before the guilty launch,
+ * and so none is read. */
 const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
                                                  cudalog_parsed_tracked *out);
 
-/* For those two. */
 static inline cudalog_tracked *cudalog_empty_tracked(cudalog_tracked_room *room) {
     room->tracked = (cudalog_tracked){
         .launches = room->launches, .launch_unknown = "", .holders = room->holders, .device = -1};

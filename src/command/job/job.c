@@ -1,11 +1,9 @@
 #include "command/job/job.h"
 
 #include "command/common/array.h"
-#include "command/facts/observation.h"
-#include "command/facts/survey.h"
+#include "command/facts/budget.h"
 #include "command/job/attempts.h"
 #include "command/job/copies.h"
-#include "command/job/inspected.h"
 #include "command/job/kin.h"
 #include "command/job/owners.h"
 #include "command/job/printed_copies.h"
@@ -14,15 +12,92 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    ROOM_FOR_RESTARTS = 24 << 20 /* for processes beyond the first of each writer */
-};
+/* The observations come last: the command's, and then a launcher's. */
+static const cudalog_fact *first_from_outside(const cudalog_process *process) {
+    const cudalog_fact *fact = process->facts + process->count;
+    while (fact != process->facts && !cudalog_is_logged(fact[-1].form)) {
+        fact--;
+    }
+    return fact;
+}
+
+static uint8_t graver_reason(cudalog_end one, cudalog_end other) {
+    return one.reason > other.reason ? one.reason : other.reason;
+}
+
+/* Once it has its facts. The view from outside overrules an `end` line, since a process can still
+ * crash after that. */
+static void find_process_end(cudalog_process *process) {
+    for (const cudalog_fact *fact = first_from_outside(process);
+         fact != process->facts + process->count; fact++) {
+        if (!cudalog_observes(fact, CUDALOG_OF_END)) {
+            continue;
+        }
+        const cudalog_seen_end *const seen = fact->observation->end;
+        const uint8_t reason = graver_reason(seen->how, process->end);
+        process->end = cudalog_tells_how(seen->how) ? seen->how : process->end;
+        process->end.reason = reason;
+        process->ended = true;
+        if (fact->form == CUDALOG_FORM_OBSERVED) {
+            process->end_ns = process->end_is_timed ? process->end_ns : fact->time_ns;
+            process->end_is_timed = true;
+            process->gone_ns = fact->time_ns;
+        } else {
+            process->turn = seen->turn;
+            process->pid = process->pid != 0 ? process->pid : (int32_t)seen->pid;
+        }
+    }
+}
+
+/* With a command on each host, the job has failed if any part has. */
+static void take_job_end(cudalog_job_end *known, const cudalog_seen_end *seen, uint64_t time_ns) {
+    const uint8_t reason = graver_reason(seen->how, known->how);
+    const bool failed = known->how.status != 0 || known->how.signal != 0;
+    if (cudalog_tells_how(seen->how) &&
+        (!failed || (cudalog_is_failed_end(seen->how) && time_ns < known->time_ns))) {
+        *known = (cudalog_job_end){seen->how, (int32_t)seen->pid, time_ns};
+    }
+    known->how.reason = reason;
+}
+
+/* Of the attempt that has these processes. */
+static cudalog_job_end find_job_end(cudalog_process *const *processes, size_t count) {
+    cudalog_job_end end = {0};
+    for (size_t i = 0; i < count; i++) {
+        for (const cudalog_fact *fact = first_from_outside(processes[i]);
+             fact != processes[i]->facts + processes[i]->count; fact++) {
+            if (cudalog_observes(fact, CUDALOG_OF_JOB_END)) {
+                take_job_end(&end, fact->observation->end, fact->time_ns);
+            }
+        }
+    }
+    return end;
+}
+
+/* A rank's end is that of its outermost process that started CUDA, or of its outermost if none did.
+ * Takes the processes of one attempt, in order of rank. */
+static void find_deciders(cudalog_process *const *processes, size_t count) {
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        const int32_t rank = processes[start]->rank;
+        bool started_cuda = false;
+        for (; end < count && processes[end]->rank == rank; end++) {
+            started_cuda |= processes[end]->reports_errors && !processes[end]->start.without_cuda;
+        }
+        started_cuda |= rank == CUDALOG_UNKNOWN && end != count; /* in the ranks beside it */
+        for (size_t i = start; i < end; i++) {
+            cudalog_process *const process = processes[i];
+            process->decides_end = started_cuda
+                                       ? cudalog_leads_with_cuda(process)
+                                       : !process->inside_another && process->launched == NULL;
+        }
+    }
+}
 
 static void add_logged_processes(cudalog_facts *facts, cudalog_processes *processes) {
     const size_t bytes = cudalog_bytes_of_facts(facts);
     const size_t spare = bytes < CUDALOG_ROOM_FOR_FACTS ? CUDALOG_ROOM_FOR_FACTS - bytes : 0;
     const size_t most =
-        facts->writer_count + (spare + ROOM_FOR_RESTARTS) / CUDALOG_BYTES_PER_PROCESS;
+        facts->writer_count + (spare + CUDALOG_ROOM_FOR_RESTARTS) / CUDALOG_BYTES_PER_PROCESS;
     cudalog_span rest = {facts->list, facts->count};
     facts->count = 0;
     while (rest.count != 0) {
@@ -100,9 +175,40 @@ static void hand_out_facts(cudalog_facts *facts, const cudalog_processes *proces
             process->is_copy = process->is_copy && own.facts[i].count == 0;
         }
         link_surveys(process, own.facts);
-        cudalog_find_process_end(process);
+        find_process_end(process);
         rest = cudalog_after(rest, own.count);
     }
+}
+
+/* Finds the attempt of each process that is known only from an inspection. Those with logs come
+ * first in the list, and a rank that has not started CUDA joins their attempt. */
+static void place_inspected(cudalog_facts *facts, const cudalog_processes *processes) {
+    cudalog_map names = {0};
+    for (size_t i = 0; i < processes->count; i++) {
+        cudalog_process *const process = processes->list[i];
+        const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_INSPECTION);
+        if (seen == NULL) {
+            continue;
+        }
+        const cudalog_membership *const of = &seen->observation->member->of;
+        const cudalog_attempt_name name = {
+            cudalog_map_string(&facts->names, of->job, CUDALOG_LONGEST_NAME),
+            of->requeue > 0 ? of->requeue : 0, of->attempt > 0 ? of->attempt : 0,
+            cudalog_map_string(&facts->names, of->launch, CUDALOG_LONGEST_NAME)};
+        struct {
+            cudalog_attempt_name key;
+            const cudalog_process *logged; /* one that was inspected under that name, or NULL */
+        } *const known = cudalog_map_get(&names, &name, sizeof name, sizeof *known);
+        if (cudalog_has_own_log(process)) {
+            known->logged = process;
+        } else {
+            process->attempt = known->logged != NULL ? known->logged->attempt : name;
+            process->in_named_attempt = true;
+            process->start.world_size = of->world_size;
+            process->start.without_cuda = !seen->observation->member->gpu;
+        }
+    }
+    cudalog_map_free(&names);
 }
 
 /* A shell that became another program by exec has the same pid, and no end of its own. */
@@ -155,8 +261,8 @@ static void sort_into_attempts(cudalog_job *job) {
         }
         cudalog_attempt *const attempt = CUDALOG_APPEND(job->attempts, job->attempt_count);
         *attempt = (cudalog_attempt){(const cudalog_process *const *)list + start, end - start,
-                                     cudalog_find_job_end(list + start, end - start)};
-        cudalog_find_deciders(list + start, end - start);
+                                     find_job_end(list + start, end - start)};
+        find_deciders(list + start, end - start);
         job->failed |= cudalog_is_failed_end(attempt->end.how);
         job->succeeded = attempt->end.how.exited && !job->failed;
     }
@@ -173,7 +279,7 @@ void cudalog_make_job(cudalog_facts *facts, cudalog_job *out) {
     cudalog_drop_printed_copies(facts, processes);
     cudalog_find_owners(facts, processes, only_attempt(processes));
     hand_out_facts(facts, processes);
-    cudalog_place_inspected(facts, processes);
+    place_inspected(facts, processes);
     sort_into_attempts(out);
 }
 

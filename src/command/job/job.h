@@ -1,9 +1,17 @@
-/* The *job* is the facts once they have been sorted: whose each is, and with no copies. Nothing in
- * it is a verdict. */
 #ifndef CUDALOG_JOB_JOB_H
 #define CUDALOG_JOB_JOB_H
 
-#include "command/job/ends.h"
+#include "command/job/process.h"
+
+/* The *job* is the facts once they have been sorted: whose each is, and with no copies. Nothing in
+ * it is a verdict. */
+
+/* All zero if nothing tells. */
+typedef struct cudalog_job_end {
+    cudalog_end how;
+    int32_t pid; /* these two are of the program that the command ran */
+    uint64_t time_ns;
+} cudalog_job_end;
 
 /* The processes of one try at one job, which a result calls a run. Lines that name no process, and
  * belong to none of those, make one too. */

@@ -66,7 +66,7 @@ static void each_ancestor(const cudalog_processes *processes,
     }
 }
 
-/* An agent that srun started has a rank too, but in a smaller world than its workers'. */
+/* Keeps the one in the largest world, and of those the first. */
 static void note_launch(cudalog_process *outsider, const cudalog_process *launched) {
     const cudalog_process *const known = outsider->launched;
     const int order =
@@ -76,12 +76,12 @@ static void note_launch(cudalog_process *outsider, const cudalog_process *launch
     }
 }
 
-/* A rank's own children are in the same world. Lightning's first rank may not know that it is. */
+/* Lightning's first rank starts the others, and may not know that it is in their world. */
 static void find_launcher(cudalog_process *process, cudalog_process *ancestor) {
-    const bool other_world = ancestor->start.world_size != process->start.world_size &&
-                             process->start.world_size != CUDALOG_UNKNOWN;
+    const int32_t world_size =
+        has_local_rank(process) ? CUDALOG_UNKNOWN : process->start.world_size;
     if (process->rank != CUDALOG_UNKNOWN &&
-        (ancestor->rank == CUDALOG_UNKNOWN || (other_world && !has_local_rank(process)))) {
+        cudalog_is_launcher(ancestor->rank, ancestor->start.world_size, world_size)) {
         note_launch(ancestor, process);
     }
 }

@@ -1,6 +1,6 @@
 #include "command/job/notices.h"
 
-#include "library/os/clock.h"
+#include "command/facts/budget.h"
 
 /* What "held back N failures like" leaves of them. */
 #define NOT_LOGGED "(other causes, held back before they were logged)"
@@ -9,8 +9,7 @@
 #define TWINS_APART CUDALOG_SECOND
 
 enum {
-    MOST_TWINS = 8,
-    MOST_BYTES = 16 << 20 /* of calls, or of claims */
+    MOST_TWINS = 8
 };
 
 /* A *claim* is a notice's count, while records that it may have counted can still follow. */
@@ -114,7 +113,8 @@ static void place_by_sequence(cudalog_span life, bool names_calls) {
         } else if (fact->form == CUDALOG_FORM_TEXT_MESSAGES) {
             fact->sequence = sequence;
         }
-        if (names_calls && fact->failure != NULL && calls.bytes < MOST_BYTES) {
+        if (names_calls && fact->failure != NULL &&
+            cudalog_bytes_of_map(&calls) < CUDALOG_ROOM_FOR_NOTICES) {
             place_by_call(&calls, fact);
         }
     }
@@ -167,7 +167,7 @@ static sum add_up(cudalog_span notices, const cudalog_fact *record, bool other_c
 }
 
 static void open_claim(cudalog_facts *facts, cudalog_map *open, cudalog_fact *held, sum total) {
-    if (open->bytes > MOST_BYTES) {
+    if (cudalog_bytes_of_map(open) > CUDALOG_ROOM_FOR_NOTICES) {
         facts->not_compared += held->count;
         return;
     }

@@ -1,10 +1,43 @@
 #include "command/job/order.h"
 
 #include "command/common/array.h"
-#include "command/frames/call.h"
-#include "command/job/sort.h"
+#include "command/common/terminal.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* Logs are long runs that are in order already, which qsort does not profit from: with it, sorting
+ * takes nearly half of a report's time. */
+/* NOLINTNEXTLINE(misc-no-recursion): each call halves the count */
+static void merge_sort(cudalog_fact *facts, size_t count, cudalog_fact_order *order,
+                       cudalog_fact *spare) {
+    if (count < 2) {
+        return;
+    }
+    const cudalog_fact *const end = facts + count;
+    cudalog_fact *right = facts + count / 2;
+    merge_sort(facts, count / 2, order, spare);
+    merge_sort(right, count - count / 2, order, spare);
+    if (order(right - 1, right) <= 0) {
+        return;
+    }
+    cudalog_fact *out = facts;
+    while (order(out, right) <= 0) {
+        out++;
+    }
+    const cudalog_fact *const left_end = spare + (right - out);
+    memcpy(spare, out, (size_t)(right - out) * sizeof *out);
+    for (const cudalog_fact *left = spare; left != left_end;) {
+        *out++ = right != end && order(left, right) > 0 ? *right++ : *left++;
+    }
+}
+
+/* It takes memory for up to half as many facts again. */
+static void sort_facts(cudalog_fact *facts, size_t count, cudalog_fact_order *order) {
+    cudalog_fact *const spare = cudalog_must(reallocarray(NULL, count / 2 + 1, sizeof *spare));
+    merge_sort(facts, count, order, spare);
+    free(spare);
+}
 
 bool cudalog_attempts_agree(const cudalog_attempt_name *one, const cudalog_attempt_name *other) {
     return one == NULL || other == NULL ||
@@ -49,8 +82,8 @@ static int compare_contents(const cudalog_fact *one, const cudalog_fact *other) 
         CUDALOG_DECIDE(one->exit_status, other->exit_status);
     } else if (one->kind == CUDALOG_FACT_OBSERVATION) {
         CUDALOG_DECIDE(one->time_ns, other->time_ns);
-        CUDALOG_DECIDE_BY(strcmp(one->observation->of, other->observation->of));
-        CUDALOG_DECIDE_BY(strcmp(one->observation->fields, other->observation->fields));
+        CUDALOG_DECIDE(one->observation->of, other->observation->of);
+        CUDALOG_DECIDE_BY(strcmp(one->observation->spelling, other->observation->spelling));
     }
     CUDALOG_DECIDE(one->other_causes, other->other_causes);
     return CUDALOG_ORDER(one->count, other->count);
@@ -93,11 +126,11 @@ static int by_sequence(const cudalog_fact *one, const cudalog_fact *other) {
 }
 
 void cudalog_sort_by_time(cudalog_span span) {
-    cudalog_sort_facts(span.facts, span.count, by_time);
+    sort_facts(span.facts, span.count, by_time);
 }
 
 void cudalog_sort_by_sequence(cudalog_span span) {
-    cudalog_sort_facts(span.facts, span.count, by_sequence);
+    sort_facts(span.facts, span.count, by_sequence);
 }
 
 cudalog_span cudalog_first_owners(cudalog_span span) {

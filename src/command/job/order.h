@@ -1,8 +1,11 @@
-/* The two orders in which job/ looks at facts. Neither depends on the order of reading. */
 #ifndef CUDALOG_JOB_ORDER_H
 #define CUDALOG_JOB_ORDER_H
 
 #include "command/facts/fact.h"
+
+/* The two orders in which job/ looks at facts. Neither depends on the order of reading. */
+
+typedef int cudalog_fact_order(const cudalog_fact *one, const cudalog_fact *other);
 
 /* Some facts that stand together in the list. */
 typedef struct cudalog_span {

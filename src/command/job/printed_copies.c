@@ -1,8 +1,7 @@
 #include "command/job/printed_copies.h"
 
 #include "command/common/terminal.h"
-#include "library/base/buffer.h"
-#include "library/os/clock.h"
+#include "command/facts/budget.h"
 
 #include <stdlib.h>
 
@@ -13,10 +12,6 @@
 /* In place of a tick, for the job's own words. Those with no traceback yield to those with one. */
 #define WITH_TRACEBACK (UINT32_MAX - 1)
 #define WITHOUT_TRACEBACK (UINT32_MAX - 2)
-
-enum {
-    MOST_BYTES = 24 << 20
-};
 
 /* Which processes a writer may be. */
 typedef enum {
@@ -209,7 +204,9 @@ void cudalog_drop_printed_copies(cudalog_facts *facts, const cudalog_processes *
     cudalog_map questions = {0};
     cudalog_fact *const end = facts->list + facts->count;
     for (const cudalog_fact *fact = facts->list; fact != end; fact++) {
-        if (is_printed_failure(fact) && printings.bytes + questions.bytes < MOST_BYTES) {
+        if (is_printed_failure(fact) &&
+            cudalog_bytes_of_map(&printings) + cudalog_bytes_of_map(&questions) <
+                CUDALOG_ROOM_FOR_COPIES) {
             const struct printing_key key = printing_of(fact);
             printing *const asker = cudalog_map_get(&printings, &key, sizeof key, sizeof *asker);
             if (asker->asked[0] == NULL) {

@@ -1,7 +1,6 @@
 #include "command/job/process.h"
 
 #include "command/common/array.h"
-#include "command/facts/observation.h"
 
 #include <string.h>
 
@@ -123,7 +122,7 @@ cudalog_process *cudalog_find_in_sandbox(const cudalog_processes *processes, con
     return count == 1 ? list[first] : NULL;
 }
 
-const cudalog_fact *cudalog_last_observation(const cudalog_process *process, const char *of) {
+const cudalog_fact *cudalog_last_observation(const cudalog_process *process, cudalog_topic of) {
     for (size_t i = process->count; i-- != 0 && !cudalog_is_logged(process->facts[i].form);) {
         if (cudalog_observes(&process->facts[i], of)) {
             return &process->facts[i];

@@ -2,7 +2,6 @@
 #ifndef CUDALOG_JOB_PROCESS_H
 #define CUDALOG_JOB_PROCESS_H
 
-#include "command/facts/end.h"
 #include "command/facts/facts.h"
 #include "command/job/order.h"
 
@@ -68,7 +67,7 @@ cudalog_process *cudalog_find_in_sandbox(const cudalog_processes *processes, con
                                          int32_t pid);
 
 /* Its latest observation of that, or NULL. */
-const cudalog_fact *cudalog_last_observation(const cudalog_process *process, const char *of);
+const cudalog_fact *cudalog_last_observation(const cudalog_process *process, cudalog_topic of);
 
 /* Whether its lines give a date, a host and a pid. */
 static inline bool cudalog_has_own_log(const cudalog_process *process) {

@@ -1,12 +1,79 @@
+/* A container that restarts has the same host, pid and rank again. So one writer's facts can be
+ * those of several processes in turn: its *lives*. */
 #include "command/job/settle.h"
 
 #include "command/common/array.h"
+#include "command/facts/budget.h"
 #include "command/job/copies.h"
-#include "command/job/lives.h"
 #include "command/job/messages.h"
 #include "command/job/notices.h"
 
 #include <string.h>
+
+/* Exit handlers can still log after the end line. */
+#define LONGEST_EXIT (60 * CUDALOG_SECOND)
+
+/* Each is NULL until it is seen. */
+typedef struct {
+    const cudalog_fact *start;
+    const cudalog_fact *end;
+    const cudalog_fact *first_numbered;
+    const cudalog_fact *last_numbered;
+} life_so_far;
+
+/* A JSON log has a start line for each life, so there a step back is only a clock that was set,
+ * unless the very number comes again. */
+static bool numbers_start_over(const life_so_far *so_far, const cudalog_fact *fact) {
+    const cudalog_fact *const last = so_far->last_numbered;
+    if (last == NULL || !cudalog_is_numbered(fact) || fact->sequence > last->sequence ||
+        cudalog_microsecond(fact) == cudalog_microsecond(last)) {
+        return false;
+    }
+    return so_far->start == NULL || !cudalog_is_json(fact->form) ||
+           fact->sequence == last->sequence || fact->sequence == so_far->first_numbered->sequence;
+}
+
+static bool opens_another(const life_so_far *so_far, const cudalog_fact *fact) {
+    if (fact->kind == CUDALOG_FACT_START) {
+        return so_far->start == NULL || so_far->start->time_ns != fact->time_ns;
+    }
+    return numbers_start_over(so_far, fact) ||
+           (so_far->end != NULL && (fact->kind == CUDALOG_FACT_END ||
+                                    fact->time_ns > so_far->end->time_ns + LONGEST_EXIT));
+}
+
+static void note(life_so_far *so_far, const cudalog_fact *fact) {
+    so_far->start = fact->kind == CUDALOG_FACT_START ? fact : so_far->start;
+    so_far->end = fact->kind == CUDALOG_FACT_END ? fact : so_far->end;
+    if (cudalog_is_numbered(fact)) {
+        so_far->first_numbered = so_far->first_numbered != NULL ? so_far->first_numbered : fact;
+        so_far->last_numbered = fact;
+    }
+}
+
+/* Takes some of one writer's facts, sorted by time and with no copies or messages among them.
+ * Returns those of the first life, which are at least one. A backdated fact stands in its file
+ * after one with a later time. It belongs to the life of the facts that follow it. */
+static cudalog_span first_life(cudalog_span span) {
+    life_so_far so_far = {0};
+    const cudalog_attempt_name *attempt = NULL;
+    size_t sure = 0; /* up to the last fact that is not backdated */
+    for (size_t i = 0; i < span.count && cudalog_is_logged(span.facts->form); i++) {
+        const cudalog_fact *const fact = &span.facts[i];
+        if (!cudalog_attempts_agree(attempt, fact->attempt)) {
+            return (cudalog_span){span.facts, fact->backdated || sure == 0 ? i : sure};
+        }
+        if (!fact->backdated && sure != 0 && opens_another(&so_far, fact)) {
+            return (cudalog_span){span.facts, sure};
+        }
+        attempt = cudalog_fuller_attempt(attempt, fact->attempt);
+        if (!fact->backdated) {
+            note(&so_far, fact);
+            sure = i + 1;
+        }
+    }
+    return span;
+}
 
 typedef struct {
     cudalog_facts *facts;
@@ -81,7 +148,7 @@ static void settle_writer(settling *self, cudalog_span span) {
     const cudalog_span waiting = messages_in(span);
     cudalog_span rest = {span.facts, span.count - waiting.count};
     while (self->counts_notices && rest.count != 0) {
-        cudalog_span life = cudalog_first_life(rest);
+        cudalog_span life = first_life(rest);
         rest = cudalog_after(rest, life.count);
         life = cudalog_count_notices(self->facts, life);
         life = self->merges ? merge_life(self, life) : life;

@@ -1,13 +1,15 @@
 #include "command/live/environment.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "command/common/text.h"
-#include "command/frames/call.h"
 #include "inject/protocol.h"
 #include "library/base/scan.h"
 #include "library/os/launcher.h"
 #include "library/os/process.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
     MOST_VARIABLES = 1 << 16,
@@ -45,10 +47,6 @@ static bool marks_a_worker(char *argument) {
     return strcmp(argument, "--multiprocessing-fork") == 0;
 }
 
-bool cudalog_was_spawned(pid_t pid) {
-    return each_string(pid, "cmdline", marks_a_worker);
-}
-
 void cudalog_adopt_first_variables(pid_t pid) {
     clearenv();
     each_string(pid, "environ", adopt);
@@ -78,18 +76,17 @@ void cudalog_adopt_present_variables(const cudalog_space *space) {
 }
 
 /* What the ranks of one launch share on every host. One job of Slurm's may hold several. */
-static char *name_launch(void) {
+static const char *name_launch(void) {
     if (cudalog_is_set("MASTER_ADDR") && cudalog_is_set("MASTER_PORT")) {
         const char *const address = cudalog_or_empty(getenv("MASTER_ADDR"));
         const bool is_local = strcmp(address, "localhost") == 0 || strcmp(address, "::1") == 0 ||
                               cudalog_starts_with(address, "127.");
-        return cudalog_text_of("%.64s:%.8s", is_local ? cudalog_origin_now()->host : address,
-                               getenv("MASTER_PORT"));
+        return cudalog_sprint("%.64s:%.8s", is_local ? cudalog_origin_now()->host : address,
+                              getenv("MASTER_PORT"));
     }
-    return cudalog_is_set("PMIX_NAMESPACE") ? cudalog_text_of("%.64s", getenv("PMIX_NAMESPACE"))
-           : cudalog_is_set("SLURM_STEP_ID")
-               ? cudalog_text_of("step %.16s", getenv("SLURM_STEP_ID"))
-               : cudalog_text_of("%s", "");
+    return cudalog_is_set("PMIX_NAMESPACE")  ? cudalog_sprint("%.64s", getenv("PMIX_NAMESPACE"))
+           : cudalog_is_set("SLURM_STEP_ID") ? cudalog_sprint("step %.16s", getenv("SLURM_STEP_ID"))
+                                             : "";
 }
 
 static int32_t nccl_port(void) {
@@ -101,20 +98,14 @@ static int32_t nccl_port(void) {
                : USUAL_NCCL_PORT;
 }
 
-json_t *cudalog_describe_adopted_variables(void) {
+cudalog_standing cudalog_find_standing(pid_t pid) {
     cudalog_origin origin = {0};
     cudalog_launcher_read(&origin);
-    json_t *const object = cudalog_must(json_pack("{s:i}", "nccl_port", nccl_port()));
     /* Every process of a batch script is its task 0, which tells nothing. */
-    if (origin.rank > 0 || origin.world_size > 1 || cudalog_is_set("PMIX_RANK")) {
-        char *const launch = name_launch();
-        cudalog_set_known(object, "rank", origin.rank);
-        cudalog_set_known(object, "world_size", origin.world_size);
-        cudalog_set_string(object, "launch", launch);
-        free(launch);
-    }
-    cudalog_set_string(object, "job", origin.job);
-    cudalog_set_known(object, "attempt", origin.attempt);
-    cudalog_set_known(object, "requeue", origin.requeue);
-    return object;
+    const bool tells = origin.rank > 0 || origin.world_size > 1 || cudalog_is_set("PMIX_RANK");
+    return (cudalog_standing){tells ? origin.rank : CUDALOG_UNKNOWN,
+                              {cudalog_keep(origin.job), tells ? name_launch() : "", origin.attempt,
+                               origin.requeue, tells ? origin.world_size : CUDALOG_UNKNOWN},
+                              (uint32_t)nccl_port(),
+                              each_string(pid, "cmdline", marks_a_worker)};
 }

@@ -1,14 +1,9 @@
 #include "command/live/inspector.h"
 
 #include "command/common/array.h"
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "command/common/text.h"
-#include "command/live/jobs.h"
 #include "command/live/members.h"
 #include "command/live/nccl.h"
-#include "command/live/nccl_version.h"
-#include "command/live/process.h"
 #include "command/live/profile.h"
 
 #include <errno.h>
@@ -67,7 +62,7 @@ static bool start_on_process(cudalog_inspector *self, cudalog_inspected *process
     }
     char *const path = cudalog_text_of("/proc/%d/mem", tid);
     const int memory = open(path, O_RDONLY | O_CLOEXEC);
-    cudalog_set_flag(process->seen, "denied", memory < 0 && (errno == EACCES || errno == EPERM));
+    process->seen.denied = memory < 0 && (errno == EACCES || errno == EPERM);
     free(path);
     const cudalog_process_order order = {.pid = process->task.id,
                                          .main_thread = tid,
@@ -95,21 +90,21 @@ static bool start_on_nccl(cudalog_inspector *self, cudalog_inspected *process) {
     if (!cudalog_is_first_of_job(selection, process)) {
         return true;
     }
-    json_t *const versions = cudalog_must(json_array());
+    cudalog_texts versions = {0};
     CUDALOG_EACH_INSPECTED(each, selection) {
         if (each->member == NULL || !cudalog_in_one_job(each->member, process)) {
             continue;
         }
         *CUDALOG_APPEND(pids, count) = each->task.id;
-        json_array_extend(versions, json_object_get(each->seen, "nccl_versions"));
-        is_due |=
-            cudalog_number_of(cudalog_variables_of(each->member), "rank") < RANKS_THAT_ASK_NCCL;
+        CUDALOG_EACH(version, each->seen.nccl_versions) {
+            cudalog_add_once(&versions, version);
+        }
+        is_due |= each->member->seen.standing.rank < RANKS_THAT_ASK_NCCL;
     }
-    const cudalog_nccl_order order = {
-        pids, count, (uint16_t)cudalog_number_of(cudalog_variables_of(process), "nccl_port"),
-        self->intrusive ? NULL : cudalog_find_risky_nccl(versions)};
+    const cudalog_nccl_order order = {pids, count, (uint16_t)process->seen.standing.nccl_port,
+                                      self->intrusive ? NULL : cudalog_find_risky_nccl(versions)};
     const bool is_done = !is_due || start(self, process, NULL, cudalog_ask_nccl, &order);
-    json_decref(versions);
+
     free(pids);
     return is_done;
 }
@@ -134,7 +129,7 @@ static bool start_next(cudalog_inspector *self) {
         if (self->busy != 0) {
             return false;
         }
-        cudalog_set_known(process->seen, "lack", errno);
+        process->seen.lack = errno;
     }
     self->next++;
     return true;
@@ -142,20 +137,19 @@ static bool start_next(cudalog_inspector *self) {
 
 /* Returns whether there was an answer. */
 static bool take_answer(running *one) {
-    json_t *const answer = cudalog_next_answer(&one->errand, 0);
-    if (answer == NULL) {
+    cudalog_sighting *const seen = &one->process->seen;
+    seen->wants_sample = false;
+    if (!cudalog_take_answer(&one->errand, 0, CUDALOG_AS(cudalog_sighting, seen))) {
         return false;
     }
-    if (!cudalog_has(answer, "wants_sample")) {
-        cudalog_merge_answer(one->process->seen, answer);
-    } else if (cudalog_take_sample(one->sample)) {
+    if (seen->wants_sample && cudalog_take_sample(one->sample)) {
         cudalog_let_errand_go_on(&one->errand);
-    } else {
+    } else if (seen->wants_sample) {
         one->sample = NULL;
         cudalog_end_errand(&one->errand);
     }
     one->deadline = cudalog_deadline_in(MOST_SILENT_MS * CUDALOG_MS);
-    json_decref(answer);
+
     return true;
 }
 
@@ -180,7 +174,7 @@ static bool serve_errands(cudalog_inspector *self) {
     return has_news;
 }
 
-int cudalog_serve_inspector(cudalog_inspector *inspector) {
+static int serve(cudalog_inspector *inspector) {
     if (inspector->next == 0 && !inspector->is_asking_nccl) {
         inspector->can_profile = cudalog_can_profile();
     }
@@ -203,6 +197,13 @@ int cudalog_serve_inspector(cudalog_inspector *inspector) {
     inspector->is_asking_nccl = true;
     inspector->next = 0;
     return 0;
+}
+
+int cudalog_serve_inspector(cudalog_inspector *inspector) {
+    cudalog_pool *const before = cudalog_use_pool(&inspector->selection.pool);
+    const int patience_ms = serve(inspector);
+    cudalog_use_pool(before);
+    return patience_ms;
 }
 
 void cudalog_finish_inspector(cudalog_inspector *inspector) {

@@ -4,7 +4,6 @@
 #define CUDALOG_LIVE_INSPECTOR_H
 
 #include "command/common/errand.h"
-#include "command/live/sample.h"
 #include "command/live/selection.h"
 
 enum {
@@ -35,8 +34,7 @@ typedef struct cudalog_inspector {
 } cudalog_inspector;
 
 /* Returns in how many milliseconds to be served again at the latest, or -1 when it is done. Each
- * process then has what was `seen` of it, and its member. One that we lacked the
- * descriptors or processes to look at has that errno as `lack`. */
+ * process then has what was `seen` of it, and its member.  */
 int cudalog_serve_inspector(cudalog_inspector *inspector);
 
 /* Serves it until then. */

@@ -1,16 +1,96 @@
+/* The TCP sockets in our own network namespace. */
 #include "command/live/nccl.h"
 
+#include "command/common/array.h"
 #include "command/common/errand.h"
 #include "command/common/terminal.h"
+#include "command/common/text.h"
 #include "command/live/nccl_status.h"
-#include "command/live/sockets.h"
-#include "command/live/task.h"
+#include "command/live/process.h"
+#include "command/machine/task.h"
 
+#include <gelf.h>
+#include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+typedef union cudalog_address {
+    struct sockaddr_in6 v6;
+    struct sockaddr_in v4; /* both have the port in one place */
+    struct sockaddr any;
+} cudalog_address;
+
+typedef struct cudalog_socket {
+    cudalog_address address;
+    uint16_t peer_port;
+    int state; /* such as TCP_LISTEN */
+    uint64_t inode;
+} cudalog_socket;
+
+/* An address is one or four words in hexadecimal, as they lie in memory. */
+static cudalog_address address_of(const char *digits, uint16_t port) {
+    uint32_t words[4] = {0};
+    const size_t count = strlen(digits) / 8;
+    for (size_t i = 0; i < count; i++) {
+        char word[9] = "";
+        memcpy(word, digits + 8 * i, 8);
+        words[i] = (uint32_t)strtoul(word, NULL, 16);
+    }
+    cudalog_address address = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
+    if (count == 1) {
+        address.v4 = (struct sockaddr_in){AF_INET, htons(port), {words[0]}, {0}};
+    } else {
+        memcpy(&address.v6.sin6_addr, words, sizeof words);
+    }
+    return address;
+}
+
+/* Those that have this port. The caller frees the list. */
+static cudalog_socket *list_sockets(uint16_t port, size_t *count) {
+    static const char *const TABLES[] = {"tcp", "tcp6"};
+    cudalog_socket *list = NULL;
+    *count = 0;
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(TABLES); i++) {
+        char *const text = cudalog_read_text("/proc/self/net/%s", TABLES[i]);
+        for (char *rest = text; rest != NULL;) {
+            char address[33];
+            unsigned own_port;
+            unsigned peer_port;
+            unsigned state;
+            unsigned long long inode;
+            // NOLINTNEXTLINE(cert-err34-c): Linux wrote these numbers, and they fit
+            if (sscanf(strsep(&rest, "\n"),
+                       "%*s %32[0-9A-F]:%x %*[0-9A-F]:%x %x %*s %*s %*s %*s %*s %llu", address,
+                       &own_port, &peer_port, &state, &inode) == 5 &&
+                own_port == port) {
+                *CUDALOG_APPEND(list, *count) = (cudalog_socket){
+                    address_of(address, port), (uint16_t)peer_port, (int)state, inode};
+            }
+        }
+        free(text);
+    }
+    return list;
+}
+
+/* Asked while a communicator is being made, 2.26 follows a null pointer (NCCL's issue 1669). From
+ * 2.27.3 it then answers with a communicator that is all zeros, which can crash it too (issue
+ * 2346). That code is unchanged in 2.32.3. */
+#define FIRST_WITH_FAULT "2.26"
+#define FIRST_WITHOUT_KNOWN_FAULT "2.33"
+
+const char *cudalog_find_risky_nccl(cudalog_texts versions) {
+    CUDALOG_EACH(version, versions) {
+        if (version[0] == '\0' || (strverscmp(version, FIRST_WITH_FAULT) >= 0 &&
+                                   strverscmp(version, FIRST_WITHOUT_KNOWN_FAULT) < 0)) {
+            return version;
+        }
+    }
+    return versions.count != 0 ? NULL : "";
+}
 
 /* The first line limits how long NCCL waits for ranks that do not answer, in seconds. */
 #define QUESTION "timeout 2\nverbose status\n"
@@ -40,7 +120,7 @@ static bool is_accepted_by_job(const cudalog_nccl_order *order, int fd) {
     while (inode == 0 && cudalog_time_left(deadline) != 0) {
         size_t count;
         usleep(1000);
-        cudalog_socket *const sockets = cudalog_list_sockets(order->port, &count);
+        cudalog_socket *const sockets = list_sockets(order->port, &count);
         for (size_t i = 0; i < count; i++) {
             if (sockets[i].state == TCP_ESTABLISHED &&
                 sockets[i].peer_port == ntohs(own.v4.sin_port)) {
@@ -50,6 +130,12 @@ static bool is_accepted_by_job(const cudalog_nccl_order *order, int fd) {
         free(sockets);
     }
     return inode != 0 && is_jobs(order, inode);
+}
+
+static void tell(cudalog_collectives collectives) {
+    cudalog_sighting *const part = CUDALOG_NEW(cudalog_sighting);
+    part->collectives = collectives;
+    cudalog_answer(CUDALOG_AS(cudalog_sighting, part));
 }
 
 static void ask(int fd, cudalog_deadline deadline) {
@@ -62,7 +148,7 @@ static void ask(int fd, cudalog_deadline deadline) {
         more = recv(fd, text + length, LONGEST_ANSWER - length, 0);
         length += more > 0 ? (size_t)more : 0;
     }
-    cudalog_answer(json_pack("{s:o}", "collectives", cudalog_read_nccl_status(text)));
+    tell(cudalog_read_nccl_status(text));
     free(text);
 }
 
@@ -71,7 +157,7 @@ void cudalog_ask_nccl(const void *context) {
     const cudalog_nccl_order *const order = context;
     const cudalog_deadline deadline = cudalog_deadline_in(CUDALOG_NCCL_LIMIT_MS * CUDALOG_MS);
     size_t count;
-    cudalog_socket *const sockets = cudalog_list_sockets(order->port, &count);
+    cudalog_socket *const sockets = list_sockets(order->port, &count);
     const cudalog_socket *ours = NULL;
     size_t listeners = 0;
     for (size_t i = 0; i < count; i++) {
@@ -81,7 +167,10 @@ void cudalog_ask_nccl(const void *context) {
             ours == NULL && each->state == TCP_LISTEN && is_jobs(order, each->inode) ? each : ours;
     }
     if (ours != NULL && order->risky_version != NULL) {
-        cudalog_answer(json_pack("{s:[{s:s}]}", "collectives", "not_asked", order->risky_version));
+        cudalog_collective *unasked = CUDALOG_NEW(cudalog_collective);
+        unasked->not_asked = true;
+        unasked->version = order->risky_version;
+        tell((cudalog_collectives){&unasked, 1});
         ours = NULL;
     }
     for (int i = 0; ours != NULL && i < MOST_CONNECTIONS && cudalog_time_left(deadline) != 0; i++) {

@@ -3,9 +3,13 @@
 #ifndef CUDALOG_LIVE_NCCL_H
 #define CUDALOG_LIVE_NCCL_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "command/common/pool.h"
+
 #include <sys/types.h>
+
+/* The first that has a known fault; "" if one is unknown, or there are none, as where NCCL was
+ * linked statically. NULL if all may be asked. */
+const char *cudalog_find_risky_nccl(cudalog_texts versions);
 
 enum {
     CUDALOG_NCCL_LIMIT_MS = 3000
@@ -20,8 +24,8 @@ typedef struct cudalog_nccl_order {
 } cudalog_nccl_order;
 
 /* Takes a cudalog_nccl_order. It connects only if one of the processes listens on that port, and
- * asks only one of them. It answers with `collectives`: see live/nccl_status.h. For a risky version
- * it connects to none, and that list only has it as `not_asked`. */
+ * asks only one of them. It answers with a sighting's collectives. For a risky version it connects
+ * to none, and only tells that it was not asked. */
 void cudalog_ask_nccl(const void *order);
 
 #endif

@@ -1,10 +1,9 @@
 #include "command/live/nccl_status.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "library/base/scan.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* They keep an observation short. */
 enum {
@@ -16,9 +15,9 @@ enum {
 
 /* A *difference* is one of a communicator, and has a *part* for each set of ranks that agree. */
 typedef struct {
-    json_t *list;
-    json_t *difference; /* these two are being read, or are NULL */
-    json_t *part;
+    cudalog_collectives list;
+    cudalog_collective *difference; /* these two are being read, or are NULL */
+    cudalog_rank_part *part;
     int32_t sizes[MOST_SIZES]; /* of the communicators in each of the summary's groups */
     int32_t size;              /* of the one being read, as is `name` */
     char name[17];
@@ -68,18 +67,19 @@ static void read_heading(reader *self, const char *at) {
         scan_word(&at, self->name, sizeof self->name);
         self->size = group < MOST_SIZES ? self->sizes[group] : 0;
         self->has_troubles = true;
-        self->difference = self->part = NULL;
+        self->difference = NULL;
+        self->part = NULL;
     }
 }
 
 static void begin_difference(reader *self, const char *in) {
-    self->difference = self->part = NULL;
-    if (json_array_size(self->list) < MOST_DIFFERENCES) {
-        self->difference = cudalog_must(json_object());
-        cudalog_set_string(self->difference, "communicator", self->name);
-        cudalog_set_known(self->difference, "size", self->size != 0 ? self->size : -1);
-        cudalog_set_string(self->difference, "differ_in", in);
-        json_array_append_new(self->list, self->difference);
+    self->difference = NULL;
+    self->part = NULL;
+    if (self->list.count < MOST_DIFFERENCES) {
+        self->difference = CUDALOG_ADD(cudalog_collective, self->list);
+        self->difference->communicator = cudalog_keep(self->name);
+        self->difference->size = self->size != 0 ? self->size : CUDALOG_UNKNOWN;
+        self->difference->differ_in = cudalog_keep(in);
     }
 }
 
@@ -87,18 +87,15 @@ static void begin_difference(reader *self, const char *in) {
 static void begin_part(reader *self, int32_t count, const char *at) {
     char status[16];
     uint64_t launched = 0;
-    json_t *const parts = cudalog_list_in(self->difference, "parts");
-    if (json_array_size(parts) == MOST_PARTS) {
-        json_array_remove(parts, MOST_PARTS - 1);
-    }
-    self->part = cudalog_must(json_pack("{s:i}", "count", count));
-    json_array_append_new(parts, self->part);
+    self->difference->parts.count -= self->difference->parts.count == MOST_PARTS;
+    self->part = CUDALOG_ADD(cudalog_rank_part, self->difference->parts);
+    self->part->count = (uint32_t)count;
     if (cudalog_scan_literal(&at, "status ") && scan_word(&at, status, sizeof status)) {
-        cudalog_set_string(self->part, "status", status);
+        self->part->status = cudalog_keep(status);
     } else if (cudalog_scan_literal(&at, "not launched") ||
                (cudalog_scan_literal(&at, "launched up to operation ") &&
                 cudalog_scan_number(&at, &launched))) {
-        cudalog_set_count(self->part, "launched", launched);
+        self->part->launched = (int64_t)(launched & INT64_MAX);
     }
 }
 
@@ -115,17 +112,16 @@ static void read_rank(reader *self, const char *at) {
     if (self->part == NULL) {
         return;
     }
-    json_t *const ranks = cudalog_list_in(self->part, "ranks");
-    if (json_array_size(ranks) < MOST_RANKS) {
-        json_array_append_new(ranks, json_integer(number));
+    if (self->part->ranks.count < MOST_RANKS) {
+        *CUDALOG_PUSH(self->part->ranks) = number;
     }
     char node[48];
     at = memmem(at, strcspn(at, "\n"), OWNER, strlen(OWNER));
-    if (cudalog_number_of(self->part, "count") == 1 && at != NULL &&
-        cudalog_scan_literal(&at, OWNER) && cudalog_scan_int32(&at, &number) &&
-        cudalog_scan_literal(&at, " on node ") && scan_word(&at, node, sizeof node)) {
-        cudalog_set_known(self->part, "pid", number);
-        cudalog_set_string(self->part, "node", node);
+    if (self->part->count == 1 && at != NULL && cudalog_scan_literal(&at, OWNER) &&
+        cudalog_scan_int32(&at, &number) && cudalog_scan_literal(&at, " on node ") &&
+        scan_word(&at, node, sizeof node)) {
+        self->part->pid = number;
+        self->part->node = cudalog_keep(node);
     }
 }
 
@@ -154,23 +150,24 @@ static void read_line(reader *self, const char *at) {
                cudalog_scan_literal(&rest, " ranks have ")) {
         begin_part(self, count, rest);
     } else {
-        self->difference = self->part = NULL;
+        self->difference = NULL;
+        self->part = NULL;
         read_summary_row(self, at);
     }
 }
 
-json_t *cudalog_read_nccl_status(const char *text) {
-    reader self = {.list = cudalog_must(json_array())};
+cudalog_collectives cudalog_read_nccl_status(const char *text) {
+    reader self = {.size = 0};
     /* A line with no ending may have lost digits. */
     for (const char *end; (end = strchr(text, '\n')) != NULL; text = end + 1) {
         read_line(&self, text + strspn(text, " "));
     }
     if (self.is_unsound) {
-        json_array_clear(self.list);
-        json_array_append_new(self.list, json_pack("{s:b}", "unsound", true));
+        self.list.count = 0;
+        CUDALOG_ADD(cudalog_collective, self.list)->unsound = true;
     } else if (self.is_whole && self.has_communicators && !self.has_troubles &&
-               json_array_size(self.list) == 0) {
-        json_array_append_new(self.list, json_pack("{s:b}", "agree", true));
+               self.list.count == 0) {
+        CUDALOG_ADD(cudalog_collective, self.list)->agree = true;
     }
     return self.list;
 }

@@ -1,18 +1,14 @@
 #include "command/live/observations.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "command/common/text.h"
-#include "command/facts/inspection.h"
 #include "command/facts/observation.h"
-#include "command/live/process.h"
 #include "library/base/hash.h"
-#include "library/base/unconst.h"
 #include "library/os/process.h"
 #include "library/record/kernel_name.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -26,153 +22,151 @@ typedef struct {
     int32_t pid;
 } writer;
 
-static void write_line(const writer *self, const char *of, const json_t *fields) {
-    char *const line =
-        cudalog_observation_line(of, self->origin, self->pid, self->shared->time_ns, fields);
-    (void)fputs(line, self->shared->stream);
-    free(line);
+static void write_line(const writer *self, cudalog_observation seen) {
+    (void)fputs(cudalog_observation_line(seen, self->origin, self->pid, self->shared->time_ns),
+                self->shared->stream);
 }
 
-/* Takes over the piece, and returns its id: a hash of it, and so the same on every host. */
-static json_t *write_piece(const writer *self, json_t *piece) {
-    char *const text = cudalog_must(json_dumps(piece, JSON_COMPACT));
-    const uint64_t hash = cudalog_hash_bytes(0, text, strlen(text));
-    const size_t before = self->shared->pieces.count;
-    cudalog_map_get(&self->shared->pieces, &hash, sizeof hash, sizeof hash);
-    cudalog_set_hex(piece, "id", hash);
-    if (self->shared->pieces.count != before) {
-        write_line(self, CUDALOG_OF_FRAMES, piece);
+/* Gives it its id, and writes it unless that has been done. */
+static void write_piece(const writer *self, cudalog_piece *piece) {
+    const char *const text = cudalog_spell(CUDALOG_AS(cudalog_piece, piece));
+    piece->id = cudalog_sprint("0x%lx", cudalog_hash_bytes(0, text, strlen(text)));
+    bool *const is_written = cudalog_map_at(&self->shared->pieces, piece->id, sizeof(bool));
+    if (!*is_written) {
+        write_line(self, CUDALOG_OBSERVED(FRAMES, .piece = piece));
     }
-    json_t *const id = json_incref(json_object_get(piece, "id"));
-    json_decref(piece);
-    free(text);
-    return id;
+    *is_written = true;
 }
 
-/* From the outermost frame inwards, so that stacks share their outer pieces. */
-static void write_frames(const writer *self, json_t *object, const char *key, const char *id_key) {
-    const json_t *const frames = json_object_get(object, key);
-    json_t *caller = NULL;
-    for (size_t end = json_array_size(frames); end != 0;) {
-        json_t *const part = cudalog_must(json_array());
-        for (size_t bytes = 0; end != 0; end--) {
-            json_t *const frame = json_array_get(frames, end - 1);
-            bytes += json_dumpb(frame, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII) + 1;
-            if (bytes > BYTES_OF_A_PIECE && json_array_size(part) != 0) {
+/* Those frames, of the one kind that the stack has. */
+static cudalog_caller part_of(cudalog_caller stack, size_t start, size_t end) {
+    return stack.python_depth != 0
+               ? (cudalog_caller){NULL, 0, stack.python_frames + start, end - start}
+               : (cudalog_caller){stack.call_site + start, end - start, NULL, 0};
+}
+
+/* From the outermost frame inwards, so that stacks share their outer pieces. Returns the last id.
+ */
+static const char *write_frames(const writer *self, cudalog_caller stack) {
+    cudalog_piece piece = CUDALOG_BLANK(cudalog_piece);
+    for (size_t end = stack.call_site_depth + stack.python_depth, start = end; end != 0;
+         end = start) {
+        for (size_t bytes = 0; start != 0; start--) {
+            bytes +=
+                1 +
+                strlen(stack.python_depth != 0
+                           ? cudalog_spell(
+                                 CUDALOG_AS(cudalog_python_frame, &stack.python_frames[start - 1]))
+                           : cudalog_spell(CUDALOG_AS(cudalog_frame, &stack.call_site[start - 1])));
+            if (bytes > BYTES_OF_A_PIECE && start != end) {
                 break;
             }
-            json_array_insert(part, 0, frame);
         }
-        caller = write_piece(
-            self, cudalog_must(json_pack("{s:o*, s:o}", "caller", caller, "frames", part)));
+        piece = (cudalog_piece){"", piece.id, part_of(stack, start, end)};
+        write_piece(self, &piece);
     }
-    json_object_del(object, key);
-    json_object_set_new(object, id_key, caller);
+    return piece.id;
 }
 
-static void write_with_stacks(const writer *self, const char *of, json_t *object) {
-    write_frames(self, object, "call_site", "native_stack");
-    write_frames(self, object, "python_frames", "python_stack");
-    write_line(self, of, object);
+/* Empties the stacks. */
+static cudalog_stack_ids write_stacks(const writer *self, cudalog_caller *stacks) {
+    const cudalog_caller whole = *stacks;
+    *stacks = (cudalog_caller){0};
+    const char *const native =
+        write_frames(self, (cudalog_caller){whole.call_site, whole.call_site_depth, NULL, 0});
+    return (cudalog_stack_ids){
+        native,
+        write_frames(self, (cudalog_caller){NULL, 0, whole.python_frames, whole.python_depth})};
 }
 
-/* What keeps us from the process, if anything does. It goes with the main thread. */
-static void describe_problem(const cudalog_inspected *process, json_t *thread) {
+/* What keeps us from the process. */
+static void describe_problem(const cudalog_inspected *process, cudalog_seen_thread *thread) {
+    cudalog_thread_traits *const traits = &thread->traits;
     const pid_t pid = process->task.id;
+    const int lack = process->seen.lack;
     cudalog_task now;
-    if (json_is_true(json_object_get(process->seen, "done"))) {
-        return;
-    }
     if (!cudalog_read_process(pid, &now) || cudalog_is_zombie(&now)) {
-        cudalog_set_string(thread, "problem", "gone");
+        traits->problem = CUDALOG_PROBLEM_GONE;
         return;
     }
-    const bool is_denied = cudalog_has(process->seen, "denied");
-    char *const function = cudalog_kernel_function_of(pid, pid);
-    char *const scope = cudalog_read_text("/proc/sys/kernel/yama/ptrace_scope");
-    cudalog_set_string(thread, "problem", is_denied ? "denied" : "unread");
-    if (cudalog_has(process->seen, "lack")) {
-        cudalog_set_string(thread, "lack",
-                           cudalog_number_of(process->seen, "lack") == EMFILE   ? "descriptors"
-                           : cudalog_number_of(process->seen, "lack") == EAGAIN ? "processes"
-                                                                                : "memory");
+    traits->problem = process->seen.denied ? CUDALOG_PROBLEM_DENIED : CUDALOG_PROBLEM_UNREAD;
+    traits->lack = lack == 0        ? 0
+                   : lack == EMFILE ? CUDALOG_WANT_DESCRIPTORS
+                   : lack == EAGAIN ? CUDALOG_WANT_PROCESSES
+                                    : CUDALOG_WANT_MEMORY;
+    thread->state[0] = now.state;
+    traits->kernel_function =
+        now.state == 'D' ? cudalog_kernel_function_of(pid, pid) : traits->kernel_function;
+    if (process->seen.denied) {
+        char *const scope = cudalog_read_text("/proc/sys/kernel/yama/ptrace_scope");
+        traits->other_user = cudalog_status_number(pid, pid, "Uid") != geteuid();
+        traits->ptrace_scope = (uint32_t)strtoul(scope, NULL, 10);
+        free(scope);
     }
-    cudalog_set_string(thread, "state", (const char[]){now.state, '\0'});
-    cudalog_set_string(thread, "kernel_function", now.state == 'D' ? function : "");
-    cudalog_set_flag(thread, "other_user",
-                     is_denied && cudalog_status_number(pid, pid, "Uid") != geteuid());
-    cudalog_set_known(thread, "ptrace_scope", is_denied && scope[0] > '0' ? scope[0] - '0' : -1);
-    free(function);
-    free(scope);
+}
+
+static void write_thread(const writer *self, const cudalog_inspected *process,
+                         cudalog_seen_thread thread) {
+    thread.traits.name = thread.main ? process->task.name : thread.traits.name;
+    if (thread.main && !process->seen.done) {
+        describe_problem(process, &thread);
+    }
+    thread.pid = process->member != process ? (uint32_t)process->task.id : 0;
+    thread.aside = process->is_aside;
+    thread.ids = write_stacks(self, &thread.stacks);
+    write_line(self, CUDALOG_OBSERVED(THREAD, .thread = &thread));
 }
 
 static void write_threads(const writer *self, const cudalog_inspected *process) {
-    json_t *const threads = cudalog_list_in(process->seen, "threads");
-    if (json_array_size(threads) == 0) {
-        json_array_append_new(threads, json_pack("{s:b}", "main", true));
+    CUDALOG_EACH(thread, process->seen.threads) {
+        write_thread(self, process, *thread);
     }
-    json_t *thread;
-    CUDALOG_EACH(thread, threads) {
-        if (cudalog_has(thread, "main")) {
-            cudalog_set_string(thread, "name", process->task.name);
-            describe_problem(process, thread);
-        }
-        cudalog_set_known(thread, "pid", process->member != process ? process->task.id : -1);
-        cudalog_set_flag(thread, "aside", process->is_aside);
-        write_with_stacks(self, CUDALOG_OF_THREAD, thread);
+    if (process->seen.threads.count == 0) {
+        cudalog_seen_thread unseen = CUDALOG_BLANK(cudalog_seen_thread);
+        unseen.main = true;
+        write_thread(self, process, unseen);
     }
 }
 
-static void write_launches(const writer *self, const json_t *seen) {
-    json_t *launch;
-    CUDALOG_EACH(launch, json_object_get(seen, "launches")) {
-        if (strlen(cudalog_string_of(launch, "kernel")) > LONGEST_KERNEL_NAME) {
-            char name[CUDALOG_KERNEL_NAME_SIZE];
-            cudalog_shorten_kernel_name(cudalog_string_of(launch, "kernel"), name);
-            cudalog_set_string(launch, "kernel", name);
+static void write_launches(const writer *self, const cudalog_seen_work *work) {
+    for (size_t i = 0; i < work->launch_count; i++) {
+        cudalog_seen_launch seen = {.launch = work->launches[i], .finished = work->finished};
+        char name[CUDALOG_KERNEL_NAME_SIZE];
+        if (strlen(seen.launch.kernel) > LONGEST_KERNEL_NAME) {
+            cudalog_shorten_kernel_name(seen.launch.kernel, name);
+            seen.launch.kernel = name;
         }
-        cudalog_set_flag(launch, "finished", cudalog_has(seen, "finished"));
-        write_with_stacks(self, CUDALOG_OF_LAUNCH, launch);
-    }
-}
-
-static void copy_fields(json_t *target, const json_t *source, const char *const *keys) {
-    for (; *keys != NULL; keys++) {
-        json_object_set(target, *keys, json_object_get(source, *keys));
+        seen.ids = write_stacks(self, &seen.launch.caller);
+        write_line(self, CUDALOG_OBSERVED(LAUNCH, .launch = &seen));
     }
 }
 
 cudalog_origin cudalog_origin_of_member(const cudalog_inspected *member) {
-    const json_t *const variables = cudalog_variables_of(member);
     cudalog_origin origin = *cudalog_origin_now();
-    cudalog_copy_string(origin.job, sizeof origin.job, cudalog_string_of(variables, "job"));
-    origin.rank = cudalog_has(variables, "rank") ? (int32_t)cudalog_number_of(variables, "rank")
-                                                 : CUDALOG_UNKNOWN;
+    cudalog_copy_string(origin.job, sizeof origin.job, member->seen.standing.of.job);
+    origin.rank = member->seen.standing.rank;
     return origin;
 }
 
 void cudalog_write_member(cudalog_inspection_writer *shared, const cudalog_inspected *member,
                           const cudalog_origin *origin, int32_t pid) {
     const writer self = {shared, origin, pid};
-    json_t *const fields =
-        cudalog_must(json_pack("{s:i}", "seconds", CUDALOG_INSPECTION_MS / 1000));
-    json_object_update(fields, cudalog_unconst(shared->occasion));
-    copy_fields(fields, cudalog_variables_of(member),
-                (const char *const[]){"job", "launch", "attempt", "requeue", "world_size", NULL});
-    copy_fields(fields, member->seen,
-                (const char *const[]){"idle_threads", "progress", "launch_unknown", NULL});
-    cudalog_set_flag(fields, "gpu", member->uses_gpu);
-    write_line(&self, CUDALOG_OF_INSPECTION, fields);
-    json_decref(fields);
-
+    const cudalog_sighting *const seen = &member->seen;
+    const cudalog_seen_member own = {CUDALOG_INSPECTION_MS / 1000,
+                                     shared->occasion,
+                                     seen->standing.of,
+                                     seen->idle_threads,
+                                     seen->progress,
+                                     seen->work.launch_unknown,
+                                     member->uses_gpu};
+    write_line(&self, CUDALOG_OBSERVED(INSPECTION, .member = &own));
     CUDALOG_EACH_INSPECTED(each, shared->selection) {
         if (each->member == member) {
             write_threads(&self, each);
         }
     }
-    write_launches(&self, member->seen);
-    const json_t *collective;
-    CUDALOG_EACH(collective, json_object_get(member->seen, "collectives")) {
-        write_line(&self, CUDALOG_OF_COLLECTIVE, collective);
+    write_launches(&self, &seen->work);
+    CUDALOG_EACH(collective, seen->collectives) {
+        write_line(&self, CUDALOG_OBSERVED(COLLECTIVE, .collective = collective));
     }
 }

@@ -2,19 +2,15 @@
 #ifndef CUDALOG_LIVE_OBSERVATIONS_H
 #define CUDALOG_LIVE_OBSERVATIONS_H
 
-#include "command/common/map.h"
 #include "command/live/selection.h"
-#include "library/os/origin.h"
-
-#include <stdio.h>
 
 /* Set all but the last, which starts as zero. */
 typedef struct cudalog_inspection_writer {
     FILE *stream;
     const cudalog_selection *selection;
     uint64_t time_ns;
-    const json_t *occasion; /* more fields of each member's own observation, or NULL */
-    cudalog_map pieces;     /* of stacks, that have been written; free it at the end */
+    cudalog_occasion occasion;
+    cudalog_map pieces; /* of stacks, that have been written; free it at the end */
 } cudalog_inspection_writer;
 
 /* This host, and the rank and job that its variables give. */

@@ -1,17 +1,85 @@
+/* The history of a tracked process, read through its memory. */
 #include "command/live/process.h"
 
-#include "command/common/errand.h"
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
-#include "command/live/environment.h"
-#include "command/live/history.h"
-#include "command/live/nccl_version.h"
 #include "command/live/thread.h"
+#include "command/machine/binary.h"
 #include "command/machine/history.h"
+#include "command/machine/maps.h"
+#include "library/track/reader.h"
 
+#include <gelf.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
+#include <unistd.h>
+
+enum {
+    STEP = 1 << 16
+};
+
+typedef struct {
+    const cudalog_space *space;
+    uint64_t address;
+    char *copy;
+} copier;
+
+/* The version of each copy of NCCL that is loaded, such as "2.28.9"; "" for one that does not tell.
+ * The status port's own answer names it too late. */
+static cudalog_texts list_nccl_versions(const cudalog_space *space) {
+    cudalog_texts list = {0};
+    for (size_t i = 0; i < space->module_count; i++) {
+        Dwfl_Module *const module = space->modules[i];
+        const char *const path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+        if (cudalog_is_of_family(path, "nccl")) {
+            Elf *const elf = dwfl_module_getelf(module, &(Dwarf_Addr){0});
+            *CUDALOG_PUSH(list) = cudalog_find_release(elf, "NCCL version ", "");
+        }
+    }
+    return list;
+}
+
+/* To read a page that was never used makes the process pay for it. These lists are filled from
+ * their start, so the copy ends with the first step that is all zero. */
+static void copy_used(const copier *self, size_t start, size_t size) {
+    static const char ZEROS[STEP];
+    for (size_t at = start; at < start + size; at += STEP) {
+        const size_t length = start + size - at < STEP ? start + size - at : STEP;
+        if (!cudalog_peek(self->space, self->address + at, self->copy + at, length) ||
+            memcmp(self->copy + at, ZEROS, length) == 0) {
+            return;
+        }
+    }
+}
+
+#define PART(name) \
+    offsetof(cudalog_track_history, name), sizeof(((cudalog_track_history *)NULL)->name)
+
+/* A copy of all but the allocations, for the caller to free. NULL if the process is not tracked.
+ * The lanes come after the operations, so that work which finishes meanwhile is seen as finished.
+ */
+static cudalog_track_history *copy_history(const cudalog_space *space) {
+    cudalog_mapping mapping;
+    for (const char *at = space->maps; cudalog_next_mapping(&at, &mapping);) {
+        if (strcmp(mapping.name, "/memfd:" CUDALOG_TRACK_FILE_NAME) != 0) {
+            continue;
+        }
+        cudalog_track_history *const history = cudalog_must(calloc(1, sizeof *history));
+        const copier self = {space, mapping.start, (char *)history};
+        cudalog_peek(space, mapping.start + offsetof(cudalog_track_history, operations),
+                     history->operations, sizeof history->operations);
+        copy_used(&self, PART(head));
+        copy_used(&self, PART(lanes));
+        copy_used(&self, PART(frames));
+        copy_used(&self, PART(names));
+        if (cudalog_track_is_readable(history)) {
+            return history;
+        }
+        free(history);
+    }
+    return NULL;
+}
 
 enum {
     MS_BETWEEN_LOOKS = 100,
@@ -19,19 +87,23 @@ enum {
     MOST_KINDS_OF_THREAD = 256
 };
 
-static void answer_with(const char *key, json_t *value) {
-    cudalog_answer(json_pack("{s:o}", key, value));
+static cudalog_sighting *part;
+
+static void tell(void) {
+    cudalog_answer(CUDALOG_AS(cudalog_sighting, part));
 }
 
 static void ask_for_sample(void) {
-    cudalog_answer_and_wait(json_pack("{s:b}", "wants_sample", true));
+    part->wants_sample = true;
+    tell();
+    cudalog_await_parent();
 }
 
-static bool answer_variables(pid_t pid) {
-    json_t *const variables = cudalog_describe_adopted_variables();
-    cudalog_set_flag(variables, "spawned", cudalog_was_spawned(pid));
-    const bool is_ranked = cudalog_has(variables, "rank");
-    answer_with("variables", variables);
+/* Returns whether it has a rank. */
+static bool tell_standing(pid_t pid) {
+    part->standing = cudalog_find_standing(pid);
+    const bool is_ranked = part->standing.rank >= 0;
+    tell();
     return is_ranked;
 }
 
@@ -54,67 +126,59 @@ static bool look_again_and_again(cudalog_looker *looker, cudalog_live_thread *th
             return is_there;
         }
         usleep((useconds_t)(cudalog_time_left(looker->next_look) / 1000));
-        cudalog_answer(json_object()); /* a sign of life */
+        tell(); /* a sign of life */
     }
 }
 
 /* Threads that differ only by their ids, as those of a pool do, become one with a `count`. */
 static void answer_threads(const cudalog_process_order *order, const cudalog_looker *looker,
                            const cudalog_live_thread *threads, size_t count) {
-    json_t *const kinds = cudalog_must(json_array());
-    json_t *const totals = cudalog_must(json_array());
-    json_int_t idle = 0;
+    CUDALOG_LIST_OF(cudalog_seen_thread *) kinds = {0};
+    cudalog_map by_spelling = {0};
     for (const cudalog_live_thread *thread = threads; thread < threads + count; thread++) {
         const bool is_main = thread->tid == order->main_thread;
-        json_t *const seen =
+        cudalog_seen_thread *const seen =
             is_main || !thread->has_gone
                 ? cudalog_describe_thread(looker, thread, is_main, order->idle_threads_too)
                 : NULL;
-        size_t at = 0;
-        while (at < json_array_size(kinds) && !json_equal(json_array_get(kinds, at), seen)) {
-            at++;
+        part->idle_threads += seen == NULL && !thread->has_gone;
+        if (seen == NULL) {
+            continue;
         }
-        if (seen != NULL && at == json_array_size(kinds) &&
-            (is_main || at < MOST_KINDS_OF_THREAD)) {
-            json_array_append(kinds, seen);
-            json_array_append_new(totals, json_pack("{s:i}", "tid", thread->tid));
+        cudalog_seen_thread **const kind = cudalog_map_at(
+            &by_spelling, cudalog_spell(CUDALOG_AS(cudalog_seen_thread, seen)), sizeof(void *));
+        if (is_main && looker->python.is_there) {
+            seen->python = looker->python.memory.layout != NULL ? CUDALOG_PYTHON_KNOWN
+                                                                : CUDALOG_PYTHON_UNKNOWN;
         }
-        if (at < json_array_size(kinds)) {
-            cudalog_add_count(json_array_get(totals, at), "count", 1);
+        if (*kind == NULL && (is_main || kinds.count < MOST_KINDS_OF_THREAD)) {
+            *kind = *CUDALOG_PUSH(kinds) = seen;
+            seen->tid = is_main ? 0 : (uint32_t)thread->tid;
         }
-        idle += seen == NULL && !thread->has_gone;
-        json_decref(seen);
+        if (*kind != NULL && !is_main) {
+            (*kind)->count++;
+        }
     }
-    json_t *kind;
     CUDALOG_EACH(kind, kinds) {
-        if (!cudalog_has(kind, "main")) {
-            json_object_update(kind, json_array_get(totals, at_kind));
-        } else if (looker->python.is_there) {
-            cudalog_set_string(kind, "python",
-                               looker->python.memory.layout != NULL ? "known" : "unknown");
-        }
-        answer_with("threads", json_pack("[O]", kind));
+        *CUDALOG_PUSH(part->threads) = kind;
+        tell();
     }
-    answer_with("idle_threads", json_integer(idle));
-    json_decref(kinds);
-    json_decref(totals);
+    cudalog_map_free(&by_spelling);
 }
 
 /* Launch by launch, since together they may be more than one answer holds. */
 static void answer_work(const cudalog_space *space, const cudalog_track_history *at_first) {
-    cudalog_track_history *const history = cudalog_copy_history(space);
+    cudalog_track_history *const history = copy_history(space);
     if (history == NULL) {
         return;
     }
-    json_t *const work = cudalog_describe_work(history);
-    json_t *launch;
-    CUDALOG_EACH(launch, json_object_get(work, "launches")) {
-        answer_with("launches", json_pack("[O]", launch));
+    const cudalog_seen_work work = cudalog_describe_work(history);
+    for (size_t i = 0; i < work.launch_count; i++) {
+        part->work = (cudalog_seen_work){&work.launches[i], 1, "", work.finished, ""};
+        tell();
     }
-    json_object_del(work, "launches");
-    cudalog_set_flag(work, "progress",
-                     at_first != NULL && history->head.progress > at_first->head.progress);
-    cudalog_answer(work);
+    part->work.launch_unknown = work.launch_unknown;
+    part->progress = at_first != NULL && history->head.progress > at_first->head.progress;
     free(history);
 }
 
@@ -135,14 +199,15 @@ static void inspect_space(const cudalog_process_order *order, const cudalog_spac
     for (size_t i = 0; i < count; i++) {
         threads[i].tid = tids[i];
     }
-    cudalog_track_history *const at_first = cudalog_copy_history(space);
+    cudalog_track_history *const at_first = copy_history(space);
     const bool is_there = look_again_and_again(&looker, threads, count);
-    answer_with("nccl_versions", cudalog_list_nccl_versions(space));
+    part->nccl_versions = list_nccl_versions(space);
     answer_threads(order, &looker, threads, count);
     answer_work(space, at_first);
-    answer_with("done", json_boolean(is_there));
+    part->done = is_there;
+    tell();
     for (size_t i = 0; i < count; i++) {
-        cudalog_forget_thread(&threads[i]);
+        free(threads[i].stands);
     }
     free(at_first);
     free(threads);
@@ -151,8 +216,9 @@ static void inspect_space(const cudalog_process_order *order, const cudalog_spac
 
 void cudalog_inspect_process(const void *context) {
     const cudalog_process_order *const order = context;
+    part = CUDALOG_NEW(cudalog_sighting);
     cudalog_adopt_first_variables(order->main_thread);
-    answer_variables(order->pid);
+    tell_standing(order->pid);
     if (order->memory < 0) {
         return;
     }
@@ -164,7 +230,7 @@ void cudalog_inspect_process(const void *context) {
     cudalog_space space;
     cudalog_open_space(&space, order->main_thread, order->memory);
     cudalog_adopt_present_variables(&space);
-    if (answer_variables(order->pid) || !order->only_if_ranked) {
+    if (tell_standing(order->pid) || !order->only_if_ranked) {
         inspect_space(order, &space);
     }
     cudalog_close_space(&space);

@@ -1,8 +1,6 @@
 #include "command/live/profile.h"
 
 #include "command/common/errand.h"
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 
 #include <linux/perf_event.h>
 #include <poll.h>
@@ -47,17 +45,20 @@ static int open_event(pid_t tid) {
                          : syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC));
 }
 
+typedef struct {
+    bool works;
+} outcome;
+CUDALOG_SHAPE(outcome, FIELD(works));
+
 static void try_on_self(const void *unused) {
     (void)unused;
-    cudalog_answer(json_pack("{s:b}", "works", open_event(0) >= 0));
+    cudalog_answer(outcome_shape, &(outcome){open_event(0) >= 0});
 }
 
 bool cudalog_can_profile(void) {
-    json_t *const answer = cudalog_must(json_object());
-    cudalog_run_errand(try_on_self, NULL, MOST_MS_TO_TRY * CUDALOG_MS, answer);
-    const bool works = json_is_true(json_object_get(answer, "works"));
-    json_decref(answer);
-    return works;
+    outcome tried = {false};
+    cudalog_run_errand(try_on_self, NULL, MOST_MS_TO_TRY * CUDALOG_MS, CUDALOG_AS(outcome, &tried));
+    return tried.works;
 }
 
 static bool take_record(const struct perf_event_mmap_page *ring, size_t page,

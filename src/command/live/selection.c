@@ -66,10 +66,7 @@ static bool has_marked_ancestor(const table *all, const entry *each) {
 /* One of a cudalog command's own children, such as the errand that listens for Xids. It is no part
  * of any job. */
 static bool is_cudalogs_fork(const cudalog_task *task) {
-    char *const program = task->only_forked ? cudalog_link_of(task->id, "exe") : NULL;
-    const bool is_ours = program != NULL && strcmp(basename(program), "cudalog") == 0;
-    free(program);
-    return is_ours;
+    return task->only_forked && strcmp(basename(cudalog_program_of(task->id)), "cudalog") == 0;
 }
 
 static void add(cudalog_selection *selection, const entry *each, cudalog_inspected *parent) {
@@ -78,18 +75,18 @@ static void add(cudalog_selection *selection, const entry *each, cudalog_inspect
         return;
     }
     const pid_t pid = each->task.id;
-    char *const program = cudalog_link_of(pid, "exe");
+
     /* A fork has its parent's descriptors, and cannot use them. */
     const bool inherited =
         each->task.only_forked && cudalog_has_open(each->task.parent, ANY_DEVICE);
+    const cudalog_sighting nothing = CUDALOG_BLANK(cudalog_sighting);
     selection->list[selection->count++] = (cudalog_inspected){
         .task = each->task,
         .parent = parent,
         .uses_gpu = !inherited && cudalog_has_open(pid, ANY_DEVICE),
-        .is_wrapper = fnmatch(WRAPPERS, basename(program), FNM_EXTMATCH) == 0,
+        .is_wrapper = fnmatch(WRAPPERS, basename(cudalog_program_of(pid)), FNM_EXTMATCH) == 0,
         .only_if_ranked = each->mark != CHOSEN && (parent == NULL || parent->only_if_ranked),
-        .seen = cudalog_must(json_object())};
-    free(program);
+        .seen = nothing};
 }
 
 static cudalog_selection choose_marked(table *all) {
@@ -125,15 +122,14 @@ cudalog_selection cudalog_choose_families(const pid_t *pids, size_t count) {
 
 /* The rank that the others wait for may not have started CUDA yet. */
 static void mark_siblings(const table *all, const entry *chosen) {
-    char *const program = cudalog_link_of(chosen->task.id, "exe");
+    const char *const program = cudalog_program_of(chosen->task.id);
     for (entry *each = all->entries; each < all->entries + all->count; each++) {
         if (each->mark == NOT_CHOSEN && each->task.parent == chosen->task.parent) {
-            char *const theirs = cudalog_link_of(each->task.id, "exe");
-            each->mark = strcmp(program, theirs) == 0 ? IF_RANKED : NOT_CHOSEN;
-            free(theirs);
+
+            each->mark =
+                strcmp(program, cudalog_program_of(each->task.id)) == 0 ? IF_RANKED : NOT_CHOSEN;
         }
     }
-    free(program);
 }
 
 static bool mark_holders(const table *all, const char *device) {
@@ -160,9 +156,7 @@ cudalog_selection cudalog_choose_by_gpu(void) {
 }
 
 void cudalog_selection_free(cudalog_selection *selection) {
-    for (size_t i = 0; i < selection->count; i++) {
-        json_decref(selection->list[i].seen);
-    }
+    cudalog_pool_free(&selection->pool);
     free(selection->list);
     *selection = (cudalog_selection){0};
 }

@@ -2,9 +2,8 @@
 #ifndef CUDALOG_LIVE_SELECTION_H
 #define CUDALOG_LIVE_SELECTION_H
 
-#include "command/live/task.h"
-
-#include <jansson.h>
+#include "command/live/process.h"
+#include "command/machine/task.h"
 
 enum {
     CUDALOG_MOST_INSPECTED = 4096
@@ -17,7 +16,7 @@ typedef struct cudalog_inspected {
     bool is_wrapper;     /* its program only starts others, as a shell does */
     bool only_if_ranked; /* it is merely like a process that has a GPU open */
 
-    json_t *seen; /* its errand's answers: see live/process.h */
+    cudalog_sighting seen;
 
     /* live/members.h settles these. */
     struct cudalog_inspected *member; /* whose observations tell of it; NULL for none */
@@ -28,6 +27,7 @@ typedef struct cudalog_inspected {
 typedef struct cudalog_selection {
     cudalog_inspected *list;
     size_t count;
+    cudalog_pool pool; /* of what is seen */
     bool by_gpu;
     bool was_cut; /* at CUDALOG_MOST_INSPECTED */
 } cudalog_selection;
@@ -40,20 +40,8 @@ cudalog_selection cudalog_choose_by_gpu(void);
 
 void cudalog_selection_free(cudalog_selection *selection);
 
-static inline json_t *cudalog_variables_of(const cudalog_inspected *process) {
-    return json_object_get(process->seen, "variables");
-}
-
 static inline bool cudalog_is_ranked(const cudalog_inspected *process) {
-    return json_object_get(cudalog_variables_of(process), "rank") != NULL;
-}
-
-/* Whether both have the same value of a variable, or neither has one. */
-static inline bool cudalog_agree_on(const cudalog_inspected *one, const cudalog_inspected *other,
-                                    const char *key) {
-    const json_t *const ones = json_object_get(cudalog_variables_of(one), key);
-    const json_t *const others = json_object_get(cudalog_variables_of(other), key);
-    return ones == others || json_equal(ones, others);
+    return process->seen.standing.rank >= 0;
 }
 
 static inline bool cudalog_is_member(const cudalog_inspected *process) {

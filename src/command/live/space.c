@@ -3,10 +3,11 @@
 #include "command/common/array.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
-#include "command/live/task.h"
 #include "command/machine/binary.h"
 #include "command/machine/maps.h"
+#include "command/machine/task.h"
 
+#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -79,7 +80,7 @@ static void add_module(cudalog_space *space, const cudalog_mapping *whole, const
 
 /* A module is the mappings of one file that follow each other, if any holds code. */
 static void add_modules(cudalog_space *space) {
-    char *const program = cudalog_link_of(space->pid, "exe");
+    const char *const program = cudalog_program_of(space->pid);
     cudalog_mapping whole = {0};
     bool has_code = false;
     for (const char *at = space->maps; at != NULL;) {
@@ -98,7 +99,6 @@ static void add_modules(cudalog_space *space) {
         whole.end = next.end;
         has_code |= next.permissions[2] == 'x';
     }
-    free(program);
 }
 
 void cudalog_open_space(cudalog_space *space, pid_t pid, int memory) {

@@ -1,15 +1,13 @@
 #include "command/live/thread.h"
 
 #include "command/common/array.h"
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/facts/inspection.h"
-#include "command/input/stacks.h"
+#include "command/live/native_stack.h"
 #include "command/live/profile.h"
 #include "library/base/hash.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_MS_TO_RUN = 20, /* for a thread that waits for a processor */
@@ -21,6 +19,13 @@ enum {
     MOST_TRIES_TO_STOP = 3      /* another tracer may have had the thread just then */
 };
 
+/* All NULL unless the thread was blocked. */
+typedef struct {
+    const char *call;
+    const char *on;
+    const char *kernel_function;
+} blocking;
+
 /* The looks at which the thread was at one place, in one state. The rest is from the latest. */
 typedef struct cudalog_stand {
     uint64_t place;
@@ -29,7 +34,7 @@ typedef struct cudalog_stand {
     size_t tries_to_stop;
     uint64_t stack_pointer; /* 0 unless it was blocked */
     bool survives_a_stop;
-    json_t *wait; /* `call`, `on` and `kernel_function` */
+    blocking wait;
     cudalog_native_stack native;
     size_t python_depth;
     cudalog_python_frame python[CUDALOG_MAX_PYTHON_FRAMES];
@@ -83,20 +88,14 @@ static bool profile(const cudalog_looker *looker, const cudalog_live_thread *thr
     return true;
 }
 
-static json_t *describe_wait(const cudalog_looker *looker, const cudalog_task *task) {
+static blocking describe_wait(const cudalog_looker *looker, const cudalog_task *task) {
     const cudalog_system_call *const call = &looker->sample->call;
-    json_t *const wait = cudalog_must(json_object());
-    cudalog_set_string(wait, "call", cudalog_name_system_call(looker->pid, task->id, call));
-    char *const target = cudalog_target_of_descriptor(task->id, cudalog_descriptor_in(call));
-    target[target[0] == '/' ? strnlen(target, 256) : strcspn(target, ":")] = '\0';
-    cudalog_set_string(wait, "on", target); /* a path, or a word such as "pipe" */
-    free(target);
-    if (task->state == 'D') {
-        char *const function = cudalog_kernel_function_of(looker->pid, task->id);
-        cudalog_set_string(wait, "kernel_function", function);
-        free(function);
-    }
-    return wait;
+    const char *const target = cudalog_target_of_descriptor(task->id, cudalog_descriptor_in(call));
+    const size_t length =
+        target[0] == '/' ? 256 : strcspn(target, ":"); /* or a word such as "pipe" */
+    return (blocking){cudalog_name_system_call(looker->pid, task->id, call),
+                      cudalog_sprint("%.*s", (int)length, target),
+                      task->state == 'D' ? cudalog_kernel_function_of(looker->pid, task->id) : ""};
 }
 
 /* A stop would cut short a long call that does not block, such as a read of /dev/urandom. A thread
@@ -138,10 +137,7 @@ static stand *count_stand(cudalog_live_thread *thread, stand *seen) {
          seen->stack_pointer == known->stack_pointer && known->native.depth > seen->native.depth)) {
         seen->native = known->native;
     }
-    if (seen->wait != NULL && (known->wait == NULL || cudalog_has(seen->wait, "call"))) {
-        json_decref(known->wait);
-    } else {
-        json_decref(seen->wait);
+    if (seen->wait.call == NULL || (known->wait.call != NULL && seen->wait.call[0] == '\0')) {
         seen->wait = known->wait;
     }
     *known = *seen;
@@ -257,10 +253,10 @@ static const stand *find_usual(const cudalog_live_thread *thread) {
 /* The driver blocks for a moment now and then while it spins. The stack is then seen in part or not
  * at all, which is no sign that the program has moved on. */
 static bool may_be_drivers_pause(const stand *seen) {
-    return seen->place == 0 || (!seen->native.whole && seen->python_depth == 0 &&
-                                (cudalog_says(seen->wait, "call", "ioctl") ||
-                                 cudalog_says(seen->wait, "call", "futex") ||
-                                 cudalog_outline_of(stacks_of(seen), false).in_driver));
+    return seen->place == 0 ||
+           (!seen->native.whole && seen->python_depth == 0 &&
+            (fnmatch("@(ioctl|futex)", cudalog_or_empty(seen->wait.call), FNM_EXTMATCH) == 0 ||
+             cudalog_outline_of(stacks_of(seen), false).in_driver));
 }
 
 /* Its few pauses then tell neither where it is nor that it moves: the driver's spin has them too.
@@ -291,8 +287,9 @@ static bool needs_a_stop(const cudalog_looker *looker, const stand *usual) {
     return !looker->may_stop && (runs_unseen || wants_a_stop(usual));
 }
 
-json_t *cudalog_describe_thread(const cudalog_looker *looker, const cudalog_live_thread *thread,
-                                bool is_main, bool even_if_idle) {
+cudalog_seen_thread *cudalog_describe_thread(const cudalog_looker *looker,
+                                             const cudalog_live_thread *thread, bool is_main,
+                                             bool even_if_idle) {
     const bool is_seen = thread->stand_count != 0 && !mostly_ran_unseen(looker, thread);
     const stand unseen = {.state = (char)(thread->stand_count != 0 ? 'R' : thread->first.state)};
     const stand *const usual = is_seen ? find_usual(thread) : &unseen;
@@ -305,27 +302,18 @@ json_t *cudalog_describe_thread(const cudalog_looker *looker, const cudalog_live
             !spins_in_driver || each->place == usual->place || !may_be_drivers_pause(each);
         looks += counts ? each->looks : 0;
     }
-    json_t *const object =
-        cudalog_must(usual->wait != NULL ? json_copy(usual->wait) : json_object());
-    cudalog_set_flag(object, "main", is_main);
-    cudalog_set_string(object, "name", thread->first.name);
-    cudalog_set_string(object, "state", (const char[]){usual->state, '\0'});
-    cudalog_set_count(object, "looks", looks);
-    cudalog_set_count(object, "stayed", count_looks_at(thread, usual->place));
-    cudalog_set_flag(object, "partial", !usual->native.whole);
-    cudalog_set_flag(object, "needs_stop", needs_a_stop(looker, usual));
-    cudalog_set_flag(object, "busy", is_busy(looker, thread, usual));
-    if (!even_if_idle && cudalog_is_idle(object, &outline)) {
-        json_decref(object);
-        return NULL;
-    }
-    cudalog_describe_stacks(stacks_of(usual), object);
-    return object;
-}
-
-void cudalog_forget_thread(cudalog_live_thread *thread) {
-    for (size_t i = 0; i < thread->stand_count; i++) {
-        json_decref(thread->stands[i].wait);
-    }
-    free(thread->stands);
+    cudalog_seen_thread *const seen = CUDALOG_NEW(cudalog_seen_thread);
+    seen->main = is_main;
+    seen->busy = is_busy(looker, thread, usual);
+    seen->state[0] = usual->state;
+    seen->call = cudalog_or_empty(usual->wait.call);
+    seen->looks = (uint32_t)looks;
+    seen->stayed = (uint32_t)count_looks_at(thread, usual->place);
+    seen->traits.name = thread->first.name;
+    seen->traits.on = cudalog_or_empty(usual->wait.on);
+    seen->traits.kernel_function = cudalog_or_empty(usual->wait.kernel_function);
+    seen->traits.partial = !usual->native.whole;
+    seen->traits.needs_stop = needs_a_stop(looker, usual);
+    seen->stacks = is_seen ? stacks_of(usual) : seen->stacks;
+    return even_if_idle || !cudalog_is_idle(seen, &outline) ? seen : NULL;
 }

@@ -1,11 +1,10 @@
 #include "command/machine/cgroup.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "library/base/scan.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* "0::PATH" in version 2, and "N:memory:PATH" in version 1. A container may have only its own
  * cgroup, mounted at the root; one with no memory controller is counted in its parent. */
@@ -42,25 +41,24 @@ static int64_t number_in(const char *folder, const char *file, const char *label
     return found ? (int64_t)number : -1;
 }
 
-static bool keep_tightest(const char *folder, bool is_version_1, void *memory) {
+static bool keep_tightest(const char *folder, bool is_version_1, void *context) {
+    cudalog_host_memory *const memory = context;
     const int64_t limit =
         number_in(folder, is_version_1 ? "memory.limit_in_bytes" : "memory.max", "");
     const int64_t used =
         number_in(folder, is_version_1 ? "memory.usage_in_bytes" : "memory.current", "");
     if (limit >= 0 && used >= 0 &&
-        (!cudalog_has(memory, "limit_bytes") ||
-         limit - used <
-             cudalog_number_of(memory, "limit_bytes") - cudalog_number_of(memory, "used_bytes"))) {
-        cudalog_set_known(memory, "limit_bytes", limit);
-        cudalog_set_known(memory, "used_bytes", used);
+        (memory->limit_bytes < 0 || limit - used < memory->limit_bytes - memory->used_bytes)) {
+        memory->limit_bytes = limit;
+        memory->used_bytes = used;
     }
     return false;
 }
 
-json_t *cudalog_describe_host_memory(pid_t pid) {
-    json_t *const memory = cudalog_must(json_object());
-    cudalog_set_known(memory, "total_bytes", number_in("/proc", "meminfo", "MemTotal:") * 1024);
-    cudalog_set_known(memory, "free_bytes", number_in("/proc", "meminfo", "MemAvailable:") * 1024);
+const cudalog_host_memory *cudalog_describe_host_memory(pid_t pid) {
+    cudalog_host_memory *const memory = CUDALOG_NEW(cudalog_host_memory);
+    memory->total_bytes = number_in("/proc", "meminfo", "MemTotal:") * 1024;
+    memory->free_bytes = number_in("/proc", "meminfo", "MemAvailable:") * 1024;
     cudalog_each_memory_cgroup(pid, keep_tightest, memory);
     return memory;
 }

@@ -1,13 +1,12 @@
 #include "command/machine/history.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/input/stacks.h"
+#include "command/machine/maps.h"
+#include "library/base/scan.h"
 #include "library/base/unconst.h"
-#include "library/record/json.h"
 #include "library/track/reader.h"
 
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -38,51 +37,42 @@ void cudalog_unmap_history(const cudalog_track_history *history) {
     }
 }
 
-static json_t *describe_launch(const cudalog_track_history *history,
-                               const cudalog_operation *operation) {
-    static char text[1 << 18];
-    cudalog_caller_room room;
-    const cudalog_launch launch = cudalog_track_launch(
-        history, operation, cudalog_track_caller(history, operation->site, &room));
-    cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
-    cudalog_put_json_launch(&out, &launch);
-    return cudalog_buffer_fits(&out) ? json_loadb(text, out.length, 0, NULL) : NULL;
+static cudalog_caller stacks_at(const cudalog_track_history *history, cudalog_track_site site) {
+    return cudalog_track_caller(history, site, cudalog_allocate(sizeof(cudalog_caller_room)));
 }
 
-static json_t *describe_running(const cudalog_track_history *history,
-                                const cudalog_running *running) {
-    json_t *const work = cudalog_must(json_object());
+static cudalog_seen_work describe_running(const cudalog_track_history *history,
+                                          const cudalog_running *running) {
+    cudalog_seen_work work = {cudalog_allocate(running->count * sizeof(cudalog_launch)),
+                              running->count, running->unknown, false, ""};
     for (size_t i = 0; i < running->count; i++) {
-        json_array_append_new(cudalog_list_in(work, "launches"),
-                              describe_launch(history, running->operations[i]));
+        work.launches[i] = cudalog_track_launch(history, running->operations[i],
+                                                stacks_at(history, running->operations[i]->site));
     }
-    cudalog_set_string(work, "launch_unknown", running->unknown);
     return work;
 }
 
-json_t *cudalog_describe_work(const cudalog_track_history *history) {
+cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history) {
     cudalog_running running;
     cudalog_track_find_running(history, &running);
     const cudalog_operation *const latest = cudalog_track_latest_launch(history);
-    json_t *const work = describe_running(history, &running);
-    if (json_object_size(work) == 0 && latest != NULL) {
-        json_array_append_new(cudalog_new_list(work, "launches"), describe_launch(history, latest));
-        cudalog_set_flag(work, "finished", true);
+    const bool finished = running.count == 0 && running.unknown[0] == '\0' && latest != NULL;
+    if (finished) {
+        running.operations[running.count++] = latest;
     }
+    cudalog_seen_work work = describe_running(history, &running);
+    work.finished = finished;
     return work;
 }
 
 /* A graph may hold any kernel. */
 static bool may_have_run(const cudalog_track_history *history, const cudalog_operation *operation,
-                         const json_t *kernel) {
+                         const cudalog_kernel *kernel) {
     const cudalog_launch launch = cudalog_track_launch(history, operation, (cudalog_caller){0});
-    const json_t *const grid = json_object_get(kernel, "grid_dim");
-    bool is_same = launch.work == CUDALOG_WORK_KERNEL &&
-                   strcmp(launch.kernel, cudalog_string_of(kernel, "symbol")) == 0;
-    for (size_t i = 0; i < json_array_size(grid) && i < 3; i++) {
-        is_same &= launch.grid_dim[i] == json_integer_value(json_array_get(grid, i));
-    }
-    return is_same || launch.work == CUDALOG_WORK_GRAPH;
+    return launch.work == CUDALOG_WORK_GRAPH ||
+           (launch.work == CUDALOG_WORK_KERNEL && strcmp(launch.kernel, kernel->symbol) == 0 &&
+            (!kernel->has_grid ||
+             memcmp(launch.grid_dim, kernel->grid_dim, sizeof launch.grid_dim) == 0));
 }
 
 static bool share_site(const cudalog_operation *one, const cudalog_operation *other) {
@@ -90,7 +80,7 @@ static bool share_site(const cudalog_operation *one, const cudalog_operation *ot
 }
 
 /* The latest from each call site. */
-static void find_launchers(const cudalog_track_history *history, const json_t *kernel,
+static void find_launchers(const cudalog_track_history *history, const cudalog_kernel *kernel,
                            cudalog_running *out) {
     for (size_t i = 0; i < CUDALOG_TRACK_OPERATIONS; i++) {
         const cudalog_operation *const operation = &history->operations[i];
@@ -116,10 +106,11 @@ static void find_launchers(const cudalog_track_history *history, const json_t *k
 
 /* With dumps on, a bad write does not stop the GPU at once. Its kernel can end, and others after
  * it. The dump then has no grid for it, and any launch of that kernel may be the one. */
-json_t *cudalog_describe_launches_of(const cudalog_track_history *history, const json_t *kernel) {
+cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
+                                               const cudalog_kernel *kernel) {
     cudalog_running suspects;
     cudalog_track_find_running(history, &suspects);
-    const bool was_running = cudalog_has(kernel, "grid_dim") && suspects.unknown[0] == '\0';
+    const bool was_running = kernel->has_grid && suspects.unknown[0] == '\0';
     const size_t running = was_running ? suspects.count : 0;
     suspects.count = 0;
     suspects.unknown = "";
@@ -131,14 +122,91 @@ json_t *cudalog_describe_launches_of(const cudalog_track_history *history, const
     if (suspects.count == 0 && history->head.blindness == CUDALOG_NOT_BLIND) {
         find_launchers(history, kernel, &suspects);
     }
-    json_t *const work = describe_running(history, &suspects);
-    cudalog_set_string(work, "symbol", cudalog_string_of(kernel, "symbol"));
+    cudalog_seen_work work = describe_running(history, &suspects);
+    work.symbol = kernel->symbol;
     return work;
 }
 
-json_t *cudalog_describe_tracked_site(const cudalog_track_history *history,
-                                      cudalog_track_site site) {
-    cudalog_caller_room room;
-    return cudalog_describe_stacks(cudalog_track_caller(history, site, &room),
-                                   cudalog_must(json_object()));
+enum {
+    PAGE = 4096,
+    /* CUDA maps whole blocks of 2 MiB, so an overrun faults only at the end of one. */
+    FARTHEST_PAST = 2 << 20
+};
+
+/* CUDA keeps the GPU's addresses free with mappings that allow nothing, and shares those that are
+ * pinned or managed. */
+static void find_host_mapping(uint64_t page, const char *maps, cudalog_heard_xid *xid) {
+    for (cudalog_mapping mapping; cudalog_next_mapping(&maps, &mapping);) {
+        if (page >= mapping.start && page < mapping.end && mapping.permissions[0] == 'r' &&
+            mapping.permissions[3] == 'p' && !cudalog_starts_with(mapping.name, "/dev/")) {
+            xid->host_mapping =
+                cudalog_keep(mapping.name[0] != '\0' ? mapping.name : "[anonymous]");
+        }
+    }
+}
+
+/* A program may destroy its context after the fault, and before we look. */
+static bool was_live(const cudalog_allocation *allocation, const cudalog_operation *last_launch) {
+    return allocation->released == CUDALOG_NOT_RELEASED ||
+           (allocation->released == CUDALOG_RELEASED_WITH_CONTEXT && last_launch != NULL &&
+            allocation->number > last_launch->number);
+}
+
+static const cudalog_caller *describe_step(const cudalog_track_history *history,
+                                           cudalog_track_site site) {
+    cudalog_caller *const caller = CUDALOG_NEW(cudalog_caller);
+    *caller = stacks_at(history, site);
+    return caller;
+}
+
+static cudalog_near_allocation *add_allocation(cudalog_heard_xid *xid,
+                                               const cudalog_track_history *history,
+                                               const cudalog_allocation *allocation, bool is_live) {
+    cudalog_near_allocation *const near = CUDALOG_ADD(cudalog_near_allocation, xid->allocations);
+    near->bytes = allocation->bytes;
+    near->steps[0] = describe_step(history, allocation->made_at);
+    if (!is_live) {
+        near->steps[allocation->released == CUDALOG_RELEASED_BY_FREE ? 1 : 2] =
+            describe_step(history, allocation->released_at);
+    }
+    return near;
+}
+
+static void find_allocations(uint64_t page, const cudalog_track_history *history,
+                             cudalog_heard_xid *xid) {
+    const cudalog_operation *const last_launch = cudalog_track_latest_launch(history);
+    const cudalog_allocation *inside = NULL; /* the live one, or else the last to be released */
+    const cudalog_allocation *before = NULL;
+    uint64_t least_gap = FARTHEST_PAST;
+    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS; i++) {
+        const cudalog_allocation *const one = &history->allocations[i];
+        const uint64_t end = one->address + one->bytes;
+        const bool is_live = was_live(one, last_launch);
+        if (one->kind == 0 || one->kind == CUDALOG_MEMORY_PHYSICAL) {
+            continue;
+        }
+        if (one->address < page + PAGE && end > page &&
+            (inside == NULL || is_live ||
+             (!was_live(inside, last_launch) && one->number > inside->number))) {
+            inside = one;
+        } else if (is_live && end <= page && page - end < least_gap) {
+            before = one;
+            least_gap = page - end;
+        }
+    }
+    const bool is_inside_live = inside != NULL && was_live(inside, last_launch);
+    if (inside != NULL) {
+        add_allocation(xid, history, inside, is_inside_live);
+    }
+    if (before != NULL && !is_inside_live) {
+        add_allocation(xid, history, before, true)->bytes_past = (int64_t)least_gap;
+    }
+}
+
+void cudalog_describe_address(uint64_t page, const char *maps, const cudalog_track_history *history,
+                              cudalog_heard_xid *xid) {
+    find_host_mapping(page, maps, xid);
+    if (history != NULL && cudalog_track_is_readable(history) && xid->host_mapping[0] == '\0') {
+        find_allocations(page, history, xid);
+    }
 }

@@ -2,9 +2,9 @@
 #ifndef CUDALOG_MACHINE_HISTORY_H
 #define CUDALOG_MACHINE_HISTORY_H
 
+#include "command/facts/dump.h"
+#include "command/facts/survey.h"
 #include "library/track/history.h"
-
-#include <jansson.h>
 
 /* Each returns NULL if it cannot. A second mapping lasts when the first is let go. */
 const cudalog_track_history *cudalog_map_history(int fd);
@@ -13,14 +13,18 @@ const cudalog_track_history *cudalog_map_history_again(const cudalog_track_histo
 /* Does nothing for NULL. */
 void cudalog_unmap_history(const cudalog_track_history *history);
 
-/* A new object: the fields of an observation of work. The history must be readable. */
-json_t *cudalog_describe_work(const cudalog_track_history *history);
+/* What the rest give is in the pool, and points into the history, which must be readable. */
 
-/* The same for the launches that may be a core dump's `kernel`, as a result describes that. */
-json_t *cudalog_describe_launches_of(const cudalog_track_history *history, const json_t *kernel);
+/* What had not finished, or else the last launch. */
+cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history);
 
-/* A new object, with a `call_site` and `python_frames` as a log has them. */
-json_t *cudalog_describe_tracked_site(const cudalog_track_history *history,
-                                      cudalog_track_site site);
+/* The launches that may be a core dump's kernel. */
+cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
+                                               const cudalog_kernel *kernel);
+
+/* Adds to an Xid what lay at its address, of which the kernel's log gives only the 4 KiB page.
+ * `history` may be NULL. */
+void cudalog_describe_address(uint64_t page, const char *maps, const cudalog_track_history *history,
+                              cudalog_heard_xid *xid);
 
 #endif

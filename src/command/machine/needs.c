@@ -1,17 +1,12 @@
 #include "command/machine/needs.h"
 
-#include "command/common/array.h"
-#include "command/common/errand.h"
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/common/text.h"
-#include "command/facts/survey.h"
-#include "command/machine/binary.h"
+#include "command/common/map.h"
 #include "command/machine/search.h"
-#include "command/machine/symbols.h"
+#include "library/base/scan.h"
 
 #include <fnmatch.h>
 #include <fts.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,64 +17,54 @@ enum {
     MOST_LOADED = 2048, /* for one binary */
 };
 
-/* Each is an object that serves as a map. */
 typedef struct {
-    json_t *binaries;  /* by path; null for a file that is none */
-    json_t *given;     /* the paths of NVIDIA's libraries among the files, by name */
-    json_t *needs;     /* by name and outcome */
-    json_t *built_for; /* by major version of CUDA */
-    json_t *noted;     /* what has been counted in those two */
-    size_t count;
+    cudalog_map binaries; /* by path */
+    cudalog_map rows;     /* of the survey's two lists, by what is needed and what comes of it */
+    cudalog_map noted;    /* what has been counted in those */
+    cudalog_texts given;  /* NVIDIA's libraries among the files */
+    cudalog_survey *survey;
     bool is_in_folder; /* the binary that is being followed was not named itself */
 } walk;
 
-static const json_t *binary_at(walk *self, const char *path) {
-    if (json_object_get(self->binaries, path) == NULL) {
-        json_t *const binary = cudalog_read_binary(path);
-        json_object_set_new_nocheck(self->binaries, path, binary != NULL ? binary : json_null());
-    }
-    const json_t *const binary = json_object_get(self->binaries, path);
-    return json_is_object(binary) ? binary : NULL;
+/* NULL for a file that is none. */
+static const cudalog_linkage *binary_at(walk *self, const char *path) {
+    const size_t before = self->binaries.count;
+    const cudalog_linkage **const known = cudalog_map_at(&self->binaries, path, sizeof(void *));
+    return self->binaries.count == before ? *known : (*known = cudalog_read_binary(path));
 }
 
-static void add_path(json_t *object, const char *key, const char *path) {
-    json_t *const list = cudalog_list_in(object, key);
-    const json_t *known;
-    CUDALOG_EACH(known, list) {
-        if (strcmp(json_string_value(known), path) == 0) {
-            return;
-        }
-    }
-    if (json_array_size(list) < MOST_PATHS) {
-        json_array_append_new(list, cudalog_mended_string(path));
-    }
+/* "" if there is no such file. */
+static const char *real_path(const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) != NULL ? cudalog_keep(real) : "";
 }
 
-/* Counts the binary in the row with that key, which it frees. Returns the row, unless the binary
- * was counted there before. */
-static json_t *count_in(walk *self, json_t *rows, char *key, const char *path) {
-    if (!cudalog_has(rows, key)) {
-        json_object_set_new_nocheck(rows, key, json_object());
+static void add_path(cudalog_texts *list, const char *path) {
+    cudalog_add_once(list, list->count < MOST_PATHS ? path : NULL);
+}
+
+/* Counts the binary in the row with that key. Returns the row, unless it was counted there before.
+ */
+static cudalog_need *count_in(walk *self, cudalog_needs *rows, const char *key,
+                              const cudalog_needer *needer) {
+    cudalog_need **const row = cudalog_map_at(&self->rows, key, sizeof(void *));
+    const char *const path = real_path(needer->binary->path);
+    bool *const is_counted =
+        cudalog_map_at(&self->noted, cudalog_sprint("%s %s", key, path), sizeof(bool));
+    if (*is_counted) {
+        return NULL;
     }
-    json_t *const row = json_object_get(rows, key);
-    char *const real = realpath(path, NULL);
-    char *const pair = cudalog_text_of("%s %s", key, real != NULL ? real : path);
-    const bool is_new = !cudalog_has(self->noted, pair);
-    if (is_new) {
-        json_object_set_new_nocheck(self->noted, pair, json_true());
-        cudalog_add_count(row, "count", 1);
-        add_path(row, "binaries", real != NULL ? real : path);
-    }
-    free(pair);
-    free(real);
-    free(key);
-    return is_new ? row : NULL;
+    *is_counted = true;
+    *row = *row != NULL ? *row : CUDALOG_ADD(cudalog_need, *rows);
+    (*row)->count++;
+    add_path(&(*row)->binaries, path);
+    return *row;
 }
 
 /* A package may bring a module for each CUDA, as libbitsandbytes_cuda118.so, and load only one. */
 static bool is_variant(const walk *self, const cudalog_needer *needer) {
     return self->is_in_folder && needer->needer == NULL &&
-           fnmatch("*[-_]cu?(da)[0-9][0-9]*", basename(needer->path), FNM_EXTMATCH) == 0;
+           fnmatch("*[-_]cu?(da)[0-9][0-9]*", basename(needer->binary->path), FNM_EXTMATCH) == 0;
 }
 
 /* Or one that is named after a library that is no part of the toolkit, and load it only on request,
@@ -89,75 +74,66 @@ static bool is_add_on(const walk *self, const cudalog_needer *needer, const char
     return self->is_in_folder && needer->needer == NULL &&
            fnmatch("@(cutensor|cusparseLt|cudss|cudnn|nccl|nvshmem|tensorrt)", word,
                    FNM_EXTMATCH) == 0 &&
-           cudalog_name_of_library(needer->path).family == NULL &&
-           strcasestr(basename(needer->path), word) != NULL;
+           cudalog_name_of_library(needer->binary->path).family == NULL &&
+           strcasestr(basename(needer->binary->path), word) != NULL;
 }
 
-static void note_version(walk *self, const cudalog_needer *needer, long long cuda_version) {
-    const long long major = is_variant(self, needer) ? 0 : cuda_version / 1000;
-    json_t *const row =
-        major != 0 ? count_in(self, self->built_for, cudalog_text_of("%lld", major), needer->path)
+static void note_version(walk *self, const cudalog_needer *needer, uint32_t cuda_version) {
+    const uint32_t major = is_variant(self, needer) ? 0 : cuda_version / 1000;
+    cudalog_need *const row =
+        major != 0 ? count_in(self, &self->survey->built_for, cudalog_sprint("%u", major), needer)
                    : NULL;
     if (row != NULL) {
-        cudalog_set_known(row, "cuda_version", major * 1000);
+        row->cuda_version = major * 1000;
     }
 }
 
-static bool add_other_version(const char *path, void *need) {
-    if (access(path, F_OK) == 0) {
-        add_path(need, "instead", path);
-    }
+static bool add_other_version(const char *path, void *instead) {
+    add_path(instead, access(path, F_OK) == 0 ? path : NULL);
     return false;
 }
 
-static void find_others(const walk *self, const cudalog_needer *needer, const char *name,
-                        json_t *need) {
-    char *const stem = cudalog_text_of("%.*s.so.", (int)(strstr(name, ".so") - name), name);
-    char *const pattern = cudalog_text_of("%s*[0-9]", stem);
-    const char *other;
-    const json_t *paths;
-    json_object_foreach(self->given, other, paths) {
-        const json_t *const path = json_array_get(paths, 0);
-        if (strcmp(other, name) == 0) {
-            cudalog_set_string(need, "among_given", json_string_value(path));
-        } else if (strncmp(other, stem, strlen(stem)) == 0) {
-            add_path(need, "instead", json_string_value(path));
+static void find_others(const walk *self, const cudalog_needer *needer, cudalog_need *need) {
+    const char *const name = need->library;
+    const char *const stem = cudalog_sprint("%.*s.so.", (int)(strstr(name, ".so") - name), name);
+    CUDALOG_EACH(path, self->given) {
+        if (strcmp(basename(path), name) == 0) {
+            need->among_given = need->among_given[0] != '\0' ? need->among_given : path;
+        } else if (cudalog_starts_with(basename(path), stem)) {
+            add_path(&need->instead, path);
         }
     }
-    cudalog_search_like_loader(needer, pattern, true, add_other_version, need);
-    free(pattern);
-    free(stem);
+    cudalog_search_like_loader(needer, cudalog_sprint("%s*[0-9]", stem), true, add_other_version,
+                               &need->instead);
 }
 
 /* `found` is NULL if the loader would find none. Returns the row as count_in does. */
-static json_t *note_need(walk *self, const cudalog_needer *needer, const char *name,
-                         const char *found) {
+static cudalog_need *note_need(walk *self, const cudalog_needer *needer, const char *name,
+                               const cudalog_linkage *found) {
     const cudalog_library_name library = cudalog_name_of_library(name);
     if (library.family == NULL) {
         return NULL;
     }
-    note_version(self, needer, library.cuda_version);
-    char *const real = found != NULL ? realpath(found, NULL) : NULL;
+    note_version(self, needer, (uint32_t)library.cuda_version);
+    const char *const real = found != NULL ? real_path(found->path) : "";
     const bool is_optional =
-        real == NULL && (is_variant(self, needer) || is_add_on(self, needer, library.family));
-    json_t *const need = count_in(
-        self, self->needs, cudalog_text_of("%s %d %s", name, is_optional, real != NULL ? real : ""),
-        needer->path);
-    if (need != NULL && !cudalog_has(need, "library")) {
-        cudalog_set_string(need, "library", name);
-        cudalog_set_string(need, "found", real != NULL ? real : "");
-        cudalog_set_flag(need, "optional", is_optional);
-        if (real == NULL) {
-            find_others(self, needer, name, need);
+        found == NULL && (is_variant(self, needer) || is_add_on(self, needer, library.family));
+    cudalog_need *const need = count_in(
+        self, &self->survey->needs, cudalog_sprint("%s %d %s", name, is_optional, real), needer);
+    if (need != NULL && need->count == 1) {
+        need->library = name;
+        need->found = real;
+        need->optional = is_optional;
+        if (found == NULL) {
+            find_others(self, needer, need);
         }
     }
-    free(real);
     return need;
 }
 
 /* A need that was met, whose symbols are yet to be checked. */
 typedef struct {
-    json_t *need;
+    cudalog_need *need;
     const char *needer;
     const char *found;
 } pairing;
@@ -166,114 +142,97 @@ typedef struct {
  * call its newer functions only where it has them. */
 static void check_symbols(const walk *self, const pairing *pair, const cudalog_needer *loaded,
                           size_t count) {
-    const char *const name = cudalog_string_of(pair->need, "library");
-    if (cudalog_has(pair->need, "lacks") ||
-        fnmatch("lib@(cuda|nvidia-ml).so*", name, FNM_EXTMATCH) == 0) {
+    const char *const name = pair->need->library;
+    if (pair->need->lacks != NULL || fnmatch("lib@(cuda|nvidia-ml).so*", name, FNM_EXTMATCH) == 0) {
         return;
     }
-    json_t *const imports = cudalog_list_imports(pair->needer, name);
-    cudalog_drop_defined(pair->found, imports);
+    cudalog_texts imports = cudalog_list_imports(pair->needer, name);
+    cudalog_drop_defined(pair->found, &imports);
     for (size_t i = 0; i < count; i++) {
-        cudalog_drop_defined(loaded[i].path, imports);
+        cudalog_drop_defined(loaded[i].binary->path, &imports);
     }
-    if (json_object_size(imports) != 0) {
-        json_t *const lacks = cudalog_must(json_object());
-        cudalog_set_string(lacks, "symbol", json_object_iter_key(json_object_iter(imports)));
-        cudalog_set_string(lacks, "needer", pair->needer);
-        cudalog_set_flag(lacks, "on_library_path", cudalog_is_on_library_path(pair->found));
-        const json_t *other;
-        CUDALOG_EACH(other, json_object_get(self->given, name)) {
-            cudalog_drop_defined(json_string_value(other), imports);
-            if (json_object_size(imports) == 0 && !cudalog_has(lacks, "defined_in")) {
-                char *const real = realpath(json_string_value(other), NULL);
-                cudalog_set_string(lacks, "defined_in", real != NULL ? real : "");
-                free(real);
-            }
+    if (imports.count == 0) {
+        return;
+    }
+    cudalog_lack *const lacks = CUDALOG_NEW(cudalog_lack);
+    *lacks =
+        (cudalog_lack){imports.items[0], pair->needer, "", cudalog_is_on_library_path(pair->found)};
+    CUDALOG_EACH(other, self->given) {
+        if (imports.count != 0 && strcmp(basename(other), name) == 0) {
+            cudalog_drop_defined(other, &imports);
+            lacks->defined_in = imports.count == 0 ? real_path(other) : "";
         }
-        json_object_set_new(pair->need, "lacks", lacks);
     }
-    json_decref(imports);
+    pair->need->lacks = lacks;
 }
 
 typedef struct {
     walk *self;
-    long long machine;
-    const char *path; /* a key of `binaries`, which lasts */
+    uint16_t machine;
+    const cudalog_linkage *found;
 } finding;
 
 /* The loader passes over a library for another processor. */
 static bool take_if_fit(const char *path, void *context) {
     finding *const wanted = context;
-    if (cudalog_number_of(binary_at(wanted->self, path), "machine") == wanted->machine) {
-        wanted->path = json_object_iter_key(json_object_iter_at(wanted->self->binaries, path));
-    }
-    return wanted->path != NULL;
+    const cudalog_linkage *const binary = binary_at(wanted->self, path);
+    wanted->found = binary != NULL && binary->machine == wanted->machine ? binary : NULL;
+    return wanted->found != NULL;
 }
 
 /* As the loader does: breadth first, and each name once. */
-static void follow(walk *self, const char *path, const json_t *binary) {
+static void follow(walk *self, const cudalog_linkage *binary) {
     static cudalog_needer queue[MOST_LOADED];
-    json_t *const names = cudalog_must(json_object());
-    pairing *pairs = NULL;
-    size_t pair_count = 0;
+    cudalog_map names = {0};
+    CUDALOG_LIST_OF(pairing) pairs = {0};
     size_t count = 1;
-    queue[0] = (cudalog_needer){path, binary, NULL};
-    for (size_t at = 0; at < count; at++) {
-        const cudalog_needer *const needer = &queue[at];
-        note_version(
-            self, needer,
-            cudalog_number_of(json_object_get(needer->binary, "gpu_code"), "ptx_cuda_version"));
-        const json_t *needed;
-        CUDALOG_EACH(needed, json_object_get(needer->binary, "needed")) {
-            const char *const name = json_string_value(needed);
-            finding wanted = {self, cudalog_number_of(binary, "machine"), NULL};
-            const bool is_loaded = cudalog_has(names, name);
-            if (is_loaded) {
-                wanted.path = json_string_value(json_object_get(names, name));
-            } else {
-                cudalog_search_like_loader(needer, name, false, take_if_fit, &wanted);
-                json_object_set_new_nocheck(names, name,
-                                            wanted.path != NULL ? json_string_nocheck(wanted.path)
-                                                                : json_true());
+    queue[0] = (cudalog_needer){binary, NULL};
+    for (const cudalog_needer *needer = queue; needer != queue + count; needer++) {
+        note_version(self, needer,
+                     needer->binary->gpu_code != NULL ? needer->binary->gpu_code->ptx_cuda_version
+                                                      : 0);
+        CUDALOG_EACH(name, needer->binary->needed) {
+            finding *const wanted = cudalog_map_at(&names, name, sizeof *wanted);
+            const bool is_new = wanted->self == NULL;
+            if (is_new) {
+                *wanted = (finding){self, binary->machine, NULL};
+                cudalog_search_like_loader(needer, name, false, take_if_fit, wanted);
             }
-            json_t *const need = !is_loaded || wanted.path != NULL
-                                     ? note_need(self, needer, name, wanted.path)
-                                     : NULL;
-            if (need != NULL && wanted.path != NULL) {
-                *CUDALOG_APPEND(pairs, pair_count) = (pairing){need, needer->path, wanted.path};
+            cudalog_need *const need = is_new || wanted->found != NULL
+                                           ? note_need(self, needer, name, wanted->found)
+                                           : NULL;
+            if (need != NULL && wanted->found != NULL) {
+                *CUDALOG_PUSH(pairs) = (pairing){need, needer->binary->path, wanted->found->path};
             }
-            if (!is_loaded && wanted.path != NULL && count < MOST_LOADED) {
-                queue[count++] =
-                    (cudalog_needer){wanted.path, binary_at(self, wanted.path), needer};
+            if (is_new && wanted->found != NULL && count < MOST_LOADED) {
+                queue[count++] = (cudalog_needer){wanted->found, needer};
             }
         }
     }
-    for (size_t i = 0; i < pair_count; i++) {
-        check_symbols(self, &pairs[i], queue, count);
+    for (size_t i = 0; i < pairs.count; i++) {
+        check_symbols(self, &pairs.items[i], queue, count);
     }
-    free(pairs);
-    json_decref(names);
+    cudalog_map_free(&names);
 }
 
 static int by_name(const FTSENT **one, const FTSENT **other) {
     return strverscmp((*one)->fts_name, (*other)->fts_name);
 }
 
-/* In a folder, a binary is named like a library or may be run. A link only gives a name. */
-static void list_files(walk *self, char *const *paths, json_t *files) {
+/* In a folder, a binary is named like a library or may be run. A link only gives a name. Lists
+ * those that were named, and those in folders. */
+static void list_files(walk *self, char *const *paths, cudalog_texts files[2]) {
     FTS *const tree = fts_open(paths, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, by_name);
     for (const FTSENT *entry; tree != NULL && (entry = fts_read(tree)) != NULL;) {
         const bool is_file = entry->fts_info == FTS_F;
         if ((is_file || entry->fts_info == FTS_SL) &&
             cudalog_name_of_library(entry->fts_path).family != NULL &&
             !cudalog_is_stub_path(entry->fts_path)) {
-            json_array_append_new(cudalog_list_in(self->given, basename(entry->fts_path)),
-                                  json_string_nocheck(entry->fts_path));
+            *CUDALOG_PUSH(self->given) = cudalog_keep(entry->fts_path);
         }
         if (is_file && (entry->fts_level == 0 || strstr(entry->fts_name, ".so") != NULL ||
                         (entry->fts_statp->st_mode & S_IXUSR) != 0)) {
-            json_object_set_new_nocheck(files, entry->fts_path,
-                                        json_boolean(entry->fts_level != 0));
+            *CUDALOG_PUSH(files[entry->fts_level != 0]) = real_path(entry->fts_path);
         }
     }
     if (tree != NULL) {
@@ -281,33 +240,29 @@ static void list_files(walk *self, char *const *paths, json_t *files) {
     }
 }
 
-static void answer_with_rows(const char *field, json_t *rows) {
-    const char *key;
-    json_t *row;
-    json_object_foreach(rows, key, row) {
-        cudalog_answer(json_pack("{s:[O]}", field, row));
-    }
-}
-
 void cudalog_survey_needs(const void *paths) {
     static walk self; /* the errand's end frees it */
-    static json_t *files;
-    self =
-        (walk){json_object(), json_object(), json_object(), json_object(), json_object(), 0, false};
-    list_files(&self, (char *const *)paths, files = json_object());
-    const char *file;
-    const json_t *is_in_folder;
-    json_object_foreach(files, file, is_in_folder) {
-        char *const path = realpath(file, NULL);
-        const json_t *const binary = path != NULL ? binary_at(&self, path) : NULL;
-        self.is_in_folder = json_is_true(is_in_folder);
-        if (binary != NULL) {
-            follow(&self, path, binary);
-            self.count++;
+    cudalog_texts files[2] = {{0}};
+    int64_t count = 0;
+    self = (walk){.survey = CUDALOG_NEW(cudalog_survey)};
+    list_files(&self, (char *const *)paths, files);
+    for (size_t i = 0; i < 2; i++) {
+        CUDALOG_EACH(path, files[i]) {
+            const cudalog_linkage *const binary = binary_at(&self, path);
+            self.is_in_folder = i != 0;
+            if (binary != NULL) {
+                follow(&self, binary);
+                count++;
+            }
         }
-        free(path);
     }
-    answer_with_rows("needs", self.needs);
-    answer_with_rows("built_for", self.built_for);
-    cudalog_answer(json_pack("{s:I}", "binaries", (json_int_t)self.count));
+    /* One at a time, since together they may be more than an answer holds. */
+    const cudalog_needs needs = self.survey->needs;
+    self.survey->needs = (cudalog_needs){0};
+    CUDALOG_EACH(need, needs) {
+        *CUDALOG_PUSH(self.survey->needs) = need;
+        cudalog_tell(self.survey);
+    }
+    self.survey->binaries = count;
+    cudalog_tell(self.survey);
 }

@@ -4,8 +4,8 @@
 #ifndef CUDALOG_MACHINE_NVML_H
 #define CUDALOG_MACHINE_NVML_H
 
-#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum {
     CUDALOG_NVML_NOT_SUPPORTED = 3,
@@ -101,14 +101,5 @@ typedef struct cudalog_nvml_functions {
 #define CUDALOG_NVML_DECLARE(name, parameters) int32_t(*name) parameters;
     CUDALOG_NVML_FUNCTIONS(CUDALOG_NVML_DECLARE)
 } cudalog_nvml_functions;
-
-extern cudalog_nvml_functions cudalog_nvml;
-
-/* An older driver lacks some. */
-#define CUDALOG_NVML(name, ...) \
-    (cudalog_nvml.name != NULL ? cudalog_nvml.name(__VA_ARGS__) : CUDALOG_NVML_NO_FUNCTION)
-
-/* Loads and starts it. Returns NULL, or in NVML's or the loader's words why it cannot be used. */
-const char *cudalog_start_nvml(uint32_t *gpu_count);
 
 #endif

@@ -1,15 +1,17 @@
 #include "command/machine/search.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
+#include "command/common/map.h"
 #include "command/common/text.h"
 #include "library/base/scan.h"
 #include "library/base/unconst.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <gelf.h>
 #include <glob.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -87,15 +89,15 @@ void cudalog_search_like_loader(const cudalog_needer *needer, const char *name, 
         return;
     }
     /* An RPATH is handed down to all that a binary needs, unless the one in hand has a RUNPATH. */
-    const cudalog_needer *const first = cudalog_has(needer->binary, "runpath") ? NULL : needer;
+    const cudalog_needer *const first = needer->binary->runpath != NULL ? NULL : needer;
     for (const cudalog_needer *one = first; one != NULL; one = one->needer) {
-        if (try_list(&self, cudalog_string_of(one->binary, "rpath"), one->path)) {
+        if (try_list(&self, one->binary->rpath, one->binary->path)) {
             return;
         }
     }
-    (void)(try_list(&self, getenv("LD_LIBRARY_PATH"), needer->path) ||
-           try_list(&self, cudalog_string_of(needer->binary, "runpath"), needer->path) ||
-           try_cache(&self) || try_list(&self, SYSTEM_FOLDERS, ""));
+    (void)(try_list(&self, getenv("LD_LIBRARY_PATH"), needer->binary->path) ||
+           try_list(&self, needer->binary->runpath, needer->binary->path) || try_cache(&self) ||
+           try_list(&self, SYSTEM_FOLDERS, ""));
 }
 
 static bool is_same(const char *path, void *other) {
@@ -105,4 +107,90 @@ static bool is_same(const char *path, void *other) {
 bool cudalog_is_on_library_path(const char *path) {
     return try_list(&(const search){basename(path), false, is_same, cudalog_unconst(path)},
                     getenv("LD_LIBRARY_PATH"), "");
+}
+
+enum {
+    VERSION_BITS = 0x7fff
+};
+
+static const char *string_at(Elf *elf, size_t strings, size_t offset) {
+    const char *const text = elf_strptr(elf, strings, offset);
+    return text != NULL ? text : "";
+}
+
+/* Whether the binary asks that library for the version with that number. */
+static bool is_version_of(Elf *elf, const char *soname, uint16_t number) {
+    size_t strings = 0;
+    Elf_Data *const data = cudalog_section_of_type(elf, SHT_GNU_verneed, &strings);
+    GElf_Verneed need = {.vn_next = 1};
+    for (size_t at = 0;
+         need.vn_next != 0 && at <= INT32_MAX && gelf_getverneed(data, (int)at, &need) != NULL;
+         at += need.vn_next) {
+        GElf_Vernaux version = {.vna_next =
+                                    strcmp(string_at(elf, strings, need.vn_file), soname) == 0};
+        for (size_t n = at + need.vn_aux; version.vna_next != 0 && n <= INT32_MAX &&
+                                          gelf_getvernaux(data, (int)n, &version) != NULL;
+             n += version.vna_next) {
+            if (version.vna_other == number) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* As ncclCommShrink, or __nvJitLinkCreate_13_0. */
+static bool is_named_after(const char *family, const char *symbol) {
+    symbol += strspn(symbol, "_");
+    return strncmp(symbol, family, strlen(family)) == 0 &&
+           isupper((unsigned char)symbol[strlen(family)]);
+}
+
+/* A symbol's version names its library. One that has none, as NCCL's, is known by its name. */
+cudalog_texts cudalog_list_imports(const char *path, const char *soname) {
+    cudalog_texts imports = {0};
+    const char *const family = cudalog_name_of_library(soname).family;
+    Elf *const elf = cudalog_open_elf(path);
+    size_t strings = 0;
+    Elf_Data *const versions = cudalog_section_of_type(elf, SHT_GNU_versym, &strings);
+    Elf_Data *const symbols = cudalog_section_of_type(elf, SHT_DYNSYM, &strings);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol) != NULL; i++) {
+        if (symbol.st_shndx != SHN_UNDEF || GELF_ST_BIND(symbol.st_info) != STB_GLOBAL) {
+            continue;
+        }
+        const char *const name = string_at(elf, strings, symbol.st_name);
+        GElf_Versym version = VER_NDX_GLOBAL;
+        (void)gelf_getversym(versions, i, &version);
+        version &= VERSION_BITS;
+        if (version > VER_NDX_GLOBAL ? is_version_of(elf, soname, version)
+                                     : is_named_after(family, name)) {
+            *CUDALOG_PUSH(imports) = cudalog_keep(name);
+        }
+    }
+    elf_end(elf);
+    return imports;
+}
+
+void cudalog_drop_defined(const char *path, cudalog_texts *imports) {
+    Elf *const elf = imports->count != 0 ? cudalog_open_elf(path) : NULL;
+    size_t strings = 0;
+    Elf_Data *const symbols = cudalog_section_of_type(elf, SHT_DYNSYM, &strings);
+    cudalog_map defined = {0};
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(symbols, i, &symbol) != NULL; i++) {
+        if (symbol.st_shndx != SHN_UNDEF) {
+            cudalog_map_string(&defined, string_at(elf, strings, symbol.st_name), SIZE_MAX);
+        }
+    }
+    const cudalog_texts all = *imports;
+    imports->count = 0;
+    CUDALOG_EACH(name, all) { /* The loader needs no sections, so without them nothing is known. */
+        if (elf == NULL ||
+            (symbols != NULL && cudalog_map_find(&defined, name, strlen(name)) == NULL)) {
+            imports->items[imports->count++] = name;
+        }
+    }
+    cudalog_map_free(&defined);
+    elf_end(elf);
 }

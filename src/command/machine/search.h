@@ -1,14 +1,12 @@
-/* Where the loader would find a library. */
+/* Where the loader would find a library, and whether that has the symbols which are needed. */
 #ifndef CUDALOG_MACHINE_SEARCH_H
 #define CUDALOG_MACHINE_SEARCH_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "command/machine/binary.h"
 
 /* A binary, and how the loader came to it. */
 typedef struct cudalog_needer {
-    const char *path;
-    const json_t *binary;                /* see binary.h */
+    const cudalog_linkage *binary;
     const struct cudalog_needer *needer; /* NULL for the first */
 } cudalog_needer;
 
@@ -19,5 +17,12 @@ void cudalog_search_like_loader(const cudalog_needer *needer, const char *name, 
 
 /* Whether the search came by that path through LD_LIBRARY_PATH. */
 bool cudalog_is_on_library_path(const char *path);
+
+/* The symbols that the binary must find in the library with that soname. Two releases of one of
+ * NVIDIA's libraries may share a soname, and the older then loads in the newer's place. */
+cudalog_texts cudalog_list_imports(const char *path, const char *soname);
+
+/* Takes out those that the library defines. */
+void cudalog_drop_defined(const char *path, cudalog_texts *imports);
 
 #endif

@@ -1,14 +1,11 @@
-/* A *trial* starts CUDA as a program would. Both are errands. Each call is announced before it is
- * made, as `api`, so that one which never returns is known, and is followed by its `code`. */
 #ifndef CUDALOG_MACHINE_TRIAL_H
 #define CUDALOG_MACHINE_TRIAL_H
 
-/* Calls cuInit, which takes no GPU memory. It also answers with a survey's fields about the
- * process, and with `driver_error` or `device_count`. `finished` comes last. */
-void cudalog_try_cuda(const void *unused);
+#include "command/facts/survey.h"
 
-/* Makes a context on the device whose int32_t number that is, and takes a little memory. It also
- * answers with the device's `uuid` and `name`. */
-void cudalog_try_device(const void *number);
+/* Makes the survey of a machine on which no program is being watched, with trials in its place. */
+/* In the pool. Call it before this process has started CUDA. `files` ends with NULL, and may be
+ * empty. Without `thorough`, it takes no GPU memory, and waits less. */
+cudalog_survey *cudalog_examine_machine(char *const *files, bool thorough);
 
 #endif

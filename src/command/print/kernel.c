@@ -1,9 +1,7 @@
-#include "command/print/kernel.h"
+#include "command/frames/owners.h"
+#include "command/print/parts.h"
 
-#include "command/common/fields.h"
-#include "command/print/frame.h"
-#include "command/print/words.h"
-
+#include <stdio.h>
 #include <string.h>
 
 /* Of a longer run of calls that are not the user's, only the two ends are shown. */
@@ -14,38 +12,39 @@ enum {
 typedef struct {
     FILE *stream;
     const cudalog_style *style;
-    const json_t *frames;
+    cudalog_calls frames;
     bool name_functions; /* not if the only one is the kernel, which the cause's text has named */
 } printer;
 
 static bool is_others(const printer *out, size_t index) {
-    return cudalog_has(json_array_get(out->frames, index), "owner");
+    return index < out->frames.count && !cudalog_is_own(out->frames.items[index]);
 }
 
 static void put_frame(const printer *out, const char *opening, size_t index, size_t times,
                       cudalog_emphasis emphasis) {
     FILE *const stream = out->stream;
-    const json_t *const frame = json_array_get(out->frames, index);
-    char place[CUDALOG_PLACE_SIZE];
-    cudalog_word_place(frame, out->style->all_frames || emphasis == CUDALOG_STRONG, place);
-    if (!cudalog_has(frame, "file")) {
-        (void)snprintf(place, sizeof place, "offset %s", cudalog_string_of(frame, "offset"));
-    }
+    const cudalog_call *const frame = out->frames.items[index];
+    const char *const place =
+        frame->file[0] != '\0'
+            ? cudalog_word_place(frame, out->style->all_frames || emphasis == CUDALOG_STRONG)
+        : frame->has_offset ? cudalog_sprint("offset 0x%lx", frame->offset)
+                            : "offset ";
     CUDALOG_PRINT("   %s ", opening);
     cudalog_print_marked(stream, place, emphasis, out->style);
-    if (out->name_functions && cudalog_has(frame, "function")) {
+    if (out->name_functions && frame->function[0] != '\0') {
         CUDALOG_PRINT(", in ");
-        cudalog_print_function(stream, frame, strlen("    , in ") + strlen(opening) + strlen(place),
+        cudalog_print_function(stream, frame->function,
+                               strlen("    , in ") + strlen(opening) + strlen(place),
                                emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, out->style);
     }
     if (times > 1) {
         CUDALOG_PRINT(", %zu times", times);
     }
     CUDALOG_PRINT("\n");
-    if (cudalog_has(frame, "source") && emphasis != CUDALOG_FAINT &&
-        !cudalog_same_place(frame, json_array_get(out->frames, index - 1))) {
+    if (frame->source[0] != '\0' && emphasis != CUDALOG_FAINT &&
+        (index == 0 || !cudalog_is_same_line(frame, out->frames.items[index - 1]))) {
         CUDALOG_PRINT("      | ");
-        cudalog_print_marked(stream, cudalog_string_of(frame, "source"), CUDALOG_PLAIN, out->style);
+        cudalog_print_marked(stream, frame->source, CUDALOG_PLAIN, out->style);
         CUDALOG_PRINT("\n");
     }
 }
@@ -61,10 +60,16 @@ static void put_way_through(const printer *out, size_t end) {
     }
 }
 
+static bool is_same_call(const cudalog_call *one, const cudalog_call *other) {
+    return cudalog_is_same_line(one, other) && one->offset == other->offset &&
+           one->inlined == other->inlined;
+}
+
 /* How many frames from this one on are the same call, as in a recursion. */
-static size_t count_repeats(const json_t *frames, size_t index) {
+static size_t count_repeats(cudalog_calls frames, size_t index) {
     size_t count = 1;
-    while (json_equal(json_array_get(frames, index), json_array_get(frames, index + count))) {
+    while (index + count < frames.count &&
+           is_same_call(frames.items[index], frames.items[index + count])) {
         count++;
     }
     return count;
@@ -72,13 +77,13 @@ static size_t count_repeats(const json_t *frames, size_t index) {
 
 static void put_callers(const printer *out, size_t first, size_t first_own) {
     const bool fold = !out->style->all_frames;
-    for (size_t i = first, times; i < json_array_size(out->frames); i += times) {
+    for (size_t i = first, times; i < out->frames.count; i += times) {
         size_t run = 0;
         while (fold && is_others(out, i + run)) {
             run++;
         }
         times = fold && run <= LONGEST_RUN ? count_repeats(out->frames, i) : 1;
-        const bool inlined = cudalog_has(json_array_get(out->frames, i - 1), "inlined");
+        const bool inlined = out->frames.items[i - 1]->inlined;
         const cudalog_emphasis usual = is_others(out, i) ? CUDALOG_FAINT : CUDALOG_PLAIN;
         put_frame(out, inlined ? "inlined at" : "called from", i, times,
                   i == first_own ? CUDALOG_STRONG : usual);
@@ -89,102 +94,70 @@ static void put_callers(const printer *out, size_t first, size_t first_own) {
     }
 }
 
-static void put_frames(FILE *stream, const json_t *kernel, const cudalog_style *style) {
-    const json_t *const frames = json_object_get(kernel, "frames");
-    const size_t count = json_array_size(frames);
-    if (count == 0) {
+static void put_frames(FILE *stream, const cudalog_kernel *kernel, const cudalog_style *style) {
+    const cudalog_calls frames = kernel->frames;
+    if (frames.count == 0 || kernel->place == NULL) {
         CUDALOG_PRINT("   at a place that the dump does not show\n");
         return;
     }
-    const bool only_the_kernel = count == 1 && cudalog_has(kernel, "name") &&
-                                 strstr(cudalog_string_of(json_array_get(frames, 0), "function"),
-                                        cudalog_string_of(kernel, "name")) != NULL;
+    const bool only_the_kernel = frames.count == 1 && kernel->name[0] != '\0' &&
+                                 strstr(frames.items[0]->function, kernel->name) != NULL;
     const printer out = {stream, style, frames, style->all_frames || !only_the_kernel};
     size_t first_own = 0;
-    while (first_own + 1 < count &&
-           !json_equal(json_array_get(frames, first_own), json_object_get(kernel, "place"))) {
+    while (first_own + 1 < frames.count && !is_same_call(frames.items[first_own], kernel->place)) {
         first_own++;
     }
     const size_t leading = style->all_frames ? 0 : first_own;
-    put_frame(&out, cudalog_has(kernel, "approximate") ? "shortly before" : "at", leading, 1,
+    put_frame(&out, kernel->approximate ? "shortly before" : "at", leading, 1,
               leading == first_own ? CUDALOG_STRONG : CUDALOG_FAINT);
     put_way_through(&out, leading);
     put_callers(&out, leading + 1, first_own);
-    if (cudalog_has(kernel, "calls_left_out")) {
-        CUDALOG_PRINT("      with %lld calls left out before the last\n",
-                      cudalog_number_of(kernel, "calls_left_out"));
+    if (kernel->calls_left_out != 0) {
+        CUDALOG_PRINT("      with %zu calls left out before the last\n", kernel->calls_left_out);
     }
 }
 
-static long long part(const json_t *xyz, size_t index) {
-    return json_integer_value(json_array_get(xyz, index));
+static const char *word_xyz(const uint32_t xyz[3], bool only_x) {
+    return only_x ? cudalog_sprint("%u", xyz[0])
+                  : cudalog_sprint("(%u,%u,%u)", xyz[0], xyz[1], xyz[2]);
 }
 
-static void put_xyz(FILE *stream, const char *before, const json_t *xyz, bool only_x) {
-    if (only_x) {
-        CUDALOG_PRINT("%s%lld", before, part(xyz, 0));
-    } else {
-        CUDALOG_PRINT("%s(%lld,%lld,%lld)", before, part(xyz, 0), part(xyz, 1), part(xyz, 2));
-    }
+static bool is_flat(const uint32_t size[3]) {
+    return size[1] == 1 && size[2] == 1;
 }
 
-static bool is_flat(const json_t *size) {
-    return part(size, 1) == 1 && part(size, 2) == 1;
-}
-
-static void put_threads(FILE *stream, const json_t *threads, bool flat) {
-    const json_t *const first = json_object_get(threads, "first");
-    const json_t *const last = json_object_get(threads, "last");
-    const long long count = cudalog_number_of(threads, "count");
-    if (count == 1) {
-        put_xyz(stream, ", thread ", first, flat);
+static void put_threads(FILE *stream, const cudalog_faulty_threads *threads, bool flat) {
+    if (threads->count == 1) {
+        CUDALOG_PRINT(", thread %s", word_xyz(threads->first, flat));
         return;
     }
-    if (!json_is_true(json_object_get(threads, "exact"))) {
-        CUDALOG_PRINT(", one of");
-    } else if (!flat || part(last, 0) - part(first, 0) + 1 != count) {
-        CUDALOG_PRINT(", %lld of", count);
-    } else {
-        CUDALOG_PRINT(",");
-    }
-    put_xyz(stream, " threads ", first, flat);
-    put_xyz(stream, "-", last, flat);
+    const bool are_all = flat && threads->last[0] - threads->first[0] + 1 == threads->count;
+    CUDALOG_PRINT(",%s threads %s-%s",
+                  !threads->exact ? " one of"
+                  : are_all       ? ""
+                                  : cudalog_sprint(" %zu of", threads->count),
+                  word_xyz(threads->first, flat), word_xyz(threads->last, flat));
 }
 
-static void put_launch(FILE *stream, const json_t *kernel, const cudalog_style *style) {
-    const json_t *const blocks = json_object_get(kernel, "grid_dim");
-    const json_t *const threads = json_object_get(kernel, "block_dim");
-    const json_t *const device = json_object_get(kernel, "device");
-    if (cudalog_has(kernel, "block")) {
-        put_xyz(stream, "   block ", json_object_get(kernel, "block"), false);
-    } else {
-        CUDALOG_PRINT("   block and thread unknown, as the warp had exited");
-    }
-    if (cudalog_has(kernel, "threads")) {
-        put_threads(stream, json_object_get(kernel, "threads"), is_flat(threads));
+void cudalog_print_kernel(FILE *stream, const cudalog_kernel *kernel, const cudalog_style *style) {
+    put_frames(stream, kernel, style);
+    CUDALOG_PRINT("   block %s", kernel->has_block ? word_xyz(kernel->block, false)
+                                                   : "and thread unknown, as the warp had exited");
+    if (kernel->threads != NULL) {
+        put_threads(stream, kernel->threads, is_flat(kernel->block_dim));
     }
     CUDALOG_PRINT(";");
-    if (blocks != NULL) {
-        put_xyz(stream, " launched as <<<", blocks, is_flat(blocks));
-        put_xyz(stream, ", ", threads, is_flat(threads));
-        CUDALOG_PRINT(">>>");
+    if (kernel->has_grid) {
+        CUDALOG_PRINT(" launched as <<<%s, %s>>>",
+                      word_xyz(kernel->grid_dim, is_flat(kernel->grid_dim)),
+                      word_xyz(kernel->block_dim, is_flat(kernel->block_dim)));
     }
-    CUDALOG_PRINT(" on device %lld", cudalog_number_of(device, "index"));
-    if (cudalog_has(device, "name")) {
-        CUDALOG_PRINT(" (");
-        cudalog_print_marked(stream, cudalog_string_of(device, "name"), CUDALOG_PLAIN, style);
-        CUDALOG_PRINT(")");
-    }
+    CUDALOG_PRINT(" on device %u", kernel->device.index);
+    cudalog_print_text(stream, " (", kernel->device.name, ")");
     CUDALOG_PRINT("\n");
-}
-
-void cudalog_print_kernel(FILE *stream, const json_t *kernel, const cudalog_style *style) {
-    put_frames(stream, kernel, style);
-    put_launch(stream, kernel, style);
-    if (cudalog_number_of(kernel, "warps") > 1) {
-        CUDALOG_PRINT("   that is the first of %lld warps that faulted\n",
-                      cudalog_number_of(kernel, "warps"));
-    } else if (cudalog_number_of(kernel, "sms") > 1) {
+    if (kernel->warps > 1) {
+        CUDALOG_PRINT("   that is the first of %zu warps that faulted\n", kernel->warps);
+    } else if (kernel->sms > 1) {
         CUDALOG_PRINT("   it faulted on several of the GPU's SMs\n");
     }
 }

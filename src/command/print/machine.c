@@ -1,241 +1,266 @@
+/* What was found of the machine: under a cause, and as doctor's page. */
 #include "command/print/machine.h"
 
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
-#include "command/print/site.h"
-#include "command/print/words.h"
+#include "command/print/parts.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#define INDENT "   "
+#include <unistd.h>
 
 enum {
     MOST_OTHERS = 4
 };
 
-/* Text that is printed into memory, to be wrapped and escaped as a whole. */
-typedef struct {
-    FILE *stream;
-    char *text;
-    size_t size;
-} draft;
-
-static FILE *begin_draft(draft *self) {
-    return self->stream = cudalog_must(open_memstream(&self->text, &self->size));
+static const char *word_amount(int64_t bytes) {
+    return bytes > 0 ? cudalog_name_bytes(bytes) : "an unknown amount";
 }
 
-static char *end_draft(draft *self) {
-    (void)fclose(self->stream);
-    return cudalog_must(self->text);
+static void add_holder(cudalog_texts *parts, const char *name, const char *verb, int64_t bytes) {
+    const char *const text =
+        cudalog_sprint("%s%s %s", name, parts->count == 0 ? verb : "", word_amount(bytes));
+    *CUDALOG_PUSH(*parts) = text;
 }
 
-static void print_and_free(FILE *stream, const char *label, char *text,
-                           const cudalog_style *style) {
-    cudalog_print_wrapped(stream, label, text, style);
-    free(text);
+/* As "pid 7 (a) 1.0 GiB, and this job 2.0 GiB", with `verb` after the first name. "" if nobody
+ * holds any. */
+static const char *word_holders(const cudalog_told_gpu *gpu, const char *verb) {
+    cudalog_texts parts = {0};
+    uint64_t rest = gpu->others_bytes > 0 ? (uint64_t)gpu->others_bytes : 0;
+    for (size_t i = 0; i < gpu->others.count && i < MOST_OTHERS; i++) {
+        add_holder(&parts, gpu->others.items[i]->name, verb, gpu->others.items[i]->holder.bytes);
+        rest -= (uint64_t)gpu->others.items[i]->holder.bytes;
+    }
+    if (gpu->others.count > MOST_OTHERS) {
+        add_holder(&parts, "other processes", verb, (int64_t)rest);
+    }
+    if (gpu->hidden_bytes >= 0) {
+        add_holder(&parts, "processes that are hidden from here, as outside a container,", verb,
+                   gpu->hidden_bytes);
+    }
+    if (gpu->job.count != 0) {
+        add_holder(&parts, parts.count != 0 ? "and this job" : "This job", verb, gpu->job_bytes);
+    }
+    cudalog_texts own = {0};
+    CUDALOG_EACH(share, gpu->job) {
+        const cudalog_gpu_holder *const holder = &share->holder;
+        *CUDALOG_PUSH(own) = cudalog_sprint("%s %ld: %s", holder->rank >= 0 ? "rank" : "pid",
+                                            holder->rank >= 0 ? holder->rank : holder->pid,
+                                            word_amount(holder->bytes));
+    }
+    const char *const all = cudalog_join(parts, SIZE_MAX, ", ");
+    return own.count > 1 ? cudalog_sprint("%s (%s)", all, cudalog_join(own, SIZE_MAX, ", ")) : all;
 }
 
-char *cudalog_join(const json_t *list, const char *between) {
-    draft joined;
-    FILE *const stream = begin_draft(&joined);
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        CUDALOG_PRINT("%s%s", i != 0 ? between : "", json_string_value(json_array_get(list, i)));
-    }
-    return end_draft(&joined);
+static const char *word_free(int64_t free_bytes, int64_t total_bytes) {
+    return cudalog_sprint("%s of %s free", cudalog_name_bytes(free_bytes),
+                          cudalog_name_bytes(total_bytes));
 }
 
-static void put_share(FILE *stream, const char *before, long long bytes) {
-    if (bytes > 0) {
-        cudalog_print_bytes(stream, before, bytes);
-    } else {
-        CUDALOG_PRINT("%san unknown amount", before);
-    }
+static const char *word_gpu(const cudalog_told_gpu *gpu) {
+    const char *const holders = word_holders(gpu, " held");
+    const bool has_own = gpu->figures.total_bytes >= 0;
+    return cudalog_sprint(
+        "%s %s%s.%s%s%s%s", gpu->name, has_own ? "had " : "shares the host's memory",
+        has_own ? word_free(gpu->figures.free_bytes, gpu->figures.total_bytes) : "",
+        holders[0] != '\0' ? " " : "", holders, holders[0] != '\0' ? "." : "",
+        gpu->job_may_be_among_others
+            ? " This container has other pids, so this job may be among those."
+            : "");
 }
 
-static void put_holder(FILE *stream, const char *name, const char **verb, long long bytes) {
-    CUDALOG_PRINT("%s%s%s", ftell(stream) != 0 ? ", " : "", name, *verb);
-    put_share(stream, " ", bytes);
-    *verb = "";
+static const char *word_host(const cudalog_host_memory *host) {
+    return cudalog_sprint("The host had %s.%s", word_free(host->free_bytes, host->total_bytes),
+                          host->limit_bytes < 0
+                              ? ""
+                              : cudalog_sprint(" The job's cgroup was using %s of its limit of %s.",
+                                               cudalog_name_bytes(host->used_bytes),
+                                               cudalog_name_bytes(host->limit_bytes)));
 }
 
-static void put_own_holders(FILE *stream, const json_t *own) {
-    for (size_t i = 0; i < json_array_size(own) && json_array_size(own) > 1; i++) {
-        const json_t *const holder = json_array_get(own, i);
-        const char *const key = cudalog_has(holder, "rank") ? "rank" : "pid";
-        CUDALOG_PRINT("%s%s %lld", i == 0 ? " (" : ", ", key, cudalog_number_of(holder, key));
-        put_share(stream, ": ", cudalog_number_of(holder, "bytes"));
-        CUDALOG_PRINT("%s", i + 1 == json_array_size(own) ? ")" : "");
+void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
+                            const cudalog_style *style) {
+    CUDALOG_EACH(gpu, memory->gpus) {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, word_gpu(gpu), style);
     }
-}
-
-char *cudalog_word_holders(const json_t *gpu, const char *verb) {
-    draft holders;
-    FILE *const stream = begin_draft(&holders);
-    const json_t *const others = json_object_get(gpu, "others");
-    long long rest = cudalog_number_of(gpu, "others_bytes");
-    for (size_t i = 0; i < json_array_size(others) && i < MOST_OTHERS; i++) {
-        const json_t *const holder = json_array_get(others, i);
-        put_holder(stream, cudalog_string_of(holder, "name"), &verb,
-                   cudalog_number_of(holder, "bytes"));
-        rest -= cudalog_number_of(holder, "bytes");
+    if (memory->host != NULL) {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, word_host(memory->host), style);
     }
-    if (json_array_size(others) > MOST_OTHERS) {
-        put_holder(stream, "other processes", &verb, rest);
+    if (memory->seconds_later >= 0) {
+        cudalog_print_wrapped(
+            stream, CUDALOG_INDENT,
+            cudalog_sprint(
+                "That was %.2f s after the failure%s.", memory->seconds_later,
+                memory->process_had_gone ? ", when the process had gone and freed its own" : ""),
+            style);
     }
-    if (cudalog_has(gpu, "hidden_bytes")) {
-        put_holder(stream, "processes that are hidden from here, as outside a container,", &verb,
-                   cudalog_number_of(gpu, "hidden_bytes"));
-    }
-    if (cudalog_has(gpu, "job")) {
-        put_holder(stream, ftell(stream) != 0 ? "and this job" : "This job", &verb,
-                   cudalog_number_of(gpu, "job_bytes"));
-        put_own_holders(stream, json_object_get(gpu, "job"));
-    }
-    return end_draft(&holders);
-}
-
-static char *word_gpu(const json_t *gpu) {
-    draft line;
-    FILE *const stream = begin_draft(&line);
-    CUDALOG_PRINT("%s", cudalog_string_of(gpu, "name"));
-    if (cudalog_has(gpu, "total_bytes")) {
-        cudalog_print_bytes(stream, " had ", cudalog_number_of(gpu, "free_bytes"));
-        cudalog_print_bytes(stream, " of ", cudalog_number_of(gpu, "total_bytes"));
-    }
-    CUDALOG_PRINT("%s", cudalog_has(gpu, "total_bytes") ? " free." : " shares the host's memory.");
-    char *const holders = cudalog_word_holders(gpu, " held");
-    CUDALOG_PRINT("%s%s%s", holders[0] != '\0' ? " " : "", holders, holders[0] != '\0' ? "." : "");
-    CUDALOG_PRINT("%s", cudalog_has(gpu, "job_may_be_among_others")
-                            ? " This container has other pids, so this job may be among those."
-                            : "");
-    free(holders);
-    return end_draft(&line);
-}
-
-static char *word_host(const json_t *host) {
-    draft line;
-    FILE *const stream = begin_draft(&line);
-    cudalog_print_bytes(stream, "The host had ", cudalog_number_of(host, "free_bytes"));
-    cudalog_print_bytes(stream, " of ", cudalog_number_of(host, "total_bytes"));
-    CUDALOG_PRINT(" free.");
-    if (cudalog_has(host, "limit_bytes")) {
-        cudalog_print_bytes(stream, " The job's cgroup was using ",
-                            cudalog_number_of(host, "used_bytes"));
-        cudalog_print_bytes(stream, " of its limit of ", cudalog_number_of(host, "limit_bytes"));
-        CUDALOG_PRINT(".");
-    }
-    return end_draft(&line);
-}
-
-void cudalog_print_shortage(FILE *stream, const json_t *memory, const cudalog_style *style) {
-    const json_t *gpu;
-    CUDALOG_EACH(gpu, json_object_get(memory, "gpus")) {
-        print_and_free(stream, INDENT, word_gpu(gpu), style);
-    }
-    if (cudalog_has(memory, "host")) {
-        print_and_free(stream, INDENT, word_host(json_object_get(memory, "host")), style);
-    }
-    if (cudalog_has(memory, "seconds_later")) {
-        print_and_free(stream, INDENT,
-                       cudalog_text_of("That was %.2f s after the failure%s.",
-                                       json_number_value(json_object_get(memory, "seconds_later")),
-                                       cudalog_has(memory, "process_had_gone")
-                                           ? ", when the process had gone and freed its own"
-                                           : ""),
-                       style);
-    }
-    if (cudalog_has(memory, "mostly_free")) {
-        cudalog_print_wrapped(stream, INDENT,
+    if (memory->mostly_free) {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT,
                               "Most was free by then, so check the size of the request. cudalog "
                               "run --track shows it.",
                               style);
     }
 }
 
-static void put_allocation(FILE *stream, const json_t *allocation, bool is_first,
+static void put_allocation(FILE *stream, const cudalog_told_allocation *allocation, bool is_first,
                            const cudalog_style *style) {
-    CUDALOG_PRINT(INDENT "That is %s", is_first ? "" : "also ");
-    if (!cudalog_has(allocation, "bytes_past")) {
-        CUDALOG_PRINT("inside");
-    } else if (cudalog_number_of(allocation, "bytes_past") == 0) {
-        CUDALOG_PRINT("just past the end of");
-    } else {
-        cudalog_print_bytes(stream, "", cudalog_number_of(allocation, "bytes_past"));
-        CUDALOG_PRINT(" past the end of");
-    }
-    cudalog_print_bytes(stream, " an allocation of ", cudalog_number_of(allocation, "bytes"));
-    CUDALOG_PRINT(",\n");
-    const json_t *step;
-    CUDALOG_EACH(step, json_object_get(allocation, "pointer")) {
-        CUDALOG_PRINT(INDENT INDENT "%s", cudalog_says(step, "was", "allocated") ? "made"
-                                          : cudalog_says(step, "was", "freed")
-                                              ? "and freed"
-                                              : "and destroyed with its context");
-        cudalog_print_caller(stream, step, "", 0, style);
+    static const char *const STEPS[] = {"made", "and freed", "and destroyed with its context"};
+    const int64_t past = allocation->bytes_past;
+    CUDALOG_PRINT("   That is %s%s%s an allocation of %s,\n", is_first ? "" : "also ",
+                  past < 0    ? "inside"
+                  : past == 0 ? "just"
+                              : cudalog_name_bytes(past),
+                  past < 0 ? "" : " past the end of",
+                  cudalog_name_bytes((int64_t)allocation->bytes));
+    CUDALOG_EACH(step, allocation->pointer) {
+        CUDALOG_PRINT("      %s", STEPS[step->was - 1]);
+        cudalog_print_caller(stream, &step->where, "", 0, style);
     }
 }
 
-static char *word_xid(const json_t *xid) {
-    draft line;
-    FILE *const stream = begin_draft(&line);
-    const char *const mapping = cudalog_string_of(xid, "host_mapping");
-    CUDALOG_PRINT("The kernel driver reported Xid %lld", cudalog_number_of(xid, "number"));
-    if (cudalog_has(xid, "address")) {
-        CUDALOG_PRINT(", for %s %s in the page at %s",
-                      cudalog_says(xid, "access", "atomic") ? "an" : "a",
-                      cudalog_string_of(xid, "access"), cudalog_string_of(xid, "address"));
-    } else if (cudalog_has(xid, "meaning")) {
-        CUDALOG_PRINT(": %s", cudalog_string_of(xid, "meaning"));
-    }
-    CUDALOG_PRINT(
-        "%s", cudalog_has(xid, "null") ? ". That is a null pointer, or an offset from one." : ".");
-    if (mapping[0] != '\0') {
-        CUDALOG_PRINT(" That is host memory (%s), which a kernel cannot reach: copy it to the GPU.",
-                      strcmp(mapping, "[anonymous]") == 0 ? "as from malloc or new" : mapping);
-    }
-    return end_draft(&line);
+static const char *word_xid(const cudalog_told_xid *xid) {
+    const char *const what =
+        xid->has_address
+            ? cudalog_sprint(", for %s %s in the page at 0x%lx",
+                             xid->said.access[0] == 'a' ? "an" : "a", xid->said.access,
+                             xid->said.address)
+            : cudalog_sprint("%s%s", xid->meaning[0] != '\0' ? ": " : "", xid->meaning);
+    return cudalog_sprint(
+        "The kernel driver reported Xid %d%s.%s%s", xid->said.number, what,
+        xid->null ? " That is a null pointer, or an offset from one." : "",
+        xid->host_mapping[0] == '\0'
+            ? ""
+            : cudalog_sprint(
+                  " That is host memory (%s), which a kernel cannot reach: copy it to the GPU.",
+                  strcmp(xid->host_mapping, "[anonymous]") == 0 ? "as from malloc or new"
+                                                                : xid->host_mapping));
 }
 
 /* An Xid that is a cause by itself is its title, and one that is the diagnosis is told there. */
-void cudalog_print_xid(FILE *stream, const json_t *cause, const cudalog_style *style) {
-    const json_t *const xid = json_object_get(cause, "xid");
-    if (xid == NULL || cudalog_has(cause, "diagnosis") ||
-        !(cudalog_has(cause, "code") || cudalog_has(cause, "kernel"))) {
+void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
+    if (cause->xid == NULL || cause->diagnosis[0] != '\0' ||
+        (cause->code == 0 && cause->kernel == NULL)) {
         return;
     }
-    print_and_free(stream, INDENT, word_xid(xid), style);
-    const json_t *const allocations = json_object_get(xid, "allocations");
-    for (size_t i = 0; i < json_array_size(allocations); i++) {
-        put_allocation(stream, json_array_get(allocations, i), i == 0, style);
+    cudalog_print_wrapped(stream, CUDALOG_INDENT, word_xid(cause->xid), style);
+    for (size_t i = 0; i < cause->xid->allocations.count; i++) {
+        put_allocation(stream, cause->xid->allocations.items[i], i == 0, style);
     }
 }
 
-/* The hint for running out of memory says to look up who holds it. It is left out once the summary
- * has said so. */
-void cudalog_print_advice(FILE *stream, const json_t *cause, const cudalog_style *style) {
-    const bool is_of_several = cudalog_number_of(cause, "processes") > 1;
-    if (cudalog_has(cause, "diagnosis")) {
-        cudalog_print_wrapped(stream,
-                              is_of_several ? INDENT "Found for the first: " : INDENT "Found: ",
-                              cudalog_string_of(cause, "diagnosis"), style);
-    } else if (cudalog_has(cause, "hint") &&
-               !cudalog_has(json_object_get(cause, "memory"), "gpus")) {
-        cudalog_print_wrapped(stream, INDENT "Hint: ", cudalog_string_of(cause, "hint"), style);
+typedef struct {
+    FILE *stream;
+    const cudalog_style *style;
+} page;
+
+/* Leaves out an empty text. */
+static void put_row(const page *self, const char *label, const char *text) {
+    if (text[0] != '\0') {
+        cudalog_print_wrapped(self->stream, cudalog_sprint("%-9s ", label), text, self->style);
     }
-    const json_t *other;
-    CUDALOG_EACH(other, json_object_get(cause, "also_found")) {
-        cudalog_print_wrapped(stream, INDENT "Also found: ", json_string_value(other), style);
+}
+
+static void put_rows(const page *self, const char *label, cudalog_texts list) {
+    CUDALOG_EACH(text, list) {
+        put_row(self, label, text);
     }
-    if (cudalog_has(cause, "checked") && !cudalog_has(cause, "diagnosis")) {
-        print_and_free(stream,
-                       INDENT "In order: ", cudalog_join(json_object_get(cause, "checked"), "; "),
-                       style);
+}
+
+static void put_gpu(const page *self, const cudalog_told_gpu *gpu) {
+    const cudalog_gpu *const figures = &gpu->figures;
+    put_row(self, cudalog_sprint("%s:", gpu->name),
+            cudalog_sprint(
+                "%s%s%s%s%s", gpu->model[0] != '\0' ? gpu->model : "of unknown model",
+                figures->architecture >= 0 ? cudalog_sprint(", sm_%d", figures->architecture) : "",
+                figures->pci[0] != '\0' ? ", at " : "", figures->pci,
+                figures->compute_mode > CUDALOG_MODE_DEFAULT
+                    ? cudalog_sprint(", in %s mode", cudalog_mode_name(figures->compute_mode))
+                    : ""));
+    put_row(self, "",
+            cudalog_sprint("%s; %s",
+                           !gpu->was_tried ? "not tried"
+                           : gpu->starts   ? "CUDA starts"
+                                           : gpu->failure,
+                           !gpu->has_health ? "its health is unknown"
+                           : gpu->healthy   ? "healthy"
+                                            : "NOT healthy"));
+    if (figures->total_bytes >= 0) {
+        const char *const holders = word_holders(gpu, " holds");
+        put_row(self, "",
+                cudalog_sprint("%s%s%s", word_free(figures->free_bytes, figures->total_bytes),
+                               holders[0] != '\0' ? "; " : "", holders));
     }
-    if (cudalog_has(cause, "nvml_timed_out")) {
-        cudalog_print_wrapped(
-            stream, INDENT,
-            "NVML did not answer in time, so less is known of the GPUs. One may be sick.", style);
+}
+
+static void put_software(const page *self, const cudalog_survey *survey) {
+    const char *const driver = cudalog_loaded_library(survey->libraries, "cuda");
+    const cudalog_variables *const variables = survey->variables;
+    put_row(self, "driver:", driver != NULL ? driver : survey->driver_error);
+    if (driver != NULL) {
+        put_row(self, "version:",
+                survey->cuda_version != 0
+                    ? cudalog_sprint("CUDA %s", cudalog_name_version(survey->cuda_version))
+                    : "unknown");
     }
+    put_row(self, "module:", survey->no_module ? "not loaded" : survey->module_version);
+    if (variables != NULL && variables->has_visible_devices) {
+        put_row(self,
+                "set:", cudalog_sprint("CUDA_VISIBLE_DEVICES=\"%s\"", variables->visible_devices));
+    }
+    if (variables != NULL && variables->device_order[0] != '\0') {
+        put_row(self, "set:", cudalog_sprint("CUDA_DEVICE_ORDER=\"%s\"", variables->device_order));
+    }
+}
+
+static void put_files(const page *self, const cudalog_survey *survey) {
+    if (survey->binaries < 0) {
+        return;
+    }
+    put_row(
+        self, "files:",
+        cudalog_sprint("%ld %s%s", survey->binaries, survey->binaries == 1 ? "binary" : "binaries",
+                       survey->needs.count != 0 ? "" : "; none of NVIDIA's libraries is needed"));
+    CUDALOG_EACH(need, survey->needs) {
+        put_row(self, "",
+                cudalog_sprint("%s => %s", need->library,
+                               need->found[0] != '\0' ? need->found : "not found"));
+    }
+}
+
+static void put_own_state(const page *self, const cudalog_own_state *own) {
+    put_row(self, "cudalog:", own->version);
+    put_row(self, "log:",
+            own->log_test[0] != '\0' ? "works; a harmless error, provoked as a test, gave:"
+                                     : "does not work");
+    put_row(self, "", own->log_test);
+    put_row(self, "inject:", own->inject);
+    if (own->has_driver) {
+        put_row(self, "faults:",
+                own->kernel_faults ? "--kernel-faults can work: the driver's dump writer loads, "
+                                     "and no profiler or MPS is in sight"
+                                   : "--kernel-faults cannot be relied on here:");
+    }
+    put_rows(self, "", own->about_dumps);
+    put_row(self, "to do:", own->to_do);
+}
+
+void cudalog_print_checkup(FILE *stream, const cudalog_checkup *checkup,
+                           const cudalog_style *style) {
+    const page self = {stream, style};
+    cudalog_print_marked(stream, checkup->verdict,
+                         checkup->problems.count != 0 ? CUDALOG_RED : CUDALOG_BOLD, style);
+    CUDALOG_PRINT("%s\n", checkup->cudalog.to_do[0] != '\0'
+                              ? " cudalog run cannot watch programs here."
+                              : "");
+    put_rows(&self, "found:", checkup->problems);
+    put_rows(&self, "note:", checkup->notes);
+    CUDALOG_PRINT("\n");
+    CUDALOG_EACH(gpu, checkup->gpus) {
+        put_gpu(&self, gpu);
+    }
+    put_software(&self, checkup->survey);
+    put_row(&self, "in order:", cudalog_join(checkup->checked, SIZE_MAX, "; "));
+    put_files(&self, checkup->survey);
+    CUDALOG_PRINT("\n");
+    put_own_state(&self, &checkup->cudalog);
 }

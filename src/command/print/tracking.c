@@ -1,179 +1,164 @@
-#include "command/print/tracking.h"
-
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
-#include "command/print/site.h"
-#include "library/record/tracked.h"
+#include "command/common/text.h"
+#include "command/print/parts.h"
+
+#include <stdio.h>
+#include <string.h>
 
 enum {
     CALLERS = 2
 };
 
-static void put_size(cudalog_buffer *out, const char *before, const json_t *list) {
-    uint32_t size[3];
-    for (size_t i = 0; i < 3; i++) {
-        size[i] = (uint32_t)json_integer_value(json_array_get(list, i));
-    }
-    cudalog_put(out, before);
-    cudalog_put_dimensions(out, size);
-}
-
 /* "launched at FRAME, as <<<1, 32>>>" */
-static void put_origin(FILE *stream, const json_t *launch, size_t callers, bool with_shape,
-                       const cudalog_style *style) {
+static void put_origin(FILE *stream, const cudalog_told_launch *launch, size_t callers,
+                       bool with_shape, const cudalog_style *style) {
     char shape[128];
     cudalog_buffer out = cudalog_buffer_over(shape, sizeof shape);
-    if (with_shape && cudalog_has(launch, "grid_dim")) {
-        put_size(&out, ", as <<<", json_object_get(launch, "grid_dim"));
-        put_size(&out, ", ", json_object_get(launch, "block_dim"));
+    if (with_shape && launch->has_shape) {
+        cudalog_put(&out, ", as <<<");
+        cudalog_put_dimensions(&out, launch->grid_dim);
+        cudalog_put(&out, ", ");
+        cudalog_put_dimensions(&out, launch->block_dim);
         cudalog_put(&out, ">>>");
     }
     cudalog_buffer_end(&out);
-    CUDALOG_PRINT("%s", cudalog_says(launch, "work", "kernel")  ? "launched"
-                        : cudalog_says(launch, "work", "graph") ? "replayed"
-                                                                : "queued");
-    cudalog_print_caller(stream, launch, shape, callers, style);
+    CUDALOG_PRINT("%s", launch->work == CUDALOG_WORK_KERNEL  ? "launched"
+                        : launch->work == CUDALOG_WORK_GRAPH ? "replayed"
+                                                             : "queued");
+    cudalog_print_caller(stream, &launch->where, shape, callers, style);
 }
 
-static void put_list(FILE *stream, const json_t *launches, const cudalog_style *style) {
-    for (size_t i = 0; i < json_array_size(launches); i++) {
-        const json_t *const launch = json_array_get(launches, i);
-        if (cudalog_has(launch, "kernel")) {
-            cudalog_print_field(stream, "   - kernel ", launch, "kernel", ",\n     ");
-        } else if (cudalog_says(launch, "work", "untracked")) {
+static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudalog_style *style) {
+    CUDALOG_EACH(launch, suspects->launches) {
+        if (launch->kernel[0] != '\0') {
+            cudalog_print_text(stream, "   - kernel ", launch->kernel, ",\n     ");
+        } else if (launch->work == CUDALOG_WORK_UNTRACKED) {
             CUDALOG_PRINT("   - work that is not tracked\n");
             continue;
-        } else if (cudalog_says(launch, "work", "stream-value")) {
+        } else if (launch->work == CUDALOG_WORK_STREAM_VALUE) {
             CUDALOG_PRINT("   - a stream's write of a value, or its wait for one, ");
         } else {
             CUDALOG_PRINT("   - a %s, ",
-                          cudalog_has(launch, "work") ? cudalog_string_of(launch, "work") : "task");
+                          launch->work != 0 ? cudalog_work_name(launch->work) : "task");
         }
-        put_origin(stream, launch, json_array_size(launches) == 1 ? CALLERS : 0, true, style);
+        put_origin(stream, launch, suspects->launches.count == 1 ? CALLERS : 0, true, style);
     }
 }
 
-bool cudalog_print_fault(FILE *stream, const json_t *cause, const cudalog_style *style) {
-    const json_t *const launches = json_object_get(cause, "launches");
-    const json_t *const first = json_array_get(launches, 0);
-    if (cudalog_has(cause, "launch_unknown")) {
-        char text[512];
-        (void)snprintf(text, sizeof text, "The launch is unknown: %s%c",
-                       cudalog_string_of(cause, "launch_unknown"), first != NULL ? ':' : '.');
-        cudalog_print_wrapped(stream, "   ", text, style);
-        put_list(stream, launches, style);
+bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
+    const cudalog_suspects *const suspects = &cause->suspects;
+    const cudalog_told_launch *const first = CUDALOG_FIRST(suspects->launches);
+    if (suspects->launch_unknown[0] != '\0') {
+        cudalog_print_wrapped(stream, "   ",
+                              cudalog_sprint("The launch is unknown: %s%c",
+                                             suspects->launch_unknown, first != NULL ? ':' : '.'),
+                              style);
+        put_list(stream, suspects, style);
         return false;
     }
-    if (cudalog_has(cause, "kernel") && json_array_size(launches) == 1) {
-        CUDALOG_PRINT("   ");
-        put_origin(stream, first, CALLERS, false, style); /* the shape is for the dump to give */
+    if (first == NULL) {
         return false;
     }
-    if (!cudalog_has(cause, "culprit")) {
-        CUDALOG_PRINT("%s",
-                      first == NULL                  ? ""
-                      : cudalog_has(cause, "kernel") ? "   It came from one of these:\n"
-                      : json_array_size(launches) == 1
-                          ? "   This was running, and may be the culprit:\n"
-                          : "   These were running side by side, and any may be the culprit:\n");
-        put_list(stream, launches, style);
+    if (suspects->launches.count != 1 || (cause->kernel == NULL && cause->culprit[0] == '\0')) {
+        CUDALOG_PRINT("   %s:\n",
+                      cause->kernel != NULL ? "It came from one of these"
+                      : suspects->launches.count == 1
+                          ? "This was running, and may be the culprit"
+                          : "These were running side by side, and any may be the culprit");
+        put_list(stream, suspects, style);
         return false;
     }
     CUDALOG_PRINT("   ");
-    put_origin(stream, first, CALLERS, true, style);
-    if (!cudalog_has(cause, "launched_it")) {
-        CUDALOG_PRINT("   noticed");
-        if (cudalog_number_of(first, "launches_since") != 0) {
-            cudalog_print_count(stream, " ", cudalog_number_of(first, "launches_since"),
-                                "launch later,", "launches later,");
-        }
-        cudalog_print_caller(stream, cause, "", 0, style);
+    put_origin(stream, first, CALLERS, cause->kernel == NULL,
+               style); /* or the dump gives the shape */
+    if (cause->kernel != NULL) {
+        return false;
     }
-    cudalog_print_field(stream, "      where ", cause, "text", "\n");
+    if (!cause->launched_it) {
+        CUDALOG_PRINT("   noticed");
+        if (first->launches_since != 0) {
+            cudalog_print_count(stream, " ", first->launches_since, "launch later,",
+                                "launches later,");
+        }
+        cudalog_print_caller(stream, &cause->where, "", 0, style);
+    }
+    cudalog_print_text(stream, "      where ", cause->text, "\n");
     return true;
 }
 
 /* These share out large blocks, so the line that took one may no longer be using it. */
-static void put_allocator_remark(FILE *stream, const json_t *holders, const cudalog_style *style) {
-    static const struct {
-        const char *allocator;
-        const char *snapshot;
-    } SNAPSHOTS[] = {{"torch", "torch.cuda.memory_snapshot()"},
-                     {"cupy", "cupy.get_default_memory_pool() and cupy.cuda.memory_hooks"},
-                     {"jax", "jax.profiler.save_device_memory_profile()"},
-                     {"tensorflow", "the memory profile of tf.profiler"}};
-    for (size_t i = 0; i < json_array_size(holders); i++) {
-        for (size_t n = 0; n < CUDALOG_COUNT_OF(SNAPSHOTS); n++) {
-            if (cudalog_says(json_array_get(holders, i), "allocator", SNAPSHOTS[n].allocator)) {
-                char text[256];
-                (void)snprintf(text, sizeof text,
-                               "The allocator of %s keeps what these lines reserved, and may have "
-                               "given it to others since. For who holds it now, see %s.",
-                               SNAPSHOTS[n].allocator, SNAPSHOTS[n].snapshot);
-                cudalog_print_wrapped(stream, "   ", text, style);
+static void put_allocator_remark(FILE *stream, const cudalog_shortage *memory,
+                                 const cudalog_style *style) {
+    static const char *const SNAPSHOTS[][2] = {
+        {"torch", "torch.cuda.memory_snapshot()"},
+        {"cupy", "cupy.get_default_memory_pool() and cupy.cuda.memory_hooks"},
+        {"jax", "jax.profiler.save_device_memory_profile()"},
+        {"tensorflow", "the memory profile of tf.profiler"}};
+    CUDALOG_EACH(holder, memory->holders) {
+        for (size_t i = 0; i < CUDALOG_COUNT_OF(SNAPSHOTS); i++) {
+            if (strcmp(holder->allocator, SNAPSHOTS[i][0]) == 0) {
+                cudalog_print_wrapped(
+                    stream, "   ",
+                    cudalog_sprint("The allocator of %s keeps what these lines reserved, and may "
+                                   "have given it to others since. For who holds it now, see %s.",
+                                   SNAPSHOTS[i][0], SNAPSHOTS[i][1]),
+                    style);
                 return;
             }
         }
     }
 }
 
-static void put_memory(FILE *stream, const json_t *memory, const cudalog_style *style) {
-    const json_t *const holders = json_object_get(memory, "holders");
-    cudalog_print_bytes(stream, "   It asked for ", cudalog_number_of(memory, "requested_bytes"));
-    if (json_array_size(holders) != 0) {
-        cudalog_print_bytes(stream, ", and this process held ",
-                            cudalog_number_of(memory, "held_bytes"));
+static void put_memory(FILE *stream, const cudalog_shortage *memory, const cudalog_style *style) {
+    CUDALOG_PRINT("   It asked for %s", cudalog_name_bytes((int64_t)memory->requested_bytes));
+    if (memory->holders.count != 0) {
+        CUDALOG_PRINT(", and this process held %s",
+                      cudalog_name_bytes((int64_t)memory->held_bytes));
     }
-    if (cudalog_has(memory, "device")) {
-        CUDALOG_PRINT(" on device %lld", cudalog_number_of(memory, "device"));
+    if (memory->device >= 0) {
+        CUDALOG_PRINT(" on device %d", memory->device);
     }
-    CUDALOG_PRINT("%s\n", json_array_size(holders) != 0 ? ":" : ".");
-    for (size_t i = 0; i < json_array_size(holders); i++) {
-        const json_t *const holder = json_array_get(holders, i);
-        cudalog_print_bytes(stream, "   - ", cudalog_number_of(holder, "bytes"));
-        cudalog_print_count(stream, " in ", cudalog_number_of(holder, "count"), "allocation",
-                            "allocations");
-        CUDALOG_PRINT("%s", cudalog_has(holder, "allocator") ? ", reserved" : ", made");
-        cudalog_print_caller(stream, holder, "", 0, style);
+    CUDALOG_PRINT("%s\n", memory->holders.count != 0 ? ":" : ".");
+    CUDALOG_EACH(holder, memory->holders) {
+        CUDALOG_PRINT("   - %s", cudalog_name_bytes((int64_t)holder->bytes));
+        cudalog_print_count(stream, " in ", holder->count, "allocation", "allocations");
+        CUDALOG_PRINT("%s", holder->allocator[0] != '\0' ? ", reserved" : ", made");
+        cudalog_print_caller(stream, &holder->where, "", 0, style);
     }
-    put_allocator_remark(stream, holders, style);
+    put_allocator_remark(stream, memory, style);
 }
 
-void cudalog_print_holdings(FILE *stream, const json_t *cause, const cudalog_style *style) {
-    if (cudalog_has(json_object_get(cause, "memory"), "requested_bytes")) {
-        put_memory(stream, json_object_get(cause, "memory"), style);
+void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
+    static const char *const STEPS[] = {CUDALOG_TRACKED_ALLOCATED, CUDALOG_TRACKED_FREED,
+                                        CUDALOG_TRACKED_DESTROYED};
+    if (cause->memory.requested_bytes != 0) {
+        put_memory(stream, &cause->memory, style);
     }
-    const json_t *const steps = json_object_get(cause, "pointer");
-    for (size_t i = 0; i < json_array_size(steps); i++) {
-        const json_t *const step = json_array_get(steps, i);
-        CUDALOG_PRINT("   %s", cudalog_says(step, "was", "allocated") ? "The pointer was allocated"
-                               : cudalog_says(step, "was", "freed")   ? "It was freed"
-                                                                    : "Its context was destroyed");
-        cudalog_print_caller(stream, step, "", CALLERS, style);
+    CUDALOG_EACH(step, cause->pointer) {
+        CUDALOG_PRINT("   %s", STEPS[step->was - 1]);
+        cudalog_print_caller(stream, &step->where, "", CALLERS, style);
     }
 }
 
-void cudalog_print_unfinished(FILE *stream, const json_t *group, const char *when,
+void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, const char *when,
                               const cudalog_style *style) {
-    const json_t *const ranks = json_object_get(group, "ranks");
-    const json_t *const first = json_object_get(group, "first");
-    const bool finished = cudalog_has(group, "finished");
-    CUDALOG_PRINT("\n%s", finished                         ? "The GPU had finished all work for "
-                          : cudalog_has(group, "launches") ? "The GPU had not finished work for "
-                                                           : "The GPU's work is unknown for ");
-    if (json_array_size(ranks) != 0) {
-        cudalog_print_ranks(stream, "", ranks, "");
-    } else if (cudalog_number_of(group, "processes") > 1) {
-        CUDALOG_PRINT("%lld processes", cudalog_number_of(group, "processes"));
+    CUDALOG_PRINT("\n%s", group->finished ? "The GPU had finished all work for "
+                          : group->suspects.launches.count != 0
+                              ? "The GPU had not finished work for "
+                              : "The GPU's work is unknown for ");
+    if (group->ranks.count != 0) {
+        cudalog_print_ranks(stream, "", group->ranks, "");
+    } else if (group->processes > 1) {
+        CUDALOG_PRINT("%zu processes", group->processes);
     } else {
-        CUDALOG_PRINT("process %lld", cudalog_number_of(first, "pid"));
+        CUDALOG_PRINT("process %d", group->first.pid);
     }
-    if (cudalog_has(group, "seconds")) {
-        CUDALOG_PRINT("%s %.1f s %s", finished ? ". The last launch was" : ", launched",
-                      json_number_value(json_object_get(group, "seconds")), when);
+    if (group->seconds >= 0) {
+        CUDALOG_PRINT("%s %.1f s %s", group->finished ? ". The last launch was" : ", launched",
+                      group->seconds, when);
     }
     CUDALOG_PRINT(":");
-    cudalog_print_field(stream, " ", group, "launch_unknown", ".");
+    cudalog_print_text(stream, " ", group->suspects.launch_unknown, ".");
     CUDALOG_PRINT("\n");
-    put_list(stream, json_object_get(group, "launches"), style);
+    put_list(stream, &group->suspects, style);
 }

@@ -1,9 +1,8 @@
-#include "command/print/words.h"
-
-#include "command/common/fields.h"
 #include "command/common/terminal.h"
-#include "command/common/text.h"
-#include "library/base/buffer.h"
+#include "command/print/parts.h"
+
+#include <stdio.h>
+#include <string.h>
 
 const char *cudalog_colour(const cudalog_style *style, cudalog_emphasis emphasis) {
     static const char *const CODES[] = {
@@ -21,75 +20,64 @@ void cudalog_print_marked(FILE *stream, const char *text, cudalog_emphasis empha
     CUDALOG_PRINT("%s", marked ? cudalog_colour(style, CUDALOG_PLAIN) : "");
 }
 
-void cudalog_print_field(FILE *stream, const char *before, const json_t *object, const char *key,
-                         const char *after) {
-    const json_t *const text = json_object_get(object, key);
-    if (text != NULL) {
+void cudalog_print_text(FILE *stream, const char *before, const char *text, const char *after) {
+    if (text[0] != '\0') {
         CUDALOG_PRINT("%s", before);
-        cudalog_print_escaped(stream, json_string_value(text), json_string_length(text));
+        cudalog_print_escaped(stream, text, strlen(text));
         CUDALOG_PRINT("%s", after);
     }
 }
 
-void cudalog_print_count(FILE *stream, const char *before, long long count, const char *one,
+void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const char *one,
                          const char *many) {
-    CUDALOG_PRINT("%s%lld %s", before, count, count == 1 ? one : many);
+    CUDALOG_PRINT("%s%zu %s", before, count, count == 1 ? one : many);
 }
 
-void cudalog_print_bytes(FILE *stream, const char *before, long long bytes) {
-    CUDALOG_PRINT("%s%s", before, cudalog_name_bytes(bytes).text);
-}
-
-void cudalog_print_ranges(FILE *stream, const json_t *ranks, size_t most) {
-    const size_t count = json_array_size(ranks);
-    for (size_t start = 0, end = 0; start < count; start = end) {
+void cudalog_print_ranges(FILE *stream, cudalog_numbers ranks, size_t most) {
+    for (size_t start = 0, end = 0; start < ranks.count; start = end) {
         if (most-- == 0) {
-            CUDALOG_PRINT(" and %zu more", count - start);
+            CUDALOG_PRINT(" and %zu more", ranks.count - start);
             return;
         }
-        const json_int_t low = json_integer_value(json_array_get(ranks, start));
-        json_int_t high = low;
-        while (++end < count && json_integer_value(json_array_get(ranks, end)) == high + 1) {
-            high++;
+        while (++end < ranks.count && ranks.items[end] - 1 == ranks.items[end - 1]) {
         }
-        CUDALOG_PRINT("%s%lld", start != 0 ? ", " : "", low);
-        if (high != low) {
-            CUDALOG_PRINT("-%lld", high);
+        CUDALOG_PRINT("%s%ld", start != 0 ? ", " : "", ranks.items[start]);
+        if (end - 1 != start) {
+            CUDALOG_PRINT("-%ld", ranks.items[end - 1]);
         }
     }
 }
 
-void cudalog_print_ranks(FILE *stream, const char *before, const json_t *ranks, const char *after) {
-    if (json_array_size(ranks) != 0) {
-        CUDALOG_PRINT("%s%s", before, json_array_size(ranks) == 1 ? "rank " : "ranks ");
+void cudalog_print_ranks(FILE *stream, const char *before, cudalog_numbers ranks,
+                         const char *after) {
+    if (ranks.count != 0) {
+        CUDALOG_PRINT("%s%s", before, ranks.count == 1 ? "rank " : "ranks ");
         cudalog_print_ranges(stream, ranks, SIZE_MAX);
         CUDALOG_PRINT("%s", after);
     }
 }
 
-void cudalog_print_moment(FILE *stream, const char *before, const json_t *moment) {
-    static const struct {
-        const char *key;
-        const char *opening;
-    } PARTS[] = {{"rank", "rank "}, {"local_rank", "local rank "},
-                 {"pid", ""},       {"file", ""},
-                 {"prefix", ""},    {"time", "at "},
-                 {"line", "line "}, {"scope", "in "}};
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(PARTS); i++) {
-        const json_t *const value = json_object_get(moment, PARTS[i].key);
-        if (value == NULL) {
-            continue;
+static const char *word_known(int64_t number) {
+    return number >= 0 ? cudalog_sprint("%ld", number) : "";
+}
+
+void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment) {
+    const char *const parts[][2] = {
+        {"rank ", word_known(moment->rank)},
+        {"local rank ", word_known(moment->local_rank)},
+        {"", moment->pid < 0 ? ""
+                             : cudalog_sprint("%s%s%d", moment->host,
+                                              moment->host[0] != '\0' ? ":" : "pid ", moment->pid)},
+        {"", moment->file},
+        {"", moment->prefix},
+        {"at ", moment->time},
+        {"line ", word_known(moment->line)},
+        {"in ", moment->scope}};
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(parts); i++) {
+        if (parts[i][1][0] != '\0') {
+            CUDALOG_PRINT("%s", before);
+            cudalog_print_text(stream, parts[i][0], parts[i][1], "");
+            before = ", ";
         }
-        CUDALOG_PRINT("%s%s", before, PARTS[i].opening);
-        if (value == json_object_get(moment, "pid")) {
-            CUDALOG_PRINT("%s", cudalog_has(moment, "host") ? "" : "pid ");
-            cudalog_print_field(stream, "", moment, "host", ":");
-        }
-        if (json_is_integer(value)) {
-            CUDALOG_PRINT("%lld", json_integer_value(value));
-        } else {
-            cudalog_print_field(stream, "", moment, PARTS[i].key, "");
-        }
-        before = ", ";
     }
 }

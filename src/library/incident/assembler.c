@@ -82,7 +82,8 @@ void cudalog_assemble_rest(cudalog_assembler *assembler, cudalog_pending *pendin
 }
 
 static void keep_waiting(cudalog_assembler *assembler, cudalog_pending *pending,
-                         const cudalog_record *message, cudalog_shape shape, uint64_t clock_ns) {
+                         const cudalog_record *message, cudalog_line_shape shape,
+                         uint64_t clock_ns) {
     size_t start = pending->lines != 0 ? pending->ends[pending->lines - 1] + (size_t)1 : 0;
     if (pending->lines == CUDALOG_MAX_CAUSE_LINES ||
         start + message->length >= CUDALOG_CAUSE_SIZE) {

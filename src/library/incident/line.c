@@ -19,7 +19,7 @@ enum {
  * first match is taken. */
 static const struct {
     char glob[56];
-    cudalog_shape shape;
+    cudalog_line_shape shape;
     int32_t code;
     bool is_warning; /* whatever its level */
 } KNOWN[] = {

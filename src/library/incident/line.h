@@ -4,7 +4,7 @@
 
 #include "library/record/record.h"
 
-typedef enum cudalog_shape {
+typedef enum cudalog_line_shape {
     /* Explains a result line that is still to come. */
     CUDALOG_SHAPE_CAUSE,
     /* The same, but only for a failure to load code. Under lazy loading the compiler also logs in
@@ -21,10 +21,10 @@ typedef enum cudalog_shape {
     CUDALOG_SHAPE_REFUSAL,
     /* Stands alone, and may come in the middle of a call. */
     CUDALOG_SHAPE_REMARK
-} cudalog_shape;
+} cudalog_line_shape;
 
 typedef struct cudalog_line {
-    cudalog_shape shape;
+    cudalog_line_shape shape;
     cudalog_severity severity; /* the driver logs some of its warnings as errors */
     int32_t code;
     char code_name[CUDALOG_NAME_SIZE];

@@ -93,17 +93,11 @@ FOR_EACH_FIELD void add_frames(reader *from, const char *frame, cudalog_raw_stac
     size_t depth = stack->depth;
     for (size_t i = 0; frame != NULL && depth < CUDALOG_MAX_RAW_FRAMES && i < MOST_STEPS;
          i++, frame = pointer_at(from, frame, layout->frame_caller)) {
-        cudalog_raw_frame raw = {.code = code_of(from, frame)};
-        if (layout->index_unit != 0) {
-            int32_t index;
-            memcpy(&index, field_at(from, frame + layout->frame_position, sizeof index),
-                   sizeof index);
-            raw.byte_offset = (int32_t)((uint32_t)index * layout->index_unit);
-        } else {
-            const uintptr_t at = (uintptr_t)pointer_at(from, frame, layout->frame_position);
-            raw.byte_offset = (int32_t)(at - (uintptr_t)raw.code - layout->code_instructions);
-            raw.owner = *(const uint8_t *)field_at(from, frame + layout->frame_owner, 1);
-        }
+        const uintptr_t code = (uintptr_t)pointer_at(from, frame, layout->frame_code);
+        const uintptr_t position = (uintptr_t)pointer_at(from, frame, layout->frame_position);
+        const cudalog_raw_frame raw = cudalog_raw_frame_from(
+            layout, code, position,
+            *(const uint8_t *)field_at(from, frame + layout->frame_owner, 1));
         if (raw.owner < CUDALOG_PYTHON_OWNER_INTERNAL) {
             stack->frames[depth++] = raw;
             const size_t distance = (uintptr_t)frame - from->window.start;

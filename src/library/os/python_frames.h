@@ -19,6 +19,19 @@ typedef struct cudalog_raw_frame {
     uint8_t owner;
 } cudalog_raw_frame;
 
+/* From those three fields of the interpreter's frame. Where a layout has an `index_unit`, only the
+ * low half of `position` counts, and there is no owner. */
+static inline cudalog_raw_frame cudalog_raw_frame_from(const cudalog_python_layout *layout,
+                                                       uintptr_t code, uintptr_t position,
+                                                       uint8_t owner) {
+    code &= ~(uintptr_t)CUDALOG_PYTHON_REFERENCE_TAGS;
+    const bool is_index = layout->index_unit != 0;
+    const uintptr_t offset =
+        is_index ? position * layout->index_unit : position - code - layout->code_instructions;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return (cudalog_raw_frame){(const char *)code, (int32_t)offset, is_index ? 0 : owner};
+}
+
 /* The frames from `own_depth` on are borrowed from a thread that waits for a backward pass. If the
  * pass fails, that thread runs on and may free their code, so only the kernel may read it. */
 typedef struct cudalog_raw_stack {

@@ -18,7 +18,7 @@ const cudalog_call_kind cudalog_call_kinds[CUDALOG_CALL_KINDS] = {
 };
 
 /* NULL for any other call than cuLaunchKernelEx. */
-static const cudalog_launch_shape *config_of(const cudalog_driver_call *call) {
+static const cudalog_launch_config *config_of(const cudalog_driver_call *call) {
     return call->kind->effect == CUDALOG_DOES_LAUNCH_EX ? cudalog_pointer_argument(call, 0) : NULL;
 }
 
@@ -34,7 +34,7 @@ uint64_t cudalog_call_stream(const cudalog_driver_call *call) {
 
 void cudalog_call_sizes(const cudalog_driver_call *call, uint32_t grid_dim[3],
                         uint32_t block_dim[3]) {
-    const cudalog_launch_shape *const config = config_of(call);
+    const cudalog_launch_config *const config = config_of(call);
     for (size_t i = 0; i < 3 && (config != NULL || call->kind->effect == CUDALOG_DOES_LAUNCH);
          i++) {
         grid_dim[i] = config != NULL ? config->grid_dim[i] : (uint32_t)call->words[1 + i];

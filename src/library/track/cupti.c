@@ -37,7 +37,7 @@ static void on_callback(void *unused, int domain, uint32_t id, const cudalog_cup
                                 .result = has_returned ? *data->result : 0};
     uint64_t words[CUDALOG_MOST_WORDS];
     if (call.kind->effect == CUDALOG_DOES_LAUNCH) {
-        const cudalog_launch_shape *const shape = (const void *)(call.words + 1);
+        const cudalog_launch_config *const shape = (const void *)(call.words + 1);
         words[0] = call.words[0];
         for (size_t i = 0; i < 3; i++) {
             words[1 + i] = shape->grid_dim[i];

@@ -35,12 +35,12 @@ typedef struct cudalog_cupti_subscriber {
 
 /* Seven numbers and the stream: how CUlaunchConfig begins, and cuLaunchKernel's arguments go on
  * after the function. */
-typedef struct cudalog_launch_shape {
+typedef struct cudalog_launch_config {
     uint32_t grid_dim[3];
     uint32_t block_dim[3];
     uint32_t shared_bytes;
     uint64_t stream;
-} cudalog_launch_shape;
+} cudalog_launch_config;
 
 /* How CUmemAllocationProp begins. */
 typedef struct cudalog_memory_properties {

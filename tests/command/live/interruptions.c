@@ -2,7 +2,7 @@
 #include "harness.h"
 
 #include "command/live/registers.h"
-#include "command/live/task.h"
+#include "command/machine/task.h"
 
 #include <sys/epoll.h>
 #include <sys/ptrace.h>

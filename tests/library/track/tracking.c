@@ -92,7 +92,7 @@ TEST(standin, the_variable_tracks_a_program_that_registers) {
     setenv("CUDALOG_TRACK", "1", 1);
     capture_stderr();
     assert_ok(cudalog_register());
-    cuLaunchKernelEx(&(cudalog_launch_shape){{1, 2, 3}, {4, 1, 1}, 0, 0}, "fault");
+    cuLaunchKernelEx(&(cudalog_launch_config){{1, 2, 3}, {4, 1, 1}, 0, 0}, "fault");
     assert_int_equal(cuLaunchKernelEx(NULL, "refused"), 1);
     cuCtxSynchronize();
     assert_contains(captured_stderr(), " | Running: kernel fault <<<(1,2,3), 4>>>, at /");

@@ -1,19 +1,49 @@
 #include "command/cli/run/child.h"
 
-#include "command/cli/run/descriptors.h"
 #include "command/cli/run/relay.h"
 #include "command/cli/run/signals.h"
 #include "command/common/terminal.h"
-#include "library/base/buffer.h"
+#include "command/machine/task.h"
+#include "command/watch/watch.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum {
+    MOST_TRIED_BLINDLY = 65536 /* with no /proc to list them; a container's limit can be 2^30 */
+};
+
+/* One that exec closes is our own. */
+static void close_if_inherited(int fd) {
+    if (fd > STDERR_FILENO && fcntl(fd, F_GETFD) == 0) {
+        close(fd);
+    }
+}
+
+/* Closes every descriptor that the program inherited, apart from stderr, where the summary goes.
+ * Our copies would keep a pipe from ending, a port from being freed and a lock from being let go
+ * when the program closes its own. */
+static void let_go_of_inherited(void) {
+    size_t count;
+    int *const listed = cudalog_list_numbers(&count, "/proc/self/fd");
+    for (size_t i = 0; i < (count != 0 ? count : MOST_TRIED_BLINDLY); i++) {
+        close_if_inherited(count != 0 ? listed[i] : (int)i);
+    }
+    free(listed);
+    const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    dup2(nothing, STDIN_FILENO);
+    dup2(nothing, STDOUT_FILENO);
+    if (nothing > STDERR_FILENO) {
+        close(nothing);
+    }
+}
 
 enum {
     CANNOT_RUN = 126,
@@ -93,7 +123,7 @@ cudalog_child cudalog_supervise(char **program, cudalog_watch *watch) {
     cudalog_child child = {.wait_status = W_EXITCODE(CANNOT_RUN, 0)};
     const pid_t pid = start_program(program, &before, &child.started);
     if (pid > 0) {
-        cudalog_let_go_of_inherited();
+        let_go_of_inherited();
         child.wait_status = wait_for_program(pid, program, watch);
     }
     return child;

@@ -2,10 +2,7 @@
 #ifndef CUDALOG_CLI_RUN_CHILD_H
 #define CUDALOG_CLI_RUN_CHILD_H
 
-#include "command/cli/run/watch.h"
-
-#include <stdbool.h>
-#include <sys/types.h>
+#include "command/watch/watchers.h"
 
 /* Becomes the program. Returns a shell's status (127 or 126) if it cannot, having said why. */
 int cudalog_exec(char **program);

@@ -1,21 +1,42 @@
 #include "command/cli/run/dumps.h"
 
 #include "command/cli/prerequisites.h"
-#include "command/cli/run/keep.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
+#include "command/watch/folder.h"
 #include "inject/dump_glob.h"
 #include "inject/protocol.h"
-#include "library/base/scan.h"
 #include "library/os/clock.h"
 
 #include <errno.h>
-#include <glob.h>
-#include <jansson.h>
 #include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+char *cudalog_make_kept_folder(const char *name) {
+    char *const part = cudalog_must(strdup(name));
+    for (char *slash = part; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
+        *slash = '\0';
+        mkdir(part, 0777); /* if this fails, so does the last mkdir, which is checked */
+    }
+    free(part);
+
+    struct stat status;
+    const bool exists = (mkdir(name, 0777) == 0 || errno == EEXIST) && stat(name, &status) == 0;
+    if (exists && !S_ISDIR(status.st_mode)) {
+        cudalog_say(name, strerror(ENOTDIR));
+        return NULL;
+    }
+    char *const path = exists && access(name, W_OK | X_OK) == 0 ? realpath(name, NULL) : NULL;
+    if (path == NULL) {
+        cudalog_say(name, strerror(errno));
+    }
+    return path;
+}
 
 /* Never skip_abort: with it, the program is not told of the fault, and carries on. */
 #define LIGHT_DUMP                                                                          \
@@ -101,88 +122,58 @@ bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folde
     return true;
 }
 
-typedef struct {
-    uint64_t since_ns;
-    json_t *seen; /* a set of paths */
-    cudalog_text_visitor visit;
-    void *context;
-} search;
-
-static void offer(void *context, const char *path) {
-    const search *const finder = context;
-    struct stat status;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != 0 &&
-        (uint64_t)status.st_mtim.tv_sec * CUDALOG_SECOND + (uint64_t)status.st_mtim.tv_nsec >=
-            finder->since_ns &&
-        json_object_get(finder->seen, path) == NULL) {
-        json_object_set_new_nocheck(finder->seen, path, json_true());
-        finder->visit(finder->context, path);
-    }
-}
-
-static void offer_exact_matches(void *context, const char *pattern) {
-    glob_t found = {0};
-    if (glob(pattern, 0, NULL, &found) == 0) {
-        for (size_t i = 0; i < found.gl_pathc; i++) {
-            offer(context, found.gl_pathv[i]);
+/* With gzip_compress among its flags, the driver adds to the name. */
+static void add_matches(const char *pattern, uint64_t since_ns, cudalog_texts *found) {
+    for (size_t packed = 0; packed < 2; packed++) {
+        const cudalog_texts paths =
+            cudalog_find_paths(cudalog_sprint("%s%s", pattern, packed ? ".gz" : ""));
+        CUDALOG_EACH(path, paths) {
+            struct stat status;
+            if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != 0 &&
+                (uint64_t)status.st_mtim.tv_sec * CUDALOG_SECOND +
+                        (uint64_t)status.st_mtim.tv_nsec >=
+                    since_ns) {
+                cudalog_add_once(found, path);
+            }
         }
     }
-    globfree(&found);
 }
 
-/* With gzip_compress among its flags, the driver adds to the name. */
-static void offer_matches(void *context, const char *pattern) {
-    char *const packed = cudalog_text_of("%s.gz", pattern);
-    offer_exact_matches(context, pattern);
-    offer_exact_matches(context, packed);
-    free(packed);
-}
-
-/* The notes have the folder's name from before it was closed. */
-static void offer_if_private_dump(void *context, const char *path) {
-    if (cudalog_starts_with(strrchr(path, '/'), "/core.")) {
-        offer(context, path);
+/* Those with our own names count whatever their time, since a file server's clock may lag. The
+ * notes have the private folder's name from before it was closed. */
+cudalog_texts cudalog_find_dumps(const cudalog_dumps *dumps, const char *folder) {
+    const cudalog_texts patterns = cudalog_folder_notes(folder, CUDALOG_NOTE_DUMP);
+    cudalog_texts found = {0};
+    CUDALOG_EACH(pattern, patterns) {
+        add_matches(pattern, dumps->since_ns, &found);
     }
-}
-
-void cudalog_dumps_each(const cudalog_dumps *dumps, const char *folder, cudalog_text_visitor visit,
-                        void *context) {
-    search finder = {dumps->since_ns, cudalog_must(json_object()), visit, context};
-    cudalog_folder_each_note(folder, CUDALOG_NOTE_DUMP, offer_matches, &finder);
-    finder.since_ns = 0; /* these have our names, and a file server's clock may lag */
     if (dumps->kept_glob != NULL) {
-        offer_matches(&finder, dumps->kept_glob);
+        add_matches(dumps->kept_glob, 0, &found);
     }
     if (dumps->discarded) {
-        cudalog_folder_each_file(folder, "", offer_if_private_dump, &finder);
+        char pattern[PATH_MAX];
+        cudalog_buffer out = cudalog_buffer_over(pattern, sizeof pattern);
+        cudalog_put_dump_glob(&out, cudalog_sprint("%s/core.%%h.%%p", folder), "", 0);
+        cudalog_buffer_end(&out);
+        add_matches(pattern, 0, &found);
     }
-    json_decref(finder.seen);
+    return found;
 }
 
-static char *why_unwritable(const char *place) {
-    struct statvfs disk;
-    if (access(place, W_OK) != 0) {
-        return cudalog_text_of("%s cannot be written to: %s.", place, strerror(errno));
-    }
-    if (statvfs(place, &disk) == 0 && disk.f_blocks != 0 &&
-        disk.f_bavail * disk.f_frsize < SMALLEST_DUMP) {
-        return cudalog_text_of("There is no room in %s.", place);
-    }
-    return NULL;
-}
-
-char *cudalog_dumps_why_none(const cudalog_dumps *dumps, const char *folder) {
+const char *cudalog_dumps_why_none(const cudalog_dumps *dumps, const char *folder) {
     const char *const obstacle = cudalog_dump_obstacle();
-    if (obstacle != NULL) {
-        return cudalog_text_of("%s", obstacle);
+    char pattern[PATH_MAX];
+    cudalog_copy_string(pattern, sizeof pattern, cudalog_or_empty(getenv(CUDALOG_DUMP_FILE)));
+    const char *const place = dumps->discarded ? folder : dirname(pattern);
+    if (obstacle != NULL || strpbrk(place, "%|") != NULL) {
+        return cudalog_or_empty(obstacle);
     }
-    if (dumps->discarded) {
-        return why_unwritable(folder);
+    if (access(place, W_OK) != 0) {
+        return cudalog_sprint("%s cannot be written to: %s.", place, strerror(errno));
     }
-    const char *const pattern = getenv(CUDALOG_DUMP_FILE);
-    char *const copy = cudalog_text_of("%s", pattern != NULL ? pattern : "");
-    const char *const place = dirname(copy);
-    char *const reason = strpbrk(place, "%|") == NULL ? why_unwritable(place) : NULL;
-    free(copy);
-    return reason;
+    struct statvfs disk;
+    return statvfs(place, &disk) == 0 && disk.f_blocks != 0 &&
+                   disk.f_bavail * disk.f_frsize < SMALLEST_DUMP
+               ? cudalog_sprint("There is no room in %s.", place)
+               : "";
 }

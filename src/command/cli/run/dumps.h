@@ -2,10 +2,8 @@
 #ifndef CUDALOG_CLI_RUN_DUMPS_H
 #define CUDALOG_CLI_RUN_DUMPS_H
 
-#include "command/cli/run/folder.h"
 #include "command/cli/run/options.h"
-
-#include <stdint.h>
+#include "command/common/pool.h"
 
 typedef struct cudalog_dumps {
     uint64_t since_ns; /* older files are from another run */
@@ -18,11 +16,14 @@ typedef struct cudalog_dumps {
 bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folder,
                            cudalog_dumps *out);
 
-/* Gives the path of each dump, once. */
-void cudalog_dumps_each(const cudalog_dumps *dumps, const char *folder, cudalog_text_visitor visit,
-                        void *context);
+/* The rest is in the pool. The path of each dump, once. */
+cudalog_texts cudalog_find_dumps(const cudalog_dumps *dumps, const char *folder);
 
-/* A sentence to free on what is known to have kept a dump from being written, or NULL. */
-char *cudalog_dumps_why_none(const cudalog_dumps *dumps, const char *folder);
+/* A sentence on what is known to have kept a dump from being written, or "". */
+const char *cudalog_dumps_why_none(const cudalog_dumps *dumps, const char *folder);
+
+/* Makes a folder that the user named for files to keep, with its parents. Returns its absolute path
+ * to free, or NULL, having said why it cannot be written to. */
+char *cudalog_make_kept_folder(const char *name);
 
 #endif

@@ -1,16 +1,18 @@
 #include "command/cli/run/options.h"
 
 #include "command/cli/cli.h"
+#include "command/cli/help.h"
 #include "inject/library_list.h"
 #include "inject/protocol.h"
 #include "library/base/scan.h"
-#include "library/base/value.h"
 #include "library/os/clock.h"
 #include "library/os/path_pattern.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Each stores a flag's value, or returns what is wrong with it. */
 typedef const char *(*setter)(const char *variable, const char *value);

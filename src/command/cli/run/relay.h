@@ -1,12 +1,25 @@
-/* Passes the command's signals on to the program, and stops the command when the program stops.
- * Only a stop makes a call wait, so one loop can serve this and other sources of events. */
 #ifndef CUDALOG_CLI_RUN_RELAY_H
 #define CUDALOG_CLI_RUN_RELAY_H
 
-#include "command/cli/run/witness.h"
 #include "library/os/clock.h"
 
 #include <signal.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* Passes the command's signals on to the program, and stops the command when the program stops.
+ * Only a stop makes a call wait, so one loop can serve this and other sources of events.
+ *
+ * The program stays in our process group, so the terminal and job control treat it as they would
+ * without us. That makes a signal ambiguous. One sent to the group (Ctrl-C, mpirun) or to every
+ * process of the job (Slurm) has reached the program already; one sent to us alone has not; and
+ * nothing in the signal says which. So an idle second child, the witness, is asked whether it got
+ * the signal too. */
+
+typedef struct cudalog_witness {
+    pid_t pid;
+    int channel;
+} cudalog_witness;
 
 enum {
     CUDALOG_MOST_HELD_SIGNALS = 256 /* past this, the oldest goes on early */

@@ -1,13 +1,16 @@
 /* cudalog run */
-#include "command/cli/run/run.h"
-
-#include "command/cli/run/keep.h"
+#include "command/cli/cli.h"
 #include "command/cli/run/summary.h"
+#include "command/cli/summary.h"
 #include "command/common/terminal.h"
+#include "command/watch/folder.h"
+#include "command/watch/watch.h"
 #include "inject/protocol.h"
 #include "library/os/environment.h"
 
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 enum {
@@ -31,7 +34,7 @@ static bool wants_calls(void) {
 
 /* Sets the program's environment. Returns false, having said why, if it cannot be watched. */
 static bool prepare(cudalog_run *run) {
-    if (!cudalog_dumps_prepare(run->options, run->folder, &run->dumps) ||
+    if (!cudalog_dumps_prepare(run->options, run->watch.folder, &run->dumps) ||
         !prepare_modules(run->options->module_folder)) {
         return false;
     }
@@ -58,25 +61,35 @@ static int judge(const cudalog_run *run) {
                : run->child.wait_status;
 }
 
+static bool judge_inspection(const char *lines, bool is_stall, bool prints, bool all_frames) {
+    const cudalog_report_options options = {.most_causes = CUDALOG_MOST_SHOWN_BY_RUN,
+                                            .style = cudalog_style_for(stderr, all_frames)};
+    return cudalog_print_inspection_lines(lines, prints ? stderr : NULL, "cudalog: ", is_stall,
+                                          &options) == W_EXITCODE(CUDALOG_NO_STALL, 0);
+}
+
 int cudalog_run_command(int argc, char **argv) {
     cudalog_run_options options;
     const int status = cudalog_run_options_parse(argc, argv, &options);
     if (options.program == NULL) {
         return status;
     }
-    cudalog_run run = {.options = &options};
+    cudalog_run run = {.options = &options,
+                       .watch = {.stall_ns = options.stall_ns,
+                                 .all_frames = options.all_frames,
+                                 .prints_stalls = !options.if_failed,
+                                 .judge = judge_inspection}};
     int wait_status = W_EXITCODE(OUR_FAILURE, 0);
     if (options.exec) {
         wait_status = prepare(&run) ? W_EXITCODE(cudalog_exec(options.program), 0) : wait_status;
     } else {
         char *folder = cudalog_folder_create();
-        run.folder = folder;
+        run.watch.folder = folder;
         if (folder != NULL && prepare(&run)) {
-            cudalog_watch watch;
-            cudalog_watch_open(&watch, &options, folder);
-            run.child = cudalog_supervise(options.program, &watch);
-            cudalog_watch_close(&watch, run.child.wait_status);
-            run.folder = folder = cudalog_folder_close(folder);
+            cudalog_watch_open(&run.watch);
+            run.child = cudalog_supervise(options.program, &run.watch);
+            cudalog_watch_close(&run.watch, run.child.wait_status);
+            run.watch.folder = folder = cudalog_folder_close(folder);
             wait_status = judge(&run);
         }
         if (folder != NULL) {

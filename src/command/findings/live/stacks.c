@@ -1,149 +1,206 @@
-#include "command/findings/live/stacks.h"
+#include "command/findings/live/parts.h"
+#include "library/os/python_frames.h"
 
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/common/text.h"
-#include "command/facts/inspection.h"
-#include "command/facts/observation.h"
-#include "command/input/stacks.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include <fnmatch.h>
 
 enum {
-    LONGEST_ID = 32
+    LONGEST_ID = 32,
+    INNERMOST_FRAMES = 10
 };
 
-/* Equal observations share one copy, and most hosts have the same pieces. */
-static void add_pieces(cudalog_live_stacks *stacks, const cudalog_process *process,
-                       cudalog_map *read) {
-    for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
-         fact++) {
-        const size_t before = read->count;
-        if (cudalog_observes(fact, CUDALOG_OF_FRAMES) &&
-            cudalog_map_bytes(read, &fact->observation, sizeof(void *)) && read->count != before) {
-            json_t *const piece = cudalog_fields_of(fact);
-            json_object_set_new(stacks->pieces, cudalog_string_of(piece, "id"), piece);
+static const cudalog_piece **piece_named(cudalog_live_stacks *stacks, const char *id) {
+    return cudalog_map_at(&stacks->pieces, id, sizeof(cudalog_piece *));
+}
+void cudalog_live_stacks_open(cudalog_live_stacks *stacks, const cudalog_subject *subject) {
+    *stacks = (cudalog_live_stacks){.subject = subject};
+    for (size_t i = 0; i < subject->attempt->count; i++) {
+        const cudalog_process *const process = subject->attempt->processes[i];
+        for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
+             fact++) {
+            if (cudalog_observes(fact, CUDALOG_OF_FRAMES)) {
+                *piece_named(stacks, fact->observation->piece->id) = fact->observation->piece;
+            }
         }
     }
-}
-
-void cudalog_live_stacks_open(cudalog_live_stacks *stacks, const cudalog_subject *subject) {
-    *stacks = (cudalog_live_stacks){.subject = subject,
-                                    .pieces = cudalog_must(json_object()),
-                                    .kept = cudalog_must(json_array())};
-    cudalog_map read = {0};
-    for (size_t i = 0; i < subject->attempt->count; i++) {
-        add_pieces(stacks, subject->attempt->processes[i], &read);
-    }
-    json_object_del(stacks->pieces, "");
-    cudalog_map_free(&read);
+    *piece_named(stacks, "") = NULL;
 }
 
 void cudalog_live_stacks_close(cudalog_live_stacks *stacks) {
-    json_decref(stacks->pieces);
-    json_decref(stacks->kept);
+    cudalog_map_free(&stacks->pieces);
     cudalog_map_free(&stacks->known);
     cudalog_map_free(&stacks->names);
 }
 
-static json_t *keep_object(const cudalog_live_stacks *stacks) {
-    json_t *const object = cudalog_must(json_object());
-    json_array_append_new(stacks->kept, object);
-    return object;
-}
-
-static void join_pieces(const cudalog_live_stacks *stacks, const char *id, json_t *frames) {
-    const json_t *piece;
-    for (size_t i = 0;
-         i < CUDALOG_MAX_PYTHON_FRAMES && (piece = json_object_get(stacks->pieces, id)) != NULL;
-         i++) {
-        json_array_extend(frames, json_object_get(piece, "frames"));
-        id = cudalog_string_of(piece, "caller");
+/* A chain may be a circle. */
+static cudalog_caller join_pieces(cudalog_live_stacks *stacks, cudalog_stack_ids ids) {
+    CUDALOG_LIST_OF(cudalog_frame) native = {0};
+    CUDALOG_LIST_OF(cudalog_python_frame) python = {0};
+    const cudalog_piece *piece;
+    for (size_t n = 0;
+         n < CUDALOG_MAX_FRAMES && (piece = *piece_named(stacks, ids.native_stack)) != NULL; n++) {
+        for (size_t i = 0; i < piece->frames.call_site_depth && native.count < CUDALOG_MAX_FRAMES;
+             i++) {
+            *CUDALOG_PUSH(native) = piece->frames.call_site[i];
+        }
+        ids.native_stack = piece->caller;
     }
-}
-
-static const cudalog_site *keep_site(const cudalog_live_stacks *stacks, cudalog_caller caller) {
-    return cudalog_keep_site(cudalog_sites_store(stacks->subject->sites), caller, NULL, true);
+    for (size_t n = 0;
+         n < CUDALOG_MAX_PYTHON_FRAMES && (piece = *piece_named(stacks, ids.python_stack)) != NULL;
+         n++) {
+        for (size_t i = 0;
+             i < piece->frames.python_depth && python.count < CUDALOG_MAX_PYTHON_FRAMES; i++) {
+            *CUDALOG_PUSH(python) = piece->frames.python_frames[i];
+        }
+        ids.python_stack = piece->caller;
+    }
+    return (cudalog_caller){CUDALOG_OPEN(native), native.count, python.items, python.count};
 }
 
 static const void *identity_of(const cudalog_live_stacks *stacks, cudalog_caller caller) {
-    return cudalog_site_identity(stacks->subject->sites, keep_site(stacks, caller));
+    cudalog_sites *const sites = stacks->subject->sites;
+    return cudalog_site_identity(sites,
+                                 cudalog_keep_site(cudalog_sites_store(sites), caller, NULL, true));
 }
 
 /* Beside Python, a library counts as the user's only if it has lines: many lie in no known folder.
- */
-static const json_t *first_own_frame(const json_t *described, bool needs_line) {
-    const json_t *frame;
-    CUDALOG_EACH(frame, json_object_get(described, "call_site")) {
-        if (cudalog_has(frame, "own") && (!needs_line || cudalog_has(frame, "line"))) {
-            return frame;
+ * Hosts may have one program under different paths, so a line counts for more than an offset. */
+static void find_places(cudalog_live_stacks *stacks, cudalog_caller caller,
+                        cudalog_live_stack *stack) {
+    const cudalog_call *own = NULL;
+    CUDALOG_EACH(frame, stack->where.call_site) {
+        if (own == NULL && frame->own && (!stack->outline.has_python || frame->line > 0)) {
+            own = frame;
+        }
+    }
+    stack->outline.has_own_native = own != NULL;
+    stack->place.python = stack->place_if_running.python =
+        identity_of(stacks, (cudalog_caller){NULL, 0, caller.python_frames, caller.python_depth});
+    if (own != NULL && own->line > 0) {
+        stack->place.native = cudalog_map_string(
+            &stacks->names, cudalog_sprint("%s:%d", own->file, own->line), SIZE_MAX);
+    } else if (!stack->outline.has_python) {
+        stack->place.native = identity_of(
+            stacks, (cudalog_caller){caller.call_site, caller.call_site_depth, NULL, 0});
+    }
+    if (!stack->outline.has_python) {
+        stack->place_if_running.native =
+            cudalog_map_string(&stacks->names, own != NULL ? own->function : "", SIZE_MAX);
+    }
+}
+
+/* As in a failing call's site, the frames of libc and of the driver are left out. */
+const cudalog_live_stack *cudalog_live_stack_of(cudalog_live_stacks *stacks,
+                                                cudalog_stack_ids ids) {
+    const char *const key[] = {cudalog_map_string(&stacks->names, ids.native_stack, LONGEST_ID),
+                               cudalog_map_string(&stacks->names, ids.python_stack, LONGEST_ID)};
+    struct {
+        const char *key[2];
+        cudalog_live_stack stack;
+    } *const known = cudalog_map_get(&stacks->known, key, sizeof key, sizeof *known);
+    cudalog_live_stack *const stack = &known->stack;
+    if (stack->raw.call_site == NULL) {
+        cudalog_caller caller = stack->raw = join_pieces(stacks, ids);
+        stack->outline = cudalog_outline_of(caller, false);
+        caller.call_site += stack->outline.in_system;
+        caller.call_site_depth -= stack->outline.in_system;
+        stack->where = cudalog_describe_stacks(stacks->subject->sites, caller);
+        find_places(stacks, caller, stack);
+        if (stacks->subject->options->style.all_frames) {
+            stack->where = cudalog_describe_stacks(stacks->subject->sites, stack->raw);
+        }
+    }
+    return stack;
+}
+
+typedef struct {
+    cudalog_wait wait;
+    const char *file; /* these two are patterns of the shell's, with its extensions */
+    const char *function;
+} python_row;
+
+/* For a system call such as poll, Python's frames tell more. The first row that fits counts. */
+static const python_row IN_PYTHON[] = {
+    {CUDALOG_WAIT_DATA_LOADER, "*/torch/utils/data/dataloader.py",
+     "@(_try_get_data|_get_data|_shutdown_workers)"},
+    {CUDALOG_WAIT_COLLECTIVE, "*/torch/distributed/@(distributed_c10d|rendezvous).py", "*"},
+    {CUDALOG_WAIT_BACKWARD, "*/torch/autograd/*", CUDALOG_BACKWARD_FUNCTION},
+    {CUDALOG_WAIT_CHILD, "*/@(subprocess|multiprocessing/@(process|pool|popen_*|spawn)).py",
+     "?(_|_try_)@(wait|join|communicate)"},
+};
+
+static const python_row IDLE_WORKERS[] = {
+    {0, "*/multiprocessing/@(queues|resource_tracker|forkserver).py", "@(get|main)"},
+    {0, "*/torch/_inductor/compile_worker/*", "*"},
+};
+
+static const char *const SYSTEM_CALLS[] = {[CUDALOG_WAIT_LOCK] = "@(futex|flock|semop)",
+                                           [CUDALOG_WAIT_CHILD] = "wait",
+                                           [CUDALOG_WAIT_IO] =
+                                               "@(poll|epoll|read|write|accept|connect|open|ioctl)",
+                                           [CUDALOG_WAIT_SIGNAL] = "@(sigsuspend|sigwait)",
+                                           [CUDALOG_WAIT_SLEEP] = "nanosleep"};
+
+/* Among the frames within the user's innermost. */
+static const python_row *find_row(const python_row *rows, size_t count,
+                                  const cudalog_live_stack *stack) {
+    const cudalog_calls frames = stack->where.python_frames;
+    for (const python_row *row = rows; row < rows + count; row++) {
+        for (size_t i = 0; i < INNERMOST_FRAMES && i < frames.count && !frames.items[i]->own; i++) {
+            if (fnmatch(row->function, frames.items[i]->function, FNM_EXTMATCH) == 0 &&
+                fnmatch(row->file, frames.items[i]->file, FNM_EXTMATCH) == 0) {
+                return row;
+            }
         }
     }
     return NULL;
 }
 
-static const char *keep_name(cudalog_live_stacks *stacks, char *text) {
-    const char *const kept = cudalog_map_string(&stacks->names, text, strlen(text));
-    free(text);
-    return kept;
+bool cudalog_is_idle_worker(const cudalog_live_stack *stack) {
+    return !stack->outline.has_own_python &&
+           find_row(IDLE_WORKERS, CUDALOG_COUNT_OF(IDLE_WORKERS), stack) != NULL;
 }
 
-/* Hosts may have one program under different paths, so a line counts for more than an offset. */
-static void find_places(cudalog_live_stacks *stacks, cudalog_caller caller,
-                        cudalog_live_stack *stack) {
-    const json_t *const own = first_own_frame(stack->described, stack->outline.has_python);
-    const cudalog_caller native = {caller.call_site, caller.call_site_depth, NULL, 0};
-    stack->outline.has_own_native = own != NULL;
-    stack->place.python = stack->place_if_running.python =
-        identity_of(stacks, (cudalog_caller){NULL, 0, caller.python_frames, caller.python_depth});
-    if (cudalog_has(own, "line")) {
-        stack->place.native =
-            keep_name(stacks, cudalog_text_of("%s:%lld", cudalog_string_of(own, "file"),
-                                              cudalog_number_of(own, "line")));
-    } else if (!stack->outline.has_python) {
-        stack->place.native = identity_of(stacks, native);
+static cudalog_wait wait_in_system_call(const char *call) {
+    for (cudalog_wait wait = CUDALOG_WAIT_LOCK; wait < CUDALOG_COUNT_OF(SYSTEM_CALLS); wait++) {
+        if (SYSTEM_CALLS[wait] != NULL && fnmatch(SYSTEM_CALLS[wait], call, FNM_EXTMATCH) == 0) {
+            return wait;
+        }
     }
-    if (!stack->outline.has_python) {
-        stack->place_if_running.native =
-            keep_name(stacks, cudalog_text_of("%s", cudalog_string_of(own, "function")));
-    }
+    return CUDALOG_WAIT_UNKNOWN;
 }
 
-/* As in a failing call's site, the frames of libc and of the driver are left out. */
-static void look_up(cudalog_live_stacks *stacks, cudalog_live_stack *stack) {
-    const cudalog_report_options *const options = stacks->subject->options;
-    cudalog_stacks room;
-    const cudalog_caller whole = cudalog_read_json_stacks(stack->raw, &room);
-    stack->outline = cudalog_outline_of(whole, false);
-    cudalog_caller caller = whole;
-    caller.call_site += stack->outline.in_system;
-    caller.call_site_depth -= stack->outline.in_system;
-    json_t *described = keep_object(stacks);
-    cudalog_describe_site(stacks->subject->sites, keep_site(stacks, caller), options->every_symbol,
-                          described);
-    stack->described = described;
-    find_places(stacks, caller, stack);
-    if (options->style.all_frames) {
-        stack->described = described = keep_object(stacks);
-        cudalog_describe_site(stacks->subject->sites, keep_site(stacks, whole), true, described);
-    }
+/* While NCCL waits for the other ranks to join, it polls a socket without a pause. Its frames may
+ * be unknown, or be those of a library that it was linked into. */
+static bool polls_for_ranks(const cudalog_seen_thread *thread, const cudalog_outline *outline,
+                            const python_row *row) {
+    return row->wait == CUDALOG_WAIT_COLLECTIVE && cudalog_stood_still(thread) &&
+           (thread->traits.partial || outline->in_system != 0);
 }
 
-const cudalog_live_stack *cudalog_live_stack_of(cudalog_live_stacks *stacks, const json_t *fields) {
-    const char *const ids[] = {
-        cudalog_map_string(&stacks->names, cudalog_string_of(fields, "native_stack"), LONGEST_ID),
-        cudalog_map_string(&stacks->names, cudalog_string_of(fields, "python_stack"), LONGEST_ID)};
-    struct {
-        const char *ids[2];
-        cudalog_live_stack stack;
-    } *const known = cudalog_map_get(&stacks->known, ids, sizeof ids, sizeof *known);
-    if (known->stack.raw == NULL) {
-        json_t *const raw = keep_object(stacks);
-        join_pieces(stacks, ids[0], cudalog_new_list(raw, "call_site"));
-        join_pieces(stacks, ids[1], cudalog_new_list(raw, "python_frames"));
-        known->stack.raw = raw;
-        look_up(stacks, &known->stack);
+/* A thread that waits for a GPU or for other ranks mostly spins. */
+cudalog_wait cudalog_wait_of(const cudalog_seen_thread *thread, const cudalog_live_stack *stack) {
+    const cudalog_outline *const outline = &stack->outline;
+    const char state = *thread->state;
+    if (thread->traits.problem == CUDALOG_PROBLEM_GONE) {
+        return CUDALOG_WAIT_UNKNOWN;
     }
-    return &known->stack;
+    if (thread->stayed <= thread->looks / 2 && thread->looks != 0) {
+        return CUDALOG_WAIT_MOVING;
+    }
+    if (state != 'R' && state != 'S') {
+        return state == 'D'   ? CUDALOG_WAIT_KERNEL
+               : state == 'T' ? CUDALOG_WAIT_STOPPED
+               : state == 't' ? CUDALOG_WAIT_DEBUGGER
+                              : CUDALOG_WAIT_UNKNOWN;
+    }
+    const python_row *const row = find_row(IN_PYTHON, CUDALOG_COUNT_OF(IN_PYTHON), stack);
+    if (row != NULL &&
+        (state != 'R' || outline->in_driver || polls_for_ranks(thread, outline, row))) {
+        return row->wait;
+    }
+    return outline->in_collective ? CUDALOG_WAIT_COLLECTIVE
+           : outline->called_driver || (outline->in_driver && thread->main) ? CUDALOG_WAIT_GPU
+           : state == 'R' && thread->traits.problem == CUDALOG_PROBLEM_NONE
+               ? CUDALOG_WAIT_RUNNING
+               : wait_in_system_call(thread->call);
 }

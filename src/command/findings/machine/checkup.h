@@ -1,10 +1,15 @@
-/* A *checkup* is doctor's result: the verdict on a survey that has trials in it. */
 #ifndef CUDALOG_FINDINGS_MACHINE_CHECKUP_H
 #define CUDALOG_FINDINGS_MACHINE_CHECKUP_H
 
-#include <jansson.h>
+#include "command/findings/result.h"
 
-/* A new object; docs/results.md lists its fields. */
-json_t *cudalog_judge_checkup(const json_t *survey);
+/* Leaves its `cudalog` blank. */
+cudalog_checkup *cudalog_judge_checkup(const cudalog_survey *survey);
+
+/* For a need whose library lacks a symbol. */
+const char *cudalog_word_lack(const cudalog_need *need);
+
+/* Whether it does, and no better copy is likely to be loaded first. */
+bool cudalog_is_sure_lack(const cudalog_need *need);
 
 #endif

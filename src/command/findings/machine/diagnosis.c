@@ -1,23 +1,83 @@
-#include "command/findings/machine/diagnosis.h"
-
-#include "command/common/fields.h"
-#include "command/common/terminal.h"
-#include "command/facts/observation.h"
+/* Brings the surveys in a job's logs to bear on its failures. */
+#include "command/facts/xid_kinds.h"
 #include "command/findings/fates.h"
-#include "command/findings/machine/hardware.h"
-#include "command/findings/machine/memory.h"
-#include "command/findings/machine/setup.h"
-#include "command/input/stacks.h"
-#include "library/base/buffer.h"
+#include "command/findings/machine/checks.h"
+#include "command/findings/rules.h"
 #include "library/incident/codes.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum {
+    OF_A_LIBRARY = -1,  /* in place of a code */
     MOST_SURVEYS = 128, /* of one process; `run` writes fewer */
     MOST_GPU_ERRORS = 16,
     NEAR_NULL = 1 << 20
 };
+
+typedef enum {
+    ONLY_AS_CAUSE, /* what it finds is reported only with one of its codes */
+    ALWAYS_WRONG,
+    PROGRAMS_OWN /* likewise ONLY_AS_CAUSE, but the blame stays the program's */
+} weight;
+
+/* A finding is a diagnosis only for a code that it is known to give, and the first such row counts.
+ * The numbers are those of library/incident/code_table.h. */
+static const struct check_row {
+    const char *name;
+    cudalog_check *check;
+    weight weight;
+    int32_t codes[8];
+} CHECKS[] = {
+    {"the driver's library", cudalog_check_driver, ALWAYS_WRONG, {34, 35}},
+    {"libcuda against the kernel module",
+     cudalog_check_driver_versions,
+     ALWAYS_WRONG,
+     {35, 803, 804}},
+    {"the runtime's version", cudalog_check_runtime, ALWAYS_WRONG, {35, 36}},
+    {"the PTX's version", cudalog_check_ptx, ONLY_AS_CAUSE, {222}},
+    {"the GPU's architecture", cudalog_check_architecture, ONLY_AS_CAUSE, {209}},
+    {"CUDA_VISIBLE_DEVICES", cudalog_check_visible_devices, ALWAYS_WRONG, {100, 101}},
+    {"the device's number", cudalog_check_device_number, PROGRAMS_OWN, {101}},
+    {"the kernel module", cudalog_check_module, ONLY_AS_CAUSE, {34, 35, 100, 999}},
+    {"the device files", cudalog_check_device_files, ONLY_AS_CAUSE, {100, 304, 999}},
+    {"the compute mode", cudalog_check_compute_mode, ONLY_AS_CAUSE, {46}},
+    {"the limits", cudalog_check_limits, ONLY_AS_CAUSE, {2, 46, 100, 304, 999}},
+    {"the NVLink fabric", cudalog_check_fabric, ALWAYS_WRONG, {802, 919}},
+    {"NCCL_SOCKET_IFNAME", cudalog_check_interfaces, ONLY_AS_CAUSE, {OF_A_LIBRARY}},
+    {"that no library is loaded twice",
+     cudalog_check_installs,
+     ALWAYS_WRONG,
+     {OF_A_LIBRARY, 302, 303}},
+};
+
+static bool explains(const struct check_row *row, const cudalog_case *failure) {
+    const int32_t code = failure->is_librarys ? OF_A_LIBRARY : failure->code;
+    for (const int32_t *one = row->codes; *one != 0; one++) {
+        if (*one == code) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The first check that explains the failure gives its diagnosis and blame. */
+static void check_setup(const cudalog_case *failure, cudalog_cause *cause) {
+    for (const struct check_row *row = CHECKS; row != CHECKS + CUDALOG_COUNT_OF(CHECKS); row++) {
+        const cudalog_verdict verdict = row->check(failure);
+        const bool fits = explains(row, failure);
+        if (verdict.found == NULL && verdict.was_checked) {
+            *CUDALOG_PUSH(cause->checked) = row->name;
+        } else if (verdict.found != NULL && fits && cause->diagnosis[0] == '\0') {
+            cause->diagnosis = verdict.found;
+            cause->blame = row->weight == PROGRAMS_OWN ? cause->blame : CUDALOG_BLAME_SETUP;
+        } else if (verdict.found != NULL && row->weight != PROGRAMS_OWN &&
+                   (fits || row->weight == ALWAYS_WRONG)) {
+            *CUDALOG_PUSH(cause->also_found) = verdict.found;
+        }
+    }
+}
 
 /* The codes that a call gives when the GPU is gone or broken, besides the sticky ones. */
 static bool gpu_may_be_sick(const cudalog_case *failure) {
@@ -26,129 +86,101 @@ static bool gpu_may_be_sick(const cudalog_case *failure) {
            (failure->code != 0 && strcmp(failure->api, "cuInit") == 0);
 }
 
-static void diagnose(const cudalog_case *failure, bool had_fault, const cudalog_found_xid *xid,
-                     json_t *object) {
+void cudalog_diagnose(const cudalog_case *failure, bool had_fault, const cudalog_found_xid *xid,
+                      cudalog_cause *cause) {
     if (!had_fault) {
-        cudalog_check_setup(failure, object);
+        check_setup(failure, cause);
     }
-    if ((had_fault || gpu_may_be_sick(failure)) && !cudalog_has(object, "diagnosis")) {
-        cudalog_check_hardware(failure, xid, object);
+    if ((had_fault || gpu_may_be_sick(failure)) && cause->diagnosis[0] == '\0') {
+        cudalog_check_hardware(failure, xid, cause);
     }
     const bool asks_about_setup =
         failure->code == 0 ? !failure->is_librarys
-                           : gpu_may_be_sick(failure) || cudalog_says(object, "blame", "setup");
+                           : gpu_may_be_sick(failure) || cause->blame == CUDALOG_BLAME_SETUP;
     if (!asks_about_setup) {
-        json_object_del(object, "checked");
+        cause->checked = (cudalog_texts){0};
     }
-    if (failure->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY && !cudalog_has(object, "diagnosis")) {
-        cudalog_describe_shortage(failure, object);
+    if (failure->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY && cause->diagnosis[0] == '\0') {
+        cudalog_describe_shortage(failure, &cause->memory);
     }
-}
-
-void cudalog_diagnose(const cudalog_case *failure, json_t *object) {
-    diagnose(failure, false, NULL, object);
 }
 
 /* The first that followed a failure with that code. A dump has no call, and takes the last. */
-static json_t *find_survey(const cudalog_process *process, const cudalog_fact *failure,
-                           uint64_t *time_ns) {
-    json_t *survey = NULL;
+static const cudalog_fact *find_survey(const cudalog_process *process,
+                                       const cudalog_fact *failure) {
     const cudalog_fact *fact = process->first_survey;
-    for (size_t i = 0; fact != NULL && i < MOST_SURVEYS;
-         i++, fact = fact->survey_distance != 0 ? fact + fact->survey_distance : NULL) {
-        json_decref(survey);
-        survey = cudalog_fields_of(fact);
-        *time_ns = fact->time_ns;
+    for (size_t i = 1; fact != NULL; i++, fact += fact->survey_distance) {
         if (failure != NULL && cudalog_is_logged(failure->form) &&
             fact->time_ns >= failure->time_ns &&
-            cudalog_number_of(survey, "code") == failure->failure->sample.code) {
-            return survey;
+            fact->observation->survey->code == failure->failure->sample.code) {
+            return fact;
+        }
+        if (fact->survey_distance == 0 || i == MOST_SURVEYS) {
+            break;
         }
     }
-    if (failure != NULL && failure->form != CUDALOG_FORM_DUMP) {
-        json_decref(survey);
-        return NULL;
-    }
-    return survey;
+    return failure == NULL || failure->form == CUDALOG_FORM_DUMP ? fact : NULL;
 }
 
-static json_t *describe_allocation(const json_t *seen, cudalog_sites *sites, bool every_symbol) {
-    static const char *const STEPS[] = {"allocated", "freed", "destroyed"};
-    json_t *const object = cudalog_must(json_object());
-    cudalog_set_known(object, "bytes", cudalog_number_of(seen, "bytes"));
-    cudalog_set_known(object, "bytes_past",
-                      cudalog_has(seen, "bytes_past") ? cudalog_number_of(seen, "bytes_past") : -1);
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(STEPS); i++) {
-        const json_t *const caller = json_object_get(seen, STEPS[i]);
-        if (caller == NULL) {
-            continue;
+cudalog_told_xid *cudalog_describe_xid(const cudalog_xid *xid) {
+    static const char *const REMEDY_NAMES[] = {"none", "restart", "reset", "reboot"};
+    const cudalog_xid_kind kind = cudalog_kind_of_xid(xid);
+    cudalog_told_xid *const told = CUDALOG_NEW(cudalog_told_xid);
+    told->said = *xid;
+    told->has_address = xid->access != NULL;
+    told->meaning = kind.meaning;
+    told->action = kind.meaning[0] != '\0' ? REMEDY_NAMES[kind.remedy] : "";
+    return told;
+}
+
+static const cudalog_told_xid *describe_found_xid(const cudalog_found_xid *found,
+                                                  cudalog_sites *sites) {
+    cudalog_told_xid *const told = cudalog_describe_xid(&found->xid);
+    told->gpu = found->gpu != NULL ? found->gpu->index : CUDALOG_UNKNOWN;
+    if (!told->has_address) {
+        return told;
+    }
+    told->null = found->xid.address < NEAR_NULL;
+    told->host_mapping = found->heard->host_mapping;
+    CUDALOG_EACH(seen, found->heard->allocations) {
+        cudalog_told_allocation *const allocation =
+            CUDALOG_ADD(cudalog_told_allocation, told->allocations);
+        allocation->bytes = seen->bytes;
+        allocation->bytes_past = seen->bytes_past;
+        for (cudalog_step_kind was = CUDALOG_STEP_ALLOCATED; was <= CUDALOG_STEP_DESTROYED; was++) {
+            if (seen->steps[was - 1] != NULL) {
+                *CUDALOG_ADD(cudalog_step, allocation->pointer) =
+                    (cudalog_step){was, cudalog_describe_stacks(sites, *seen->steps[was - 1])};
+            }
         }
-        json_t *const step = cudalog_must(json_pack("{s:s}", "was", STEPS[i]));
-        cudalog_stacks room;
-        if (sites != NULL) {
-            cudalog_describe_site(sites,
-                                  cudalog_keep_site(cudalog_sites_store(sites),
-                                                    cudalog_read_json_stacks(caller, &room), NULL,
-                                                    true),
-                                  every_symbol, step);
-        }
-        json_array_append_new(cudalog_list_in(object, "pointer"), step);
     }
-    return object;
+    return told;
 }
 
-static json_t *describe_xid(const cudalog_found_xid *found, cudalog_sites *sites,
-                            bool every_symbol) {
-    json_t *const object = cudalog_describe_xid(&found->xid);
-    cudalog_set_known(object, "gpu",
-                      found->gpu != NULL ? cudalog_number_of(found->gpu, "index") : -1);
-    if (found->xid.access == NULL) {
-        return object;
+/* Without tracking the size of the request is unknown, so it is worth a word if most was free. */
+static void say_when(const cudalog_case *failure, double seconds, cudalog_shortage *memory) {
+    memory->seconds_later = seconds;
+    memory->process_had_gone = failure->survey->process_had_gone;
+    CUDALOG_EACH(gpu, failure->survey->gpus) {
+        memory->process_had_gone &= !cudalog_lists_process(gpu);
     }
-    cudalog_set_flag(object, "null", found->xid.address < NEAR_NULL);
-    cudalog_set_string(object, "host_mapping", cudalog_string_of(found->fields, "host_mapping"));
-    const json_t *const allocations = json_object_get(found->fields, "allocations");
-    for (size_t i = 0; i < json_array_size(allocations) && i < 2; i++) {
-        json_array_append_new(
-            cudalog_list_in(object, "allocations"),
-            describe_allocation(json_array_get(allocations, i), sites, every_symbol));
+    memory->mostly_free = memory->gpus.count != 0 && memory->requested_bytes == 0 &&
+                          !memory->process_had_gone && !cudalog_makes_context(failure->api);
+    CUDALOG_EACH(gpu, memory->gpus) {
+        memory->mostly_free &= gpu->figures.free_bytes > gpu->figures.total_bytes / 2;
     }
-    return object;
 }
 
-/* Without tracking the size of the request is unknown. */
-static bool was_mostly_free(const cudalog_case *failure, const json_t *memory) {
-    bool is_free = cudalog_has(memory, "gpus") && !cudalog_has(memory, "requested_bytes") &&
-                   !cudalog_has(memory, "process_had_gone") && !cudalog_makes_context(failure->api);
-    const json_t *gpu;
-    CUDALOG_EACH(gpu, json_object_get(memory, "gpus")) {
-        is_free &= cudalog_number_of(gpu, "free_bytes") > cudalog_number_of(gpu, "total_bytes") / 2;
-    }
-    return is_free;
-}
-
-static void say_when(const json_t *survey, double seconds, json_t *memory) {
-    bool is_listed = false;
-    const json_t *gpu;
-    CUDALOG_EACH(gpu, json_object_get(survey, "gpus")) {
-        is_listed |= cudalog_has_holder(gpu, "this_process");
-    }
-    json_object_set_new(memory, "seconds_later", json_real(seconds));
-    cudalog_set_flag(memory, "process_had_gone",
-                     !is_listed && cudalog_has(survey, "process_had_gone"));
-}
-
-void cudalog_diagnose_cause(const cudalog_onset *first, cudalog_sites *sites, bool every_symbol,
-                            json_t *cause) {
+void cudalog_diagnose_cause(const cudalog_onset *first, cudalog_sites *sites,
+                            cudalog_cause *cause) {
     const cudalog_failure *const failure = first->fact->failure;
-    uint64_t time_ns = 0;
-    json_t *const survey = find_survey(first->moment.process, first->fact, &time_ns);
-    if (survey == NULL) {
+    const cudalog_fact *const seen = find_survey(first->moment.process, first->fact);
+    if (seen == NULL) {
         return;
     }
     cudalog_view view;
-    cudalog_make_view(survey, &view);
-    const cudalog_case question = {survey,
+    cudalog_make_view(seen->observation->survey, &view);
+    const cudalog_case question = {view.survey,
                                    &view,
                                    failure->sample.code,
                                    failure->sample.api,
@@ -160,69 +192,54 @@ void cudalog_diagnose_cause(const cudalog_onset *first, cudalog_sites *sites, bo
     const bool has_xid =
         (had_fault || gpu_may_be_sick(&question)) && cudalog_find_xid(&view, had_fault, &xid);
     if (has_xid) {
-        json_object_set_new(cause, "xid", describe_xid(&xid, sites, every_symbol));
+        cause->xid = describe_found_xid(&xid, sites);
     }
-    diagnose(&question, had_fault, has_xid ? &xid : NULL, cause);
-    json_t *const memory = json_object_get(cause, "memory");
-    if (cudalog_has(memory, "gpus") || cudalog_has(memory, "host")) {
-        say_when(survey, cudalog_seconds_between(first->fact->time_ns, time_ns), memory);
-        cudalog_set_flag(memory, "mostly_free", was_mostly_free(&question, memory));
+    cudalog_diagnose(&question, had_fault, has_xid ? &xid : NULL, cause);
+    if (cause->memory.gpus.count != 0 || cause->memory.host != NULL) {
+        say_when(&question, cudalog_seconds_between(first->fact->time_ns, seen->time_ns),
+                 &cause->memory);
     }
-    cudalog_set_flag(cause, "nvml_timed_out", cudalog_has(survey, "timed_out"));
-    json_decref(survey);
+    cause->nvml_timed_out = view.survey->timed_out;
 }
 
-/* Sentences to free, or NULL. Without `with_own`, only an Xid that struck the whole GPU counts. */
-static char *word_last_xid(const cudalog_process *process, bool with_own, cudalog_blame *blame) {
-    json_t *const survey = find_survey(process, NULL, &(uint64_t){0});
-    if (survey == NULL) {
-        return NULL;
-    }
+/* Without `with_own`, only an Xid that struck the whole GPU counts. */
+static bool find_last_xid(const cudalog_process *process, bool with_own, cudalog_found_xid *out) {
+    const cudalog_fact *const seen = find_survey(process, NULL);
     cudalog_view view;
-    cudalog_found_xid found;
-    cudalog_make_view(survey, &view);
-    char *const text = cudalog_find_xid(&view, with_own && cudalog_had_fault(process), &found)
-                           ? cudalog_word_xid(&found)
-                           : NULL;
-    *blame = text != NULL ? cudalog_kind_of_xid(&found.xid).blame : CUDALOG_BLAME_UNKNOWN;
-    json_decref(survey);
-    return text;
+    if (seen != NULL) {
+        cudalog_make_view(seen->observation->survey, &view);
+    }
+    return seen != NULL && cudalog_find_xid(&view, with_own && cudalog_had_fault(process), out);
 }
 
 bool cudalog_had_hardware_xid(const cudalog_process *process) {
-    cudalog_blame blame = CUDALOG_BLAME_UNKNOWN;
-    free(word_last_xid(process, true, &blame));
-    return blame == CUDALOG_BLAME_HARDWARE;
+    cudalog_found_xid found;
+    return find_last_xid(process, true, &found) &&
+           cudalog_kind_of_xid(&found.xid).blame == CUDALOG_BLAME_HARDWARE;
 }
 
-static bool is_told(const json_t *run, const char *host, const char *text) {
-    const json_t *one;
-    CUDALOG_EACH(one, json_object_get(run, "causes")) {
-        if (cudalog_says(one, "diagnosis", text) &&
-            cudalog_says(json_object_get(one, "first"), "host", host)) {
-            return true;
-        }
+static bool is_told(const cudalog_told_run *run, const char *host, const char *text) {
+    bool is = run->gpu_errors.count == MOST_GPU_ERRORS;
+    CUDALOG_EACH(cause, run->causes) {
+        is |= strcmp(cause->diagnosis, text) == 0 && strcmp(cause->first.host, host) == 0;
     }
-    CUDALOG_EACH(one, json_object_get(run, "gpu_errors")) {
-        if (cudalog_says(one, "text", text) && cudalog_says(one, "host", host)) {
-            return true;
-        }
+    CUDALOG_EACH(error, run->gpu_errors) {
+        is |= strcmp(error->text, text) == 0 && strcmp(error->host, host) == 0;
     }
-    return json_array_size(json_object_get(run, "gpu_errors")) == MOST_GPU_ERRORS;
+    return is;
 }
 
-void cudalog_find_gpu_errors(const cudalog_subject *subject, json_t *object) {
+void cudalog_find_gpu_errors(const cudalog_subject *subject, cudalog_told_run *run) {
     for (size_t i = 0; i < subject->attempt->count; i++) {
         const cudalog_process *const process = subject->attempt->processes[i];
-        const char *const host = process->writer->key.host;
-        char *const text = cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED
-                               ? word_last_xid(process, false, &(cudalog_blame){0})
-                               : NULL;
-        if (text != NULL && !is_told(object, host, text)) {
-            json_array_append_new(cudalog_list_in(object, "gpu_errors"),
-                                  json_pack("{s:o, s:o}", "host", cudalog_mended_string(host),
-                                            "text", cudalog_mended_string(text)));
+        cudalog_found_xid found;
+        if (cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED &&
+            find_last_xid(process, false, &found)) {
+            const cudalog_host_trouble error = {process->writer->key.host, cudalog_word_xid(&found),
+                                                0};
+            if (!is_told(run, error.host, error.text)) {
+                *CUDALOG_ADD(cudalog_host_trouble, run->gpu_errors) = error;
+            }
         }
-        free(text);
     }
 }

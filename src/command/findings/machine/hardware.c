@@ -1,41 +1,31 @@
-#include "command/findings/machine/hardware.h"
-
 #include "command/common/array.h"
-#include "command/common/fields.h"
-#include "command/findings/machine/memory.h"
+#include "command/facts/xid_kinds.h"
+#include "command/findings/machine/checks.h"
 #include "library/incident/codes.h"
-#include "library/record/record.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
-
-enum {
-    MOST_XIDS = 64
-};
+#include <unistd.h>
 
 typedef struct {
     const cudalog_view *view;
-    cudalog_found_xid list[MOST_XIDS];
+    cudalog_found_xid list[CUDALOG_MOST_XIDS];
     size_t count;
 } heard;
 
 static void read_xids(const cudalog_view *view, heard *out) {
     out->view = view;
     out->count = 0;
-    const json_t *const xids = json_object_get(view->survey, "xids");
-    for (size_t i = 0; i < json_array_size(xids) && i < MOST_XIDS; i++) {
+    CUDALOG_EACH(each, view->survey->xids) {
         cudalog_found_xid *const one = &out->list[out->count++];
-        *one = (cudalog_found_xid){.fields = json_array_get(xids, i)};
-        if (!cudalog_parse_xid(cudalog_string_of(one->fields, "line"), &one->xid)) {
-            one->xid = (cudalog_xid){
-                .number = (int32_t)(cudalog_number_of(one->fields, "number") & INT32_MAX)};
-            (void)snprintf(one->xid.pci, sizeof one->xid.pci, "%s",
-                           cudalog_string_of(one->fields, "pci"));
+        *one = (cudalog_found_xid){.heard = each};
+        if (!cudalog_parse_xid(each->line, &one->xid)) {
+            one->xid = (cudalog_xid){.number = (int32_t)each->number};
+            cudalog_copy_string(one->xid.pci, sizeof one->xid.pci, each->gpu.pci);
         }
         for (size_t n = 0; n < view->reachable.count && one->xid.pci[0] != '\0'; n++) {
-            const json_t *const gpu = view->reachable.gpus[n];
-            if (strcasecmp(cudalog_string_of(gpu, "pci"), one->xid.pci) == 0 &&
+            const cudalog_gpu *const gpu = view->reachable.gpus[n];
+            if (strcasecmp(gpu->pci, one->xid.pci) == 0 &&
                 (one->gpu == NULL || cudalog_surely_used(view, gpu))) {
                 one->gpu = gpu;
             }
@@ -44,7 +34,7 @@ static void read_xids(const cudalog_view *view, heard *out) {
 }
 
 static bool is_event(const cudalog_found_xid *one) {
-    return !cudalog_has(one->fields, "line");
+    return one->heard->line[0] == '\0';
 }
 
 static bool are_alike(const cudalog_found_xid *one, const cudalog_found_xid *other) {
@@ -54,36 +44,33 @@ static bool are_alike(const cudalog_found_xid *one, const cudalog_found_xid *oth
 /* NVML may know nothing of a GPU that is lost, not even its place on the bus. */
 static bool is_on_own_gpu(const heard *all, const cudalog_found_xid *one) {
     const cudalog_gpu_list used = cudalog_gpus_in_use(all->view);
-    return cudalog_has_holder(one->fields, "this_process") ||
-           (one->gpu != NULL ? cudalog_surely_used(all->view, one->gpu)
-                             : used.count == 1 && cudalog_has(used.gpus[0], "lost") &&
-                                   !cudalog_has(used.gpus[0], "pci"));
+    return cudalog_lists_process(&one->heard->gpu) ||
+           (one->gpu != NULL
+                ? cudalog_surely_used(all->view, one->gpu)
+                : used.count == 1 && used.gpus[0]->lost && used.gpus[0]->pci[0] == '\0');
 }
 
 /* In a container, NVML may list the job's one process by a pid that cannot be told from others'. */
-static bool job_was_alone(const json_t *event) {
-    const json_t *const holders = json_object_get(event, "holders");
-    const json_t *holder;
-    CUDALOG_EACH(holder, holders) {
-        if (!cudalog_has(holder, "this_job") &&
-            !(cudalog_has(holder, "outside_pid") && json_array_size(holders) == 1)) {
+static bool job_was_alone(const cudalog_gpu *event) {
+
+    CUDALOG_EACH(holder, event->holders) {
+        if (!holder->this_job && !(holder->outside_pid && event->holders.count == 1)) {
             return false;
         }
     }
-    return json_array_size(holders) != 0 && cudalog_knows_all_holders(event);
+    return event->holders.count != 0 && cudalog_knows_all_holders(event);
 }
 
 /* An event names no process. It is ours if nobody else was there, no line of the kernel's says that
  * it is another's, and no event of another kind may be ours in its place. */
 static bool is_own_event(const heard *all, const cudalog_found_xid *event) {
-    bool is_own = is_event(event) && is_on_own_gpu(all, event) && job_was_alone(event->fields);
+    bool is_own = is_event(event) && is_on_own_gpu(all, event) && job_was_alone(&event->heard->gpu);
     const cudalog_blame blame = cudalog_kind_of_xid(&event->xid).blame;
     for (const cudalog_found_xid *one = all->list; one != all->list + all->count; one++) {
         const cudalog_xid_kind kind = cudalog_kind_of_xid(&one->xid);
-        is_own &= !(are_alike(one, event) && cudalog_says(one->fields, "process", "other"));
+        is_own &= !(are_alike(one, event) && one->heard->process == CUDALOG_WHOSE_OTHER);
         is_own &= !(is_event(one) && kind.remedy == CUDALOG_REMEDY_RESTART && kind.blame != blame &&
-                    is_on_own_gpu(all, one) &&
-                    json_array_size(json_object_get(one->fields, "holders")) > 1);
+                    is_on_own_gpu(all, one) && one->heard->gpu.holders.count > 1);
     }
     return is_own;
 }
@@ -94,14 +81,13 @@ static bool is_slow_switch(const cudalog_xid *xid) {
 
 /* Neither a switch's error nor a slow switch between processes shows as an assert or a bad address.
  */
-static bool failed_by_itself(const json_t *survey) {
-    const int32_t code = (int32_t)(cudalog_number_of(survey, "code") & INT32_MAX);
-    return code != 0 && cudalog_code_row(code)->blame == CUDALOG_BLAME_PROGRAM;
+static bool failed_by_itself(const cudalog_survey *survey) {
+    return survey->code != 0 && cudalog_code_row(survey->code)->blame == CUDALOG_BLAME_PROGRAM;
 }
 
 static bool is_pinned(const heard *all, const cudalog_found_xid *one, bool had_fault) {
     const cudalog_xid_kind kind = cudalog_kind_of_xid(&one->xid);
-    const bool names_it = cudalog_says(one->fields, "process", "this");
+    const bool names_it = one->heard->process == CUDALOG_WHOSE_THIS;
     const bool is_slow = is_slow_switch(&one->xid);
     if ((kind.remedy == CUDALOG_REMEDY_NONE && kind.meaning[0] != '\0') ||
         ((is_slow || one->xid.of_switch) && failed_by_itself(all->view->survey))) {
@@ -154,63 +140,61 @@ bool cudalog_find_xid(const cudalog_view *view, bool had_fault, cudalog_found_xi
     return best != NULL;
 }
 
-static cudalog_xid_kind recovery_of(const json_t *gpu) {
-    return cudalog_kind_of_recovery((int32_t)(cudalog_number_of(gpu, "recovery_action") & 0xff));
+static cudalog_xid_kind recovery_of(const cudalog_gpu *gpu) {
+    return cudalog_kind_of_recovery(gpu != NULL && gpu->recovery_action > 0 ? gpu->recovery_action
+                                                                            : 0);
 }
 
-char *cudalog_word_xid(const cudalog_found_xid *found) {
+const char *cudalog_word_xid(const cudalog_found_xid *found) {
     const cudalog_xid_kind kind = cudalog_kind_of_xid(&found->xid);
     const cudalog_xid_kind asked = recovery_of(found->gpu);
     const char *const advice = cudalog_advise_on(asked.remedy > kind.remedy ? asked : kind);
-    return cudalog_text_of("%s%s%s had %s%s%s.%s%s",
-                           found->gpu != NULL     ? cudalog_name_gpu(found->gpu).text
-                           : found->xid.of_switch ? "The switch"
-                                                  : "The GPU",
-                           found->xid.pci[0] != '\0' ? " at " : "", found->xid.pci,
-                           cudalog_name_xid(&found->xid).text, kind.meaning[0] != '\0' ? ": " : "",
-                           kind.meaning, advice[0] != '\0' ? " " : "", advice);
+    return cudalog_sprint("%s%s%s had %s%s%s.%s%s",
+                          found->gpu != NULL     ? cudalog_name_gpu(found->gpu)
+                          : found->xid.of_switch ? "The switch"
+                                                 : "The GPU",
+                          found->xid.pci[0] != '\0' ? " at " : "", found->xid.pci,
+                          cudalog_name_xid(&found->xid), kind.meaning[0] != '\0' ? ": " : "",
+                          kind.meaning, advice[0] != '\0' ? " " : "", advice);
 }
 
-char *cudalog_word_sickness(const json_t *gpu, bool since_boot, cudalog_blame *blame) {
-    const long long errors = cudalog_number_of(gpu, since_boot ? "ecc_errors" : "new_ecc_errors");
-    const cudalog_short_text name = cudalog_name_gpu(gpu);
+const char *cudalog_word_sickness(const cudalog_gpu *gpu, bool since_boot, cudalog_blame *blame) {
+    const int64_t errors = since_boot ? gpu->ecc_errors : gpu->new_ecc_errors;
+    const char *const name = cudalog_name_gpu(gpu);
     const cudalog_xid_kind asked = recovery_of(gpu);
     const bool asks_for_reset = asked.remedy >= CUDALOG_REMEDY_RESET;
-    const char *const advice = cudalog_advise_on(
-        cudalog_has(gpu, "lost") ? (cudalog_xid_kind){.remedy = CUDALOG_REMEDY_REBOOT}
-        : asks_for_reset         ? asked
-                                 : (cudalog_xid_kind){.remedy = CUDALOG_REMEDY_RESET});
+    const char *const advice =
+        cudalog_advise_on(gpu->lost        ? (cudalog_xid_kind){.remedy = CUDALOG_REMEDY_REBOOT}
+                          : asks_for_reset ? asked
+                                           : (cudalog_xid_kind){.remedy = CUDALOG_REMEDY_RESET});
     *blame = CUDALOG_BLAME_HARDWARE;
-    if (since_boot && cudalog_has(gpu, "remapping_failed")) {
-        return cudalog_text_of(
+    if (since_boot && gpu->remapping_failed) {
+        return cudalog_sprint(
             "%s has bad memory that it could not replace. Take it out of use, and have it checked.",
-            name.text);
+            name);
     }
-    if (errors > 0 && !cudalog_has(gpu, "lost")) {
-        return cudalog_text_of(
-            "%s has had %lld memory error%s that ECC could not correct, since %s. %s", name.text,
-            errors, errors == 1 ? "" : "s", since_boot ? "the driver was loaded" : "the job began",
-            advice);
+    if (errors > 0 && !gpu->lost) {
+        return cudalog_sprint(
+            "%s has had %ld memory error%s that ECC could not correct, since %s. %s", name, errors,
+            errors == 1 ? "" : "s", since_boot ? "the driver was loaded" : "the job began", advice);
     }
-    const char *const what = cudalog_has(gpu, "lost") ? "does not answer: it has fallen off the bus"
-                             : asks_for_reset         ? "cannot go on as it is, the driver says"
-                             : since_boot && cudalog_has(gpu, "remapping_pending")
+    const char *const what = gpu->lost        ? "does not answer: it has fallen off the bus"
+                             : asks_for_reset ? "cannot go on as it is, the driver says"
+                             : since_boot && gpu->remapping_pending
                                  ? "has bad memory that its next reset will replace"
                                  : NULL;
     if (what != NULL) {
-        return cudalog_text_of("%s %s. %s", name.text, what, advice);
+        return cudalog_sprint("%s %s. %s", name, what, advice);
     }
     *blame = asked.blame;
     return asked.remedy != CUDALOG_REMEDY_NONE
-               ? cudalog_text_of("For %s, %s. %s", name.text, asked.meaning,
-                                 cudalog_advise_on(asked))
+               ? cudalog_sprint("For %s, %s. %s", name, asked.meaning, cudalog_advise_on(asked))
                : NULL;
 }
 
-static void diagnose(json_t *object, char *text, cudalog_blame blame) {
-    cudalog_set_string(object, "diagnosis", text);
-    cudalog_set_string(object, "blame", cudalog_blame_name(blame));
-    free(text);
+static void diagnose(cudalog_cause *cause, const char *text, cudalog_blame blame) {
+    cause->diagnosis = text;
+    cause->blame = blame != CUDALOG_BLAME_UNKNOWN ? blame : cause->blame;
 }
 
 /* Such an error harms only the process whose memory had it. */
@@ -219,8 +203,8 @@ static bool has_others_ecc_error(const cudalog_view *view) {
     read_xids(view, &all);
     for (size_t i = 0; i < all.count; i++) {
         if (all.list[i].xid.number == CUDALOG_XID_CONTAINED_ECC_ERROR &&
-            (cudalog_says(all.list[i].fields, "process", "other") ||
-             cudalog_says(all.list[i].fields, "process", "unknown"))) {
+            (all.list[i].heard->process == CUDALOG_WHOSE_OTHER ||
+             all.list[i].heard->process == CUDALOG_WHOSE_UNKNOWN)) {
             return true;
         }
     }
@@ -229,31 +213,28 @@ static bool has_others_ecc_error(const cudalog_view *view) {
 
 /* Where the code already blames the program, only an Xid or a lost GPU says otherwise. */
 void cudalog_check_hardware(const cudalog_case *failure, const cudalog_found_xid *xid,
-                            json_t *object) {
+                            cudalog_cause *cause) {
     const cudalog_blame blame =
         xid != NULL ? cudalog_kind_of_xid(&xid->xid).blame : CUDALOG_BLAME_UNKNOWN;
-    if (blame == CUDALOG_BLAME_PROGRAM && !cudalog_has(object, "blame")) {
-        cudalog_set_string(object, "blame", cudalog_blame_name(blame));
+    if (blame == CUDALOG_BLAME_PROGRAM && cause->blame == CUDALOG_BLAME_UNKNOWN) {
+        cause->blame = blame;
     } else if (xid != NULL && blame != CUDALOG_BLAME_PROGRAM &&
                cudalog_kind_of_xid(&xid->xid).meaning[0] != '\0') {
-        diagnose(object, cudalog_word_xid(xid), blame);
+        diagnose(cause, cudalog_word_xid(xid), blame);
         return;
     }
     const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
     for (size_t i = 0; i < gpus.count; i++) {
-        const json_t *const gpu = gpus.gpus[i];
+        const cudalog_gpu *const gpu = gpus.gpus[i];
         cudalog_blame its_blame;
-        char *const text = cudalog_word_sickness(gpu, false, &its_blame);
+        const char *const text = cudalog_word_sickness(gpu, false, &its_blame);
         const bool is_open =
-            !cudalog_says(object, "blame", "program") && !has_others_ecc_error(failure->view);
+            cause->blame != CUDALOG_BLAME_PROGRAM && !has_others_ecc_error(failure->view);
         const bool is_own = gpu == failure->gpu || cudalog_surely_used(failure->view, gpu);
-        if (text != NULL && is_own && (is_open || cudalog_has(gpu, "lost")) &&
-            !cudalog_has(object, "diagnosis")) {
-            diagnose(object, text, its_blame);
+        if (text != NULL && is_own && (is_open || gpu->lost) && cause->diagnosis[0] == '\0') {
+            diagnose(cause, text, its_blame);
         } else if (text != NULL) {
-            json_array_append_new(cudalog_list_in(object, "also_found"),
-                                  cudalog_mended_string(text));
-            free(text);
+            *CUDALOG_PUSH(cause->also_found) = text;
         }
     }
 }

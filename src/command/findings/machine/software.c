@@ -1,27 +1,25 @@
-#include "command/findings/machine/software.h"
-
-#include "command/common/fields.h"
-#include "library/base/buffer.h"
+#include "command/common/text.h"
+#include "command/findings/machine/checks.h"
 #include "library/base/scan.h"
 #include "library/incident/codes.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int length_of_folder(const char *path) {
     return strrchr(path, '/') != NULL ? (int)(strrchr(path, '/') - path) : 0;
 }
 
 cudalog_verdict cudalog_check_driver(const cudalog_case *failure) {
-    const json_t *const survey = failure->survey;
-    const char *const path = cudalog_loaded_library(survey, "cuda");
-    if (cudalog_has(survey, "driver_error")) {
+    const cudalog_survey *const survey = failure->survey;
+    const char *const path = cudalog_loaded_library(survey->libraries, "cuda");
+    if (survey->driver_error[0] != '\0') {
         return CUDALOG_FOUND(
-            "The driver's library does not load (%s); %s.",
-            cudalog_string_of(survey, "driver_error"),
-            strstr(cudalog_string_of(survey, "driver_error"), " map ") != NULL
+            "The driver's library does not load (%s); %s.", survey->driver_error,
+            strstr(survey->driver_error, " map ") != NULL
                 ? "it is there, but ulimit -v or -d leaves no room for it, or its folder is "
                   "mounted noexec"
-            : cudalog_has(survey, "no_module")
+            : survey->no_module
                 ? "install the NVIDIA driver"
                 : "start the container with access to the GPUs (--gpus all, or --nv), or install "
                   "the NVIDIA driver's libraries, or add their folder to LD_LIBRARY_PATH");
@@ -32,51 +30,49 @@ cudalog_verdict cudalog_check_driver(const cudalog_case *failure) {
                              "linking. Take its folder, and any link to it, off the library path.",
                              path);
     }
-    if (cudalog_has(survey, "unversioned_stub")) {
+    if (survey->unversioned_stub[0] != '\0') {
         return CUDALOG_FOUND(
             "A program that loads libcuda.so gets the toolkit's stub, %s, and error "
             "34. Take its folder off the library path.",
-            cudalog_string_of(survey, "unversioned_stub"));
+            survey->unversioned_stub);
     }
     return path != NULL ? CUDALOG_PASSED : CUDALOG_UNCHECKED;
 }
 
 /* Whatever /proc and /sys show, a driver that finds a GPU has some way to reach it. */
 cudalog_verdict cudalog_check_module(const cudalog_case *failure) {
-    const json_t *const survey = failure->survey;
-    const json_t *const cards = json_object_get(survey, "cards");
-    const json_t *const card = json_array_get(cards, 0);
-    if (!cudalog_has(survey, "no_module") || failure->view->reachable.count != 0 ||
-        cudalog_has(survey, "device_count") ||
-        (cudalog_state_of_device(survey, "/dev/nvidiactl")[0] != '\0' &&
-         !cudalog_has(survey, "dead_devices"))) {
-        return cudalog_has(survey, "module_version") ? CUDALOG_PASSED : CUDALOG_UNCHECKED;
+    const cudalog_survey *const survey = failure->survey;
+
+    const cudalog_gpu *const card = CUDALOG_FIRST(survey->cards);
+    if (!survey->no_module || failure->view->reachable.count != 0 || survey->device_count >= 0 ||
+        (cudalog_state_of_device(survey, "/dev/nvidiactl") != CUDALOG_DEVICE_MISSING &&
+         !survey->dead_devices)) {
+        return survey->module_version[0] != '\0' ? CUDALOG_PASSED : CUDALOG_UNCHECKED;
     }
     if (card == NULL) {
         return CUDALOG_FOUND(
             "NVIDIA's kernel module is not loaded%s.",
-            cards != NULL
+            survey->cards.items != NULL
                 ? ", and this machine has no NVIDIA GPU on its PCI bus. Run on one that has"
                 : ". Install the NVIDIA driver, or run on a machine with a GPU");
     }
-    if (cudalog_has(card, "driver")) {
+    if (card->driver[0] != '\0') {
         return CUDALOG_FOUND("The GPU at %s is held by the %s module, and NVIDIA's is not loaded. "
                              "Install the NVIDIA driver, keep the other from loading, and reboot.",
-                             cudalog_string_of(card, "pci"), cudalog_string_of(card, "driver"));
+                             card->pci, card->driver);
     }
     return CUDALOG_FOUND("There is a GPU at %s, but NVIDIA's kernel module is not loaded. Try "
                          "modprobe nvidia. After an update of the kernel it must be rebuilt, and "
                          "Secure Boot refuses one that is not signed.",
-                         cudalog_string_of(card, "pci"));
+                         card->pci);
 }
 
 /* As "580.95.05", or "". Where it did not tell, a name that has such a number is believed. */
-static const char *release_of_libcuda(const json_t *survey) {
-    const char *const path = cudalog_loaded_library(survey, "cuda");
+static const char *release_of_libcuda(const cudalog_survey *survey) {
+    const char *const path = cudalog_loaded_library(survey->libraries, "cuda");
     const cudalog_library_name name = cudalog_name_of_library(path != NULL ? path : "");
-    return cudalog_has(survey, "libcuda_release") || name.major < 100
-               ? cudalog_string_of(survey, "libcuda_release")
-               : name.number;
+    return survey->libcuda_release[0] != '\0' || name.major < 100 ? survey->libcuda_release
+                                                                  : name.number;
 }
 
 /* A driver that has started is at one with its module, whatever their numbers. */
@@ -84,21 +80,21 @@ static bool has_started(const cudalog_case *failure) {
     const bool is_refusal = failure->code == CUDALOG_cudaErrorInsufficientDriver ||
                             failure->code == CUDALOG_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
                             failure->code == CUDALOG_CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE;
-    return cudalog_has(failure->survey, "device_count") ||
+    return failure->survey->device_count >= 0 ||
            (!is_refusal && strcmp(failure->api, "cuInit") != 0);
 }
 
-bool cudalog_libcuda_seems_stale(const json_t *survey) {
+bool cudalog_libcuda_seems_stale(const cudalog_survey *survey) {
     const char *const release = release_of_libcuda(survey);
-    return release[0] != '\0' && !cudalog_has(survey, "device_count") &&
-           strverscmp(release, cudalog_string_of(survey, "module_version")) < 0;
+    return release[0] != '\0' && survey->device_count < 0 &&
+           strverscmp(release, survey->module_version) < 0;
 }
 
 /* The two must be of one release. Only the compat package's libcuda may be the newer. */
 cudalog_verdict cudalog_check_driver_versions(const cudalog_case *failure) {
-    const char *const path = cudalog_loaded_library(failure->survey, "cuda");
+    const char *const path = cudalog_loaded_library(failure->survey->libraries, "cuda");
     const char *const release = release_of_libcuda(failure->survey);
-    const char *const module = cudalog_string_of(failure->survey, "module_version");
+    const char *const module = failure->survey->module_version;
     const bool mismatched = failure->code == CUDALOG_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH;
     if (path == NULL || module[0] == '\0' || release[0] == '\0') {
         return CUDALOG_UNCHECKED;
@@ -122,44 +118,41 @@ cudalog_verdict cudalog_check_driver_versions(const cudalog_case *failure) {
                          path, module, advice);
 }
 
-char *cudalog_advise_driver(long long cuda_version) {
-    return cudalog_text_of("Update the driver to one for CUDA %s or later, or on a data-centre GPU "
-                           "install NVIDIA's cuda-compat-%lld-%lld package.",
-                           cudalog_name_version(cuda_version).text, cuda_version / 1000,
-                           cuda_version % 1000 / 10);
+const char *cudalog_advise_driver(int64_t cuda_version) {
+    return cudalog_sprint("Update the driver to one for CUDA %s or later, or on a data-centre GPU "
+                          "install NVIDIA's cuda-compat-%ld-%ld package.",
+                          cudalog_name_version(cuda_version), cuda_version / 1000,
+                          cuda_version % 1000 / 10);
 }
 
 typedef struct {
-    long long version;
+    int64_t version;
     const char *source; /* a path, or "" */
 } built_for;
 
-static built_for newest_library(const json_t *survey) {
+static built_for newest_library(const cudalog_survey *survey) {
     built_for newest = {0, ""};
-    const json_t *path;
-    CUDALOG_EACH(path, json_object_get(survey, "libraries")) {
-        const int version = cudalog_name_of_library(cudalog_string_in(path)).cuda_version;
-        newest = version > newest.version ? (built_for){version, cudalog_string_in(path)} : newest;
+    CUDALOG_EACH(path, survey->libraries) {
+        const int version = cudalog_name_of_library(path).cuda_version;
+        newest = version > newest.version ? (built_for){version, path} : newest;
     }
     return newest;
 }
 
-static cudalog_verdict too_new(const char *what, built_for newest, long long driver,
+static cudalog_verdict too_new(const char *what, built_for newest, int64_t driver,
                                const char *way_out) {
-    char *const advice = cudalog_advise_driver(newest.version);
+    const char *const advice = cudalog_advise_driver(newest.version);
     const bool has_source = newest.source[0] != '\0';
-    const cudalog_verdict verdict = CUDALOG_FOUND(
-        "%s CUDA %s%s%s%s, but the driver is for CUDA %s. %s Or %s.", what,
-        cudalog_name_version(newest.version).text, has_source ? " (" : "", newest.source,
-        has_source ? ")" : "", cudalog_name_version(driver).text, advice, way_out);
-    free(advice);
-    return verdict;
+    return CUDALOG_FOUND("%s CUDA %s%s%s%s, but the driver is for CUDA %s. %s Or %s.", what,
+                         cudalog_name_version(newest.version), has_source ? " (" : "",
+                         newest.source, has_source ? ")" : "", cudalog_name_version(driver), advice,
+                         way_out);
 }
 
 /* A driver serves every runtime of its own major version, but for the calls that came later. */
 cudalog_verdict cudalog_check_runtime(const cudalog_case *failure) {
     built_for runtime = newest_library(failure->survey);
-    long long driver = cudalog_number_of(failure->survey, "cuda_version");
+    int64_t driver = failure->survey->cuda_version;
     const char *at = failure->cause;
     int32_t said[2];
     const bool is_said = cudalog_scan_literal(&at, "Insufficient driver: ") &&
@@ -183,13 +176,11 @@ cudalog_verdict cudalog_check_runtime(const cudalog_case *failure) {
 
 /* PTX comes in a program's files, or from NVRTC, whose wheel has the minor version in one name. */
 cudalog_verdict cudalog_check_ptx(const cudalog_case *failure) {
-    const long long driver = cudalog_number_of(failure->survey, "cuda_version");
+    const int64_t driver = failure->survey->cuda_version;
     built_for newest = {0, ""};
-    const json_t *code;
-    CUDALOG_EACH(code, json_object_get(failure->survey, "gpu_code")) {
-        const long long version = cudalog_number_of(code, "ptx_cuda_version");
-        newest = version > newest.version ? (built_for){version, cudalog_string_of(code, "path")}
-                                          : newest;
+    CUDALOG_EACH(code, failure->survey->gpu_code) {
+        const int64_t version = code->ptx_cuda_version;
+        newest = version > newest.version ? (built_for){version, code->path} : newest;
     }
     const bool is_in_file = newest.version > driver;
     newest = is_in_file ? newest : newest_library(failure->survey);
@@ -216,12 +207,12 @@ static bool are_of_two_installs(const char *one, const char *other) {
 }
 
 cudalog_verdict cudalog_check_installs(const cudalog_case *failure) {
-    const json_t *const paths = json_object_get(failure->survey, "libraries");
-    const size_t count = json_array_size(paths) < 100 ? json_array_size(paths) : 100;
+    const char *const *const paths = failure->survey->libraries.items;
+    const size_t count = failure->survey->libraries.count;
     for (size_t i = 0; i < count; i++) {
         for (size_t n = 0; n < i; n++) {
-            const char *const one = cudalog_string_in(json_array_get(paths, n));
-            const char *const other = cudalog_string_in(json_array_get(paths, i));
+            const char *const one = paths[n];
+            const char *const other = paths[i];
             if (are_of_two_installs(one, other)) {
                 return CUDALOG_FOUND(
                     "lib%s is loaded from two installs: %s and %s. Take one of the "
@@ -231,4 +222,92 @@ cudalog_verdict cudalog_check_installs(const cudalog_case *failure) {
         }
     }
     return count > 1 ? CUDALOG_PASSED : CUDALOG_UNCHECKED;
+}
+
+typedef enum {
+    ALL_LATER,
+    LATER_OF_MAJOR,
+    ITS_OWN
+} reach;
+
+/* How each kind of code is named, and the GPUs that it runs on. */
+static const struct {
+
+    const char *prefix;
+    const char *suffix;
+    reach reach;
+} KINDS[] = {[CUDALOG_CUBINS] = {"sm_", "", LATER_OF_MAJOR},
+             [CUDALOG_EXACT_CUBINS] = {"sm_", "a", ITS_OWN},
+             [CUDALOG_PTX] = {"compute_", "", ALL_LATER},
+             [CUDALOG_EXACT_PTX] = {"compute_", "a", ITS_OWN},
+             [CUDALOG_FAMILY_PTX] = {"compute_", "f", LATER_OF_MAJOR}};
+
+static bool runs_on(const cudalog_gpu_code *code, int64_t architecture) {
+    for (size_t i = 0; i < CUDALOG_KINDS_OF_CODE; i++) {
+        CUDALOG_EACH(own, code->of[i]) {
+            if (own == architecture ||
+                (own < architecture && KINDS[i].reach != ITS_OWN &&
+                 (KINDS[i].reach == ALL_LATER || own / 10 == architecture / 10))) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+static void put_architectures(cudalog_buffer *out, const cudalog_gpu_code *code) {
+    const char *before = " has code only for ";
+    for (size_t i = 0; i < CUDALOG_KINDS_OF_CODE; i++) {
+        CUDALOG_EACH(own, code->of[i]) {
+            cudalog_put(out, before);
+            cudalog_put(out, KINDS[i].prefix);
+            cudalog_put_signed(out, own);
+            cudalog_put(out, KINDS[i].suffix);
+            before = ", ";
+        }
+    }
+}
+
+/* The driver's own words are surer than our guess at which GPU it was. */
+static int64_t architecture_of(const cudalog_case *failure, const char **name) {
+    const char *at = cudalog_text_after(failure->cause, "for GPU ISA ");
+    int32_t said = 0;
+    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
+    int64_t architecture = at != NULL && cudalog_scan_int32(&at, &said) ? said : 0;
+    for (size_t i = 0; i < gpus.count; i++) {
+        const int64_t own = gpus.gpus[i]->architecture;
+        if (said == 0 && i != 0 && own != architecture) {
+            return 0;
+        }
+        architecture = said != 0 ? said : own;
+        *name = own == architecture ? gpus.gpus[i]->name : *name;
+    }
+    return architecture;
+}
+
+cudalog_verdict cudalog_check_architecture(const cudalog_case *failure) {
+    enum {
+        MOST_FILES = 3
+    };
+    const char *name = "";
+    const int64_t own = architecture_of(failure, &name);
+    if (failure->code != CUDALOG_CUDA_ERROR_NO_BINARY_FOR_GPU || own <= 0) {
+        return CUDALOG_UNCHECKED;
+    }
+    char lacking[2048];
+    cudalog_buffer out = cudalog_buffer_over(lacking, sizeof lacking);
+    size_t files = 0;
+    CUDALOG_EACH(code, failure->survey->gpu_code) {
+        if (!runs_on(code, own) && files++ < MOST_FILES) {
+            cudalog_put(&out, files == 1 ? ", and " : "; ");
+            cudalog_put(&out, code->path);
+            put_architectures(&out, code);
+        }
+    }
+    cudalog_buffer_end(&out);
+    return CUDALOG_FOUND(
+        "The GPU%s%s%s is sm_%ld%s. Build with -arch=sm_%ld, or install a build "
+        "that supports this GPU.",
+        name[0] != '\0' ? " (" : "", name, name[0] != '\0' ? ")" : "", own,
+        files != 0 ? lacking : ", and the code that was loaded has nothing for that", own);
 }

@@ -1,18 +1,17 @@
-#include "command/findings/machine/view.h"
-
-#include "command/common/fields.h"
+#include "command/findings/machine/checks.h"
 #include "library/base/scan.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
-static void add(cudalog_gpu_list *list, const json_t *gpu) {
+static void add(cudalog_gpu_list *list, const cudalog_gpu *gpu) {
     if (list->count < CUDALOG_MOST_GPUS) {
         list->gpus[list->count++] = gpu;
     }
 }
 
-static bool is_in(const cudalog_gpu_list *list, const json_t *gpu) {
+static bool is_in(const cudalog_gpu_list *list, const cudalog_gpu *gpu) {
     for (size_t i = 0; i < list->count; i++) {
         if (list->gpus[i] == gpu) {
             return true;
@@ -21,27 +20,30 @@ static bool is_in(const cudalog_gpu_list *list, const json_t *gpu) {
     return false;
 }
 
-const char *cudalog_state_of_device(const json_t *survey, const char *path) {
-    return cudalog_string_of(json_object_get(survey, "devices"), path);
+cudalog_device_state cudalog_state_of_device(const cudalog_survey *survey, const char *path) {
+    CUDALOG_EACH(device, survey->devices) {
+        if (strcmp(device->path, path) == 0) {
+            return device->state;
+        }
+    }
+    return CUDALOG_DEVICE_MISSING;
 }
 
 /* The process may be in a narrower cgroup or container than the command, and CUDA then numbers only
  * what it can open. */
 static void find_reachable(cudalog_view *view) {
     cudalog_gpu_list all = {.count = 0};
-    const json_t *gpu;
-    CUDALOG_EACH(gpu, json_object_get(view->survey, "gpus")) {
-        char path[48];
-        (void)snprintf(path, sizeof path, "/dev/nvidia%lld", cudalog_number_of(gpu, "minor"));
+    CUDALOG_EACH(gpu, view->survey->gpus) {
         add(&all, gpu);
-        if (!cudalog_has(gpu, "minor") ||
-            strcmp(cudalog_state_of_device(view->survey, path), "usable") == 0) {
+        if (gpu->minor < 0 ||
+            cudalog_state_of_device(view->survey, cudalog_sprint("/dev/nvidia%d", gpu->minor)) ==
+                CUDALOG_DEVICE_USABLE) {
             add(&view->reachable, gpu);
         }
     }
     bool any_opens = false;
     for (size_t i = 0; i < view->reachable.count; i++) {
-        any_opens |= cudalog_has(view->reachable.gpus[i], "minor");
+        any_opens |= view->reachable.gpus[i]->minor >= 0;
     }
     view->reachable = any_opens ? view->reachable : all;
 }
@@ -50,23 +52,22 @@ static void find_reachable(cudalog_view *view) {
  * process only one. */
 static void judge_order(cudalog_view *view) {
     const cudalog_gpu_list *const all = &view->reachable;
-    const bool by_bus =
-        cudalog_says(json_object_get(view->survey, "variables"), "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    const bool by_bus = view->survey->variables != NULL &&
+                        strcmp(view->survey->variables->device_order, "PCI_BUS_ID") == 0;
     view->is_exact = true;
     for (size_t i = 0; i < all->count; i++) {
-        view->is_exact &=
-            by_bus || cudalog_says(all->gpus[i], "name", cudalog_string_of(all->gpus[0], "name"));
-        view->is_known &= !cudalog_has(all->gpus[i], "instance");
+        view->is_exact &= by_bus || strcmp(all->gpus[i]->name, all->gpus[0]->name) == 0;
+        view->is_known &= all->gpus[i]->instance < 0;
     }
 }
 
 /* Any start of a UUID will do, if only one GPU has it. */
-static const json_t *find_by_uuid(const cudalog_view *view, const char *entry) {
-    const json_t *found = NULL;
+static const cudalog_gpu *find_by_uuid(const cudalog_view *view, const char *entry) {
+    const cudalog_gpu *found = NULL;
     size_t matches = 0;
     for (size_t i = 0; i < view->reachable.count; i++) {
-        const json_t *const gpu = view->reachable.gpus[i];
-        if (strncasecmp(cudalog_string_of(gpu, "uuid"), entry, strcspn(entry, ", ")) == 0) {
+        const cudalog_gpu *const gpu = view->reachable.gpus[i];
+        if (strncasecmp(gpu->uuid, entry, strcspn(entry, ", ")) == 0) {
             found = gpu;
             matches++;
         }
@@ -76,7 +77,7 @@ static const json_t *find_by_uuid(const cudalog_view *view, const char *entry) {
 
 static bool all_have_uuids(const cudalog_gpu_list *list) {
     for (size_t i = 0; i < list->count; i++) {
-        if (!cudalog_has(list->gpus[i], "uuid")) {
+        if (list->gpus[i]->uuid[0] == '\0') {
             return false;
         }
     }
@@ -86,7 +87,7 @@ static bool all_have_uuids(const cudalog_gpu_list *list) {
 static cudalog_flaw take_entry(cudalog_view *view, const char *entry, bool *has_numbers) {
     char *end;
     const long number = strtol(entry, &end, 10);
-    const json_t *gpu;
+    const cudalog_gpu *gpu;
     if (cudalog_starts_with(entry, "GPU-") || cudalog_starts_with(entry, "MIG-")) {
         gpu = find_by_uuid(view, entry);
         view->is_known &= gpu != NULL || all_have_uuids(&view->reachable);
@@ -108,12 +109,14 @@ static cudalog_flaw take_entry(cudalog_view *view, const char *entry, bool *has_
     return CUDALOG_FLAW_NONE;
 }
 
-void cudalog_make_view(const json_t *survey, cudalog_view *out) {
+void cudalog_make_view(const cudalog_survey *survey, cudalog_view *out) {
     *out = (cudalog_view){.survey = survey,
-                          .variable = json_string_value(json_object_get(
-                              json_object_get(survey, "variables"), "CUDA_VISIBLE_DEVICES"))};
+                          .variable =
+                              survey->variables != NULL && survey->variables->has_visible_devices
+                                  ? survey->variables->visible_devices
+                                  : NULL};
     find_reachable(out);
-    out->is_known = cudalog_has(survey, "gpus_listed") && out->reachable.count != 0;
+    out->is_known = survey->gpus_listed && out->reachable.count != 0;
     judge_order(out);
     bool has_numbers = out->variable == NULL;
     if (out->variable == NULL) {
@@ -128,10 +131,9 @@ void cudalog_make_view(const json_t *survey, cudalog_view *out) {
     out->is_exact = has_numbers ? out->is_exact && out->is_known : out->visible.count != 0;
 }
 
-bool cudalog_has_holder(const json_t *place, const char *flag) {
-    const json_t *holder;
-    CUDALOG_EACH(holder, json_object_get(place, "holders")) {
-        if (cudalog_has(holder, flag)) {
+bool cudalog_lists_process(const cudalog_gpu *gpu) {
+    CUDALOG_EACH(holder, gpu->holders) {
+        if (holder->this_process) {
             return true;
         }
     }
@@ -141,7 +143,7 @@ bool cudalog_has_holder(const json_t *place, const char *flag) {
 static cudalog_gpu_list listing_the_process(const cudalog_view *view) {
     cudalog_gpu_list list = {.count = 0};
     for (size_t i = 0; i < view->reachable.count; i++) {
-        if (cudalog_has_holder(view->reachable.gpus[i], "this_process")) {
+        if (cudalog_lists_process(view->reachable.gpus[i])) {
             add(&list, view->reachable.gpus[i]);
         }
     }
@@ -155,21 +157,14 @@ cudalog_gpu_list cudalog_gpus_in_use(const cudalog_view *view) {
 
 /* A lost GPU lists no processes. So it is taken for the process's GPU if the process could use it,
  * and no other GPU lists the process. */
-bool cudalog_surely_used(const cudalog_view *view, const json_t *gpu) {
+bool cudalog_surely_used(const cudalog_view *view, const cudalog_gpu *gpu) {
     const cudalog_gpu_list used = cudalog_gpus_in_use(view);
-    return is_in(&used, gpu) &&
-           (cudalog_has_holder(gpu, "this_process") || cudalog_has(gpu, "lost") ||
-            (used.count == 1 && cudalog_has(view->survey, "gpus_listed")));
+    return is_in(&used, gpu) && (cudalog_lists_process(gpu) || gpu->lost ||
+                                 (used.count == 1 && view->survey->gpus_listed));
 }
 
-cudalog_short_text cudalog_name_gpu(const json_t *gpu) {
-    cudalog_short_text name;
-    const int index = (int)(cudalog_number_of(gpu, "index") % 1000);
-    if (cudalog_has(gpu, "instance")) {
-        (void)snprintf(name.text, sizeof name.text, "MIG instance %d of GPU %d",
-                       (int)(cudalog_number_of(gpu, "instance") % 1000), index);
-    } else {
-        (void)snprintf(name.text, sizeof name.text, "GPU %d", index);
-    }
-    return name;
+const char *cudalog_name_gpu(const cudalog_gpu *gpu) {
+    const int32_t index = gpu->index > 0 ? gpu->index : 0;
+    return gpu->instance >= 0 ? cudalog_sprint("MIG instance %d of GPU %d", gpu->instance, index)
+                              : cudalog_sprint("GPU %d", index);
 }

@@ -1,0 +1,107 @@
+/* The parts of a summary. Text from a log goes out only through cudalog_print_text,
+ * cudalog_print_marked and cudalog_print_wrapped, which escape it. */
+#ifndef CUDALOG_PRINT_PARTS_H
+#define CUDALOG_PRINT_PARTS_H
+
+#include "command/findings/result.h"
+
+#define CUDALOG_PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
+#define CUDALOG_INDENT "   "
+
+/* words.c */
+
+typedef enum cudalog_emphasis {
+    CUDALOG_PLAIN,
+    CUDALOG_FAINT,
+    CUDALOG_BOLD,
+    CUDALOG_STRONG, /* for the user's own line */
+    CUDALOG_YELLOW,
+    CUDALOG_RED
+} cudalog_emphasis;
+
+/* The terminal's code that switches to it, or "" for a style without colour. */
+const char *cudalog_colour(const cudalog_style *style, cudalog_emphasis emphasis);
+
+void cudalog_print_marked(FILE *stream, const char *text, cudalog_emphasis emphasis,
+                          const cudalog_style *style);
+
+/* Prints nothing if the text is empty. */
+void cudalog_print_text(FILE *stream, const char *before, const char *text, const char *after);
+
+/* As "2 times". */
+void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const char *one,
+                         const char *many);
+
+/* As "0-3, 7", with "and 5 more" after `most` ranges. */
+void cudalog_print_ranges(FILE *stream, cudalog_numbers ranks, size_t most);
+
+/* As "ranks 0-3, 7". Prints nothing for an empty list. */
+void cudalog_print_ranks(FILE *stream, const char *before, cudalog_numbers ranks,
+                         const char *after);
+
+/* As "rank 3, node1:4100, at TIME, in SCOPE". */
+void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment);
+
+/* site.c */
+
+/* As "src/app.cu:4" or "libcublasLt.so.13+0x1f0"; "" if the frame has neither. Unless `in_full`, a
+ * path that is not the user's is shortened. */
+const char *cudalog_word_place(const cudalog_call *frame, bool in_full);
+
+/* Cut to what a line has left, when `taken` of its columns hold other things. */
+void cudalog_print_function(FILE *stream, const char *name, size_t taken, cudalog_emphasis emphasis,
+                            const cudalog_style *style);
+
+/* A cause's call site as whole lines, or nothing. `opening` begins the first. */
+void cudalog_print_site(FILE *stream, const cudalog_where *where, const char *opening,
+                        const cudalog_style *style);
+
+/* The short form, for the other call sites of a cause. It goes on a line that has been begun, with
+ * " at FRAME, through OWNERS" if there is a site, and ends that with `closing`. Up to `callers`
+ * lines follow. */
+void cudalog_print_caller(FILE *stream, const cudalog_where *where, const char *closing,
+                          size_t callers, const cudalog_style *style);
+
+/* Where a thread stands, as whole lines under a heading; or nothing. */
+void cudalog_print_stack(FILE *stream, const cudalog_where *where, bool is_nested,
+                         const cudalog_style *style);
+
+/* Each of the rest prints whole lines, or nothing. */
+
+/* kernel.c: where a dump's kernel faulted, and in which threads. */
+void cudalog_print_kernel(FILE *stream, const cudalog_kernel *kernel, const cudalog_style *style);
+
+/* tracking.c */
+
+/* A cause's launches. With a culprit, also the call that noticed its fault: then it is true. */
+bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+
+/* The lines that hold the memory, or what became of a pointer. */
+void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+
+/* `when` follows its seconds: "before the end". */
+void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, const char *when,
+                              const cudalog_style *style);
+
+/* machine.c */
+
+/* The GPUs or the host, and who held their memory. */
+void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
+                            const cudalog_style *style);
+
+/* A cause's Xid, with what lay at its address. */
+void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+
+/* cause.c: one numbered paragraph, with an empty line before it. */
+void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number,
+                         const cudalog_style *style);
+
+/* ending.c: a line for what ended a run and one for its time-outs, each after `lead`. */
+void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
+                          const cudalog_style *style);
+
+/* inspection.c: `lead` begins the first line. */
+void cudalog_print_inspection(FILE *stream, const cudalog_told_run *run, const char *lead,
+                              const cudalog_report_options *options);
+
+#endif
