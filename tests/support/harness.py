@@ -5,6 +5,7 @@ CTest sets the environment, with the test's driver on the library path.
 
 import json
 import os
+import re
 import runpy
 import shutil
 import signal
@@ -94,6 +95,16 @@ def require_gpu():
 
 def report(*files, **options):
     return json.loads(cudalog("report", "--json", *files, **options).stdout)
+
+
+def assert_report_agrees(said, *logs):
+    """If `run` said a summary, then `report` on its --json log prints that one, and its notes.
+    Only `report` tells of missing ranks, since `run` may have watched one host of several."""
+    if re.search(r"^cudalog: (At least )?(\d+|No) CUDA errors?\b", said, re.MULTILINE):
+        later = re.sub("Missing, with no log: .*", "", cudalog("report", *logs).stdout)
+        assert " ".join(said.replace("cudalog: ", "").split()).endswith(" ".join(later.split())), (
+            f"run said:\n{said}\nand report:\n{later}"
+        )
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from harness import (
     ACTOR,
+    assert_report_agrees,
     built,
     cudalog,
     eventually,
@@ -146,7 +147,9 @@ class Job:
         return self.end()["causes"][0]
 
     def end(self):
-        self.said = words(self.process.communicate("\n")[1])
+        said = self.process.communicate("\n")[1]
+        assert_report_agrees(said, "log.jsonl")
+        self.said = words(said)
         return report("log.jsonl")["runs"][0]
 
 

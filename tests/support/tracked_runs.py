@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from harness import BUILD, built, cudalog, json_lines
+from harness import BUILD, assert_report_agrees, built, cudalog, json_lines
 
 WITHOUT_FRONT = ("env", "--unset=LD_PRELOAD")  # so the injected library turns to CUPTI
 
@@ -28,7 +28,9 @@ def track(script, *flags, env=None, status=0):
     """What the command printed. The log is log.jsonl."""
     Path("log.jsonl").unlink(missing_ok=True)
     command = ("run", "--track", "--call-sites", "--json=log.jsonl", *flags, *write_job(script))
-    return cudalog(*command, env={**standins(), **(env or {})}, status=status).stderr
+    said = cudalog(*command, env={**standins(), **(env or {})}, status=status).stderr
+    assert_report_agrees(said, *{"--frames=all"}.intersection(flags), "log.jsonl")
+    return said
 
 
 def logged(field):

@@ -125,8 +125,10 @@ static cudalog_status start_named(size_t index, cudalog_route route, bool inject
     if (NAMED[index].counts_everything) {
         route = (cudalog_route){.size = sizeof route};
         sink->traits |= injected ? CUDALOG_DRIVER_ONLY : 0;
-    } else if (NAMED[index].create == create_json) {
-        sink->traits |= injected ? CUDALOG_LOCATES_OUT_OF_MEMORY : 0;
+    } else if (injected && NAMED[index].create == create_json) {
+        /* So that a report of this log says what `run` said. */
+        route.call_sites = cudalog_settings_read_choice("CUDALOG_CALL_SITES") != CUDALOG_OFF;
+        sink->traits |= CUDALOG_LOCATES_OUT_OF_MEMORY;
     }
     return cudalog_add_route(sink, route, deadline);
 }

@@ -12,9 +12,11 @@ from harness import (
     FAIL_CAUSE,
     INJECT,
     SOURCE,
+    assert_report_agrees,
     cudalog,
     read,
     recording,
+    report,
     run,
     test,
     tool,
@@ -312,3 +314,12 @@ def a_segfault_with_no_dump_may_be_the_dump_writers():
     for flags in (["--kernel-faults"], []):
         said = words(cudalog("run", *flags, *crash, status=-signal.SIGSEGV))
         assert ("the driver's dump writer can also crash so" in said) == bool(flags), said
+
+
+@test("standin")
+def the_json_log_keeps_the_fault_and_the_notes_when_the_dump_is_gone():
+    said = cudalog("run", "--kernel-faults", "--json=log.jsonl", *script(), status=ABORTED).stderr
+    assert KERNEL in said and "To keep the dump" in said
+    assert_report_agrees(said, "log.jsonl")
+    assert "To keep the dump" in cudalog("report", "log.jsonl").stdout
+    assert "To keep the dump, use --kernel-faults=DIR." in report("log.jsonl")["notes"]

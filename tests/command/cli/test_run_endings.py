@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import built, cudalog, json_lines, report, run, skip, test, tool
+from harness import assert_report_agrees, built, cudalog, json_lines, report, run, skip, test, tool
 from tracked_runs import standins, write_job
 
 # Starts a rank for each argument, and stops the others when one fails, as torchrun does.
@@ -48,6 +48,7 @@ def watch(*command, flags=(), status=0, env=None):
     Path("logs").mkdir()
     variables = {**standins(), **(env or {})}
     said = cudalog("run", "--json=logs/%p.jsonl", *flags, *command, env=variables, status=status)
+    assert_report_agrees(said.stderr, "logs")
     (result,) = report("logs")["runs"]
     return said.stderr, result
 
@@ -61,10 +62,6 @@ def opening_of(said):
     return said.partition("\ncudalog: ")[2].partition("\n")[0]
 
 
-def same_opening_later(said):
-    return cudalog("report", "logs").stdout.startswith(opening_of(said) + "\n")
-
-
 @test("standin")
 def a_killed_rank_stands_out_from_those_that_were_stopped():
     said, result = ranks(WAIT, "os.kill(os.getpid(), 9)", WAIT)
@@ -72,7 +69,6 @@ def a_killed_rank_stands_out_from_those_that_were_stopped():
         "Rank 1 ended the job: it was killed by signal 9 (SIGKILL), and had no CUDA error."
     )
     assert (result["stopped_ranks"], result["ended_unknown"]) == ([0, 2], [])
-    assert same_opening_later(said)
 
 
 @test("standin")
@@ -82,7 +78,7 @@ def another_ranks_handled_error_is_not_called_the_cause():
         opening_of(said) == "Rank 1 ended the job: it exited with status 1, and had no CUDA error."
     )
     assert "First to fail" not in said and "Its process ran on for" in said
-    assert "cause" not in result["ending"] and same_opening_later(said)
+    assert "cause" not in result["ending"]
 
 
 @test("standin")

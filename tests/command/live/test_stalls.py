@@ -6,7 +6,17 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import built, cudalog, eventually, json_lines, proceed, read, report, test
+from harness import (
+    assert_report_agrees,
+    built,
+    cudalog,
+    eventually,
+    json_lines,
+    proceed,
+    read,
+    report,
+    test,
+)
 from live_jobs import family, groups_of, require_profiling
 from tracked_runs import standins, write_job
 
@@ -43,7 +53,8 @@ def a_stall_is_told_once_and_again_in_the_summary():
         assert (process.poll(), read("said").count(STALL)) == (None, 1)
         kill_program(process)
     at_once, summary = read("said").split("\ncudalog: Process ")
-    for text in (at_once, summary, cudalog("report", "log.jsonl").stdout):
+    assert_report_agrees(read("said"), "log.jsonl")
+    for text in (at_once, summary):
         assert STALL in text
         assert "waits for the GPU\n   at <module> (job.py:3), through" in text
         assert text.count("- kernel stuck,") == 1
