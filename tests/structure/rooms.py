@@ -2,8 +2,8 @@
 
 src/ holds four products, and a room is a folder of one. A module is a .c file with the .h of the
 same name. It may include and call only its own room, earlier rooms, and the products that its own
-is built on. No modules may do so in a circle, and no type's name may be defined twice. Some rooms may
-not know Jansson. Includes are read from the text, and calls from the symbols of the objects in
+is built on. No modules may do so in a circle, and no type's name may be defined twice. Some rooms
+may not know Jansson. Includes are read from the text, and calls from the symbols of the objects in
 BUILD.
 """
 
