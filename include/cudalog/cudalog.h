@@ -357,7 +357,7 @@ CUDALOG_API cudalog_status cudalog_watch_libraries(uint32_t mask);
  * memory that ran out, and where a refused pointer was freed. Idempotent. Call it before or after
  * CUDA has started; it does not start CUDA, and is no hold.
  *
- * It starts a thread with the first launch. Unless the program runs under `cudalog run --track`, it
+ * It starts two threads with the first launch. Unless it runs under `cudalog run --track`, it
  * loads CUPTI, which serves one tool at a time: profilers are refused afterwards, and tracking is
  * while GPU core dumps are on. After an error the program runs on, untracked. */
 CUDALOG_API cudalog_status cudalog_track(void);

@@ -10,6 +10,6 @@ endforeach()
 set_target_properties(driver_with_gpu PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1)
 set_target_properties(standin_cupti PROPERTIES OUTPUT_NAME cupti SUFFIX .so.13)
 target_compile_definitions(driver_with_gpu PRIVATE STANDIN_WITH_GPU)
-target_link_libraries(driver_with_gpu PRIVATE pthread ${CMAKE_DL_LIBS})
+target_link_libraries(driver_with_gpu PRIVATE pthread rt ${CMAKE_DL_LIBS})
 target_link_options(driver_with_gpu PRIVATE LINKER:-Bsymbolic-functions) # as the real one
 target_link_libraries(standin_cupti PRIVATE driver_with_gpu)

@@ -40,7 +40,8 @@ int standin_refusal(void);
 typedef enum {
     STANDIN_AFTER_TIMELY_POLLS,
     STANDIN_AFTER_A_LATE_POLL,
-    STANDIN_AT_ONCE
+    STANDIN_AT_ONCE,
+    STANDIN_WHILE_STOPPED /* the process is, just as a timely query has begun */
 } standin_timing;
 extern standin_timing standin_news;
 void standin_await_polls(void);

@@ -4,6 +4,7 @@
 #include "library/os/clock.h"
 #include "library/track/history.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -96,12 +97,36 @@ static bool has_stood_still(const cudalog_track_history *history) {
     return has;
 }
 
-static void consider_news(const cudalog_track_history *history) {
-    const bool is_timely =
-        history->head.asked_ns - history->head.polled_ns <= CUDALOG_TRACK_TIMELY_NS;
+static void stop_for_a_moment(void) {
+    timer_t timer;
+    struct sigevent goes_on = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
+    const struct timespec moment = {.tv_nsec = 10 * CUDALOG_MS};
+    timer_create(CLOCK_MONOTONIC, &goes_on, &timer);
+    timer_settime(timer, 0, &(const struct itimerspec){moment, moment}, NULL);
+    (void)raise(SIGSTOP);
+    timer_delete(timer);
+}
+
+/* As the real one, the query that meets a fault blocks. Gives whether that was seen in time. */
+static bool block(const cudalog_track_head *head) {
+    for (int naps = 0; naps < 100 && head->looked_ns < head->asked_ns; naps++) {
+        nanosleep(&(const struct timespec){.tv_nsec = 100000}, NULL);
+    }
+    return head->looked_ns >= head->asked_ns &&
+           head->looked_ns - head->polled_ns <= CUDALOG_TRACK_TIMELY_NS;
+}
+
+static void consider_news(const cudalog_track_head *head) {
+    const bool is_timely = head->asked_ns - head->polled_ns <= CUDALOG_TRACK_TIMELY_NS;
     if (standin_news == STANDIN_AFTER_A_LATE_POLL && is_timely) {
         nanosleep(&(const struct timespec){.tv_nsec = CUDALOG_TRACK_TIMELY_NS}, NULL);
-    } else if (is_timely == (standin_news == STANDIN_AFTER_TIMELY_POLLS)) {
+    } else if (standin_news == STANDIN_WHILE_STOPPED && is_timely) {
+        stop_for_a_moment();
+        if (!block(head)) {
+            standin_has_faulted = true;
+        }
+    } else if (standin_news == STANDIN_AFTER_A_LATE_POLL ||
+               (standin_news == STANDIN_AFTER_TIMELY_POLLS && is_timely && block(head))) {
         standin_has_faulted = true;
     }
 }
@@ -110,7 +135,7 @@ int cuEventQuery(uint64_t event) {
     const cudalog_track_history *const history = awaited;
     standin_queries++;
     if (history != NULL && has_stood_still(history)) {
-        consider_news(history);
+        consider_news(&history->head);
     }
     const int result = standin_logged(__func__, standin_refusal());
     return result != 0 ? result : standin_has_passed(*place_of(event)) ? 0 : NOT_READY;

@@ -19,7 +19,7 @@
 #define CUDALOG_TRACK_FILE_NAME "cudalog-history"
 
 enum {
-    CUDALOG_TRACK_VERSION = 2,
+    CUDALOG_TRACK_VERSION = 3,
     CUDALOG_TRACK_LANES = 1 << 10,
     CUDALOG_TRACK_OPERATIONS = 1 << 14,
     CUDALOG_TRACK_ALLOCATIONS = 1 << 16,
@@ -130,6 +130,7 @@ typedef struct cudalog_track_head {
     _Atomic uint64_t progress;  /* rises whenever work finishes, or is given that has no marks */
     _Atomic uint64_t polled_ns; /* when the last poll began that ended well */
     _Atomic uint64_t asked_ns;  /* when the query began that is under way or has failed, or 0 */
+    _Atomic uint64_t looked_ns; /* by when that query had looked; unknown if it is earlier */
     _Atomic uint32_t is_frozen; /* 1 once a poll has failed, as at a fault */
     _Atomic uint32_t lane_count;
     _Atomic uint32_t blindness; /* a cudalog_blindness */

@@ -13,7 +13,8 @@
 #include <stdlib.h>
 
 enum {
-    IDLE_POLLS = 10 /* before it sleeps, since to wake it costs a launch some microseconds */
+    IDLE_POLLS = 10,    /* before it sleeps, since to wake it costs a launch some microseconds */
+    NS_TO_LOOK = 100000 /* a query that has run for this long has looked at its event */
 };
 
 /* The poll lock is held for a whole poll, and guards the two below. It comes before the driver's
@@ -26,6 +27,33 @@ static bool has_ended;
  * least one of them sees the other. */
 static atomic_bool is_asleep = true;
 static sem_t alarm_clock;
+static sem_t timekeepers_alarm;
+
+static void nap(void) {
+    nanosleep(&(const struct timespec){.tv_nsec = CUDALOG_TRACK_POLL_NS}, NULL);
+}
+
+/* Keeps the first time at which the latest query is seen to be `least_ns` old. */
+static void note_looked(uint64_t least_ns) {
+    cudalog_track_head *const head = &cudalog_store_history()->head;
+    const uint64_t now_ns = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t asked_ns = head->asked_ns;
+    if (head->looked_ns < asked_ns && asked_ns + least_ns <= now_ns) {
+        head->looked_ns = now_ns;
+    }
+}
+
+static void *keep_time(void *unused) {
+    pthread_setname_np(pthread_self(), CUDALOG_WORKER_NAME);
+    for (;;) {
+        sem_wait(&timekeepers_alarm);
+        while (!is_asleep) {
+            nap();
+            note_looked(NS_TO_LOOK);
+        }
+    }
+    return unused;
+}
 
 static bool has_work(void) {
     return !cudalog_store_history()->head.is_frozen && cudalog_any_lane_is_behind();
@@ -41,6 +69,7 @@ static void poll_once(void) {
     const int result = cudalog_lanes_poll();
     CUDALOG_OWN_CALL(cuThreadExchangeStreamCaptureMode, &mode);
     if (result != 0) {
+        note_looked(0);
         if (!cudalog_code_is_sticky(result)) {
             cudalog_store_go_blind(CUDALOG_BLIND_MARK_FAILED);
         }
@@ -59,7 +88,7 @@ static bool poll_until_idle(void) {
             goes_on = !has_ended;
             pthread_mutex_unlock(&lock);
         }
-        nanosleep(&(const struct timespec){.tv_nsec = CUDALOG_TRACK_POLL_NS}, NULL);
+        nap();
     }
     return goes_on;
 }
@@ -71,10 +100,12 @@ static void *run(void *unused) {
         while (!is_awake) {
             is_awake = sem_wait(&alarm_clock) == 0;
         }
-        if (!poll_until_idle()) {
+        sem_post(&timekeepers_alarm);
+        const bool goes_on = poll_until_idle();
+        is_asleep = true;
+        if (!goes_on) {
             return NULL;
         }
-        is_asleep = true;
     }
 }
 
@@ -92,8 +123,12 @@ static void end_at_exit(void) {
 static void start(void) {
     pthread_t thread;
     sem_init(&alarm_clock, 0, 0);
+    sem_init(&timekeepers_alarm, 0, 0);
     if (atexit(end_at_exit) == 0 && cudalog_start_thread(&thread, run, NULL)) {
         pthread_detach(thread);
+        if (cudalog_start_thread(&thread, keep_time, NULL)) {
+            pthread_detach(thread);
+        }
     }
 }
 

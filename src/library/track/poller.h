@@ -1,8 +1,12 @@
 /* The *poller* is a thread that asks the driver which marks have been passed. It must ask while the
  * work runs, since after a fault every event gives only the fault's code.
  *
- * It starts with the first mark, sleeps while none is ahead of a lane, and ends at exit. All of
- * this needs a history, and no lock held. */
+ * The query that meets a fault blocks for long, and so does any in which the process is stopped or
+ * throttled. Only the first tells when the fault came. So a second thread, the *timekeeper*, notes
+ * whether the process ran on.
+ *
+ * Both start with the first mark, and sleep while none is ahead of a lane. The poller ends at exit.
+ * All of this needs a history, and no lock held. */
 #ifndef CUDALOG_TRACK_POLLER_H
 #define CUDALOG_TRACK_POLLER_H
 

@@ -144,8 +144,9 @@ void cudalog_track_find_running(const cudalog_track_history *history, cudalog_ru
 void cudalog_track_find_suspects(const cudalog_track_history *history, uint64_t known_ns,
                                  cudalog_running *out) {
     const uint64_t asked_ns = history->head.asked_ns;
-    const bool is_timely =
-        (asked_ns != 0 ? asked_ns : known_ns) - history->head.polled_ns <= CUDALOG_TRACK_TIMELY_NS;
+    const uint64_t looked_ns = history->head.looked_ns;
+    const uint64_t news_ns = asked_ns != 0 && looked_ns >= asked_ns ? looked_ns : known_ns;
+    const bool is_timely = news_ns - history->head.polled_ns <= CUDALOG_TRACK_TIMELY_NS;
     const bool stood_still = find_turns(history, out);
     const bool is_behind = cudalog_track_is_behind(history);
     if (out->unknown[0] != '\0' && (is_timely || history->head.blindness != CUDALOG_NOT_BLIND)) {

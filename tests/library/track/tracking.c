@@ -288,6 +288,15 @@ TEST(standin, after_a_late_poll_the_span_is_given) {
     assert_contains(explained(cuCtxSynchronize()), "unknown: no poll shows where the GPU stopped");
 }
 
+/* Meanwhile the GPU may have gone on from the kernel that the last polls saw. */
+TEST(standin, so_it_is_after_a_stop_just_as_a_query_began) {
+    start();
+    standin_news = STANDIN_WHILE_STOPPED;
+    LAUNCH("stuck", 0);
+    LAUNCH("fault", 0);
+    assert_contains(explained(cuCtxSynchronize()), "unknown: no poll shows where the GPU stopped");
+}
+
 TEST(standin, a_driver_that_learns_at_once_never_has_the_wrong_launch_named) {
     start();
     standin_news = STANDIN_AT_ONCE;
