@@ -90,6 +90,7 @@ static int check_up(char *const *files, bool as_json, bool strict) {
                ? EXIT_FAILURE
                : EXIT_SUCCESS;
 }
+
 int cudalog_doctor_command(int argc, char **argv) {
     int as_json = 0;
     int strict = 0;

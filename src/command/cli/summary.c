@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -44,7 +45,7 @@ static void read_dump(cudalog_summary *summary, gzFile input, int fd, const char
     if (dump->problem[0] != '\0') {
         cudalog_say(path, dump->problem);
     }
-    cudalog_append_dump(&summary->facts, dump);
+    cudalog_append_dump(&summary->facts, dump, 0);
     summary->facts.lines.records += dump->faults.count;
     if (summary->on_dump != NULL && dump->faults.count != 0) {
         summary->on_dump(summary->context, dump);
@@ -123,6 +124,7 @@ static int judge_and_use(const void *context) {
     cudalog_end_retries();
     return task->use(result, task->context);
 }
+
 int cudalog_summary_finish(cudalog_summary *summary, const cudalog_report_options *options,
                            int (*use)(cudalog_result *result, const void *context),
                            const void *context) {

@@ -75,6 +75,7 @@ typedef struct cudalog_shape {
     struct cudalog_shape
 
 // clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): they take types and members, and give designators
 /* A flag, a number, a text or a uint32_t[3], by its type; or a list of numbers or of texts. */
 #define FIELD(...)  CUDALOG_PLAIN_ROW(__VA_ARGS__, )
 #define ALWAYS(...) CUDALOG_PLAIN_ROW(__VA_ARGS__, .always = true)
@@ -93,7 +94,7 @@ typedef struct cudalog_shape {
 /* The field is known just when that bool is set. */
 #define IF(flag) .condition = offsetof(shaped, flag) + 1
 
-#define CUDALOG_MEMBER(name) ((shaped *)NULL)->name
+#define CUDALOG_MEMBER(name) (((shaped *)NULL)->name)
 #define CUDALOG_KIND_OF(name) _Generic(CUDALOG_MEMBER(name), \
     bool: CUDALOG_FIELD_FLAG, double: CUDALOG_FIELD_REAL, uint8_t: CUDALOG_FIELD_UNSIGNED, \
     uint32_t: CUDALOG_FIELD_UNSIGNED, uint64_t: CUDALOG_FIELD_UNSIGNED, \
@@ -111,6 +112,7 @@ typedef struct cudalog_shape {
 /* The two arguments that the functions here take for a struct. */
 #define CUDALOG_AS(type, pointer) \
     type##_shape, _Generic((pointer), type *: (pointer), const type *: (pointer))
+// NOLINTEND(bugprone-macro-parentheses)
 // clang-format on
 
 /* Returns `value`. */

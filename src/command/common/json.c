@@ -13,7 +13,8 @@
 #include <string.h>
 
 enum {
-    MOST_WORDS = 32 /* of an enum */
+    MOST_WORDS = 32,  /* of an enum */
+    MOST_ITEMS = 4096 /* that are read of a list with no `most` of its own */
 };
 
 typedef CUDALOG_LIST_OF(char) any_list;
@@ -280,19 +281,18 @@ static bool read_value(const json_t *given, bool borrows, const cudalog_field *f
 static void read_list(json_t *given, bool borrows, const cudalog_field *field, char *at) {
     any_list list;
     memcpy(&list, at, sizeof list);
+    const size_t most = field->most != 0 ? field->most : MOST_ITEMS;
     if (field->is_map ? json_is_object(given) : json_is_array(given)) {
         list.count = field->is_map ? 0 : list.count;
         CUDALOG_OPEN(list);
     }
-    for (size_t i = 0; !field->is_map && i < json_array_size(given) &&
-                       (field->most == 0 || list.count < field->most);
-         i++) {
+    for (size_t i = 0; !field->is_map && i < json_array_size(given) && list.count < most; i++) {
         list.items = cudalog_lengthen(list.items, list.count, field->size);
         list.count += read_value(json_array_get(given, i), borrows, field,
                                  list.items + list.count * field->size);
     }
-    for (void *each = field->is_map ? json_object_iter(given) : NULL; each != NULL;
-         each = json_object_iter_next(given, each)) {
+    for (void *each = field->is_map ? json_object_iter(given) : NULL;
+         each != NULL && list.count < most; each = json_object_iter_next(given, each)) {
         const cudalog_field *const both = field->shape()->fields;
         char *const pair = cudalog_make_blank(field->shape, cudalog_allocate(field->shape()->size));
         store(both, pair, (uintptr_t)cudalog_keep(json_object_iter_key(each)));
@@ -325,7 +325,7 @@ bool cudalog_take_fields(const json_t *object, bool borrows, cudalog_shape_of *s
 
 // NOLINTEND(misc-no-recursion)
 
-json_t *cudalog_to_json(cudalog_shape_of *shape, const void *value) {
+static json_t *to_json(cudalog_shape_of *shape, const void *value) {
     cudalog_map shared = {0};
     json_t *const object = write_struct(&shared, shape, value, json_object());
     cudalog_map_free(&shared);
@@ -333,7 +333,7 @@ json_t *cudalog_to_json(cudalog_shape_of *shape, const void *value) {
 }
 
 const char *cudalog_spell(cudalog_shape_of *shape, const void *value) {
-    json_t *const object = cudalog_to_json(shape, value);
+    json_t *const object = to_json(shape, value);
     char *const text =
         cudalog_must(json_dumps(object, JSON_COMPACT | JSON_ENSURE_ASCII | JSON_SORT_KEYS));
     const char *const kept = cudalog_keep(text);
@@ -343,7 +343,7 @@ const char *cudalog_spell(cudalog_shape_of *shape, const void *value) {
 }
 
 void cudalog_print_json(FILE *stream, cudalog_shape_of *shape, const void *value) {
-    json_t *const object = cudalog_to_json(shape, value);
+    json_t *const object = to_json(shape, value);
     json_dumpf(object, stream, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(12));
     (void)fputc('\n', stream);
     json_decref(object);

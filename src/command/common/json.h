@@ -10,9 +10,6 @@
  * whether the object has any of the fields. */
 bool cudalog_take_fields(const json_t *object, bool borrows, cudalog_shape_of *shape, void *value);
 
-/* A new object. */
-json_t *cudalog_to_json(cudalog_shape_of *shape, const void *value);
-
 /* `otherwise` unless it is a number from 0 to `most`. Tools that rewrite JSON may turn 3 into 3.0
  * or "3". */
 int64_t cudalog_number_from(const json_t *value, int64_t most, int64_t otherwise);

@@ -37,7 +37,7 @@ void *cudalog_allocate(size_t size) {
         obstack_specify_allocation(blocks, BLOCK_BYTES, sizeof(uint64_t), take_block, free);
     }
     in_use->bytes += size + -size % sizeof(uint64_t);
-    return memset(obstack_alloc(blocks, (int)size), 0, size);
+    return memset(cudalog_must(obstack_alloc(blocks, (int)size)), 0, size);
 }
 
 const char *cudalog_keep(const char *text) {
@@ -58,7 +58,7 @@ const char *cudalog_sprint(const char *format, ...) {
 
 /* A list has room up to the next power of two, so it need not remember its capacity. */
 void *cudalog_lengthen(void *items, size_t count, size_t size) {
-    if (count == 0) {
+    if (items == NULL || count == 0) {
         return cudalog_allocate(FEWEST_ITEMS * size);
     }
     const bool is_full = count >= FEWEST_ITEMS && (count & (count - 1)) == 0;

@@ -52,11 +52,13 @@ void *cudalog_lengthen(void *items, size_t count, size_t size);
 #define CUDALOG_FIRST(list) ((list).count != 0 ? (list).items[0] : NULL)
 
 /* Declares `item`. The list must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CUDALOG_EACH(item, list)                                          \
     for (__typeof__(*(list).items) item, *at_##item = (list).items;       \
          at_##item != NULL && at_##item != (list).items + (list).count && \
          ((item) = *at_##item, true);                                     \
          at_##item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Adds the text, unless it is NULL or the list has it. */
 void cudalog_add_once(cudalog_texts *list, const char *text);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 
 enum {
-    CUDALOG_SOURCE_LINE_SIZE = 400
+    SOURCE_LINE_SIZE = 400
 };
 
 enum {
@@ -27,8 +27,8 @@ static FILE *open_unchanged(const char *path, uint64_t size) {
 }
 
 /* Without its indentation. "" if the file is not at hand, or its size has changed since. */
-static void read_source_line(const cudalog_call *call, char out[CUDALOG_SOURCE_LINE_SIZE]) {
-    cudalog_buffer text = cudalog_buffer_over(out, CUDALOG_SOURCE_LINE_SIZE);
+static void read_source_line(const cudalog_call *call, char out[SOURCE_LINE_SIZE]) {
+    cudalog_buffer text = cudalog_buffer_over(out, SOURCE_LINE_SIZE);
     FILE *file = open_unchanged(call->file, call->file_size);
     if (file == NULL && call->file_size != 0) { /* it was built elsewhere, as in a container */
         file = open_unchanged(basename(call->file), call->file_size);
@@ -142,7 +142,7 @@ bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrac
 }
 
 static const cudalog_call *describe_call(cudalog_call *call, uint64_t offset) {
-    char source[CUDALOG_SOURCE_LINE_SIZE];
+    char source[SOURCE_LINE_SIZE];
     cudalog_judge_device_call(call);
     read_source_line(call, source);
     cudalog_call *const frame = cudalog_describe_call(call);

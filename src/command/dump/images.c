@@ -82,8 +82,8 @@ static size_t follow_rows(Dwarf *dwarf, Dwarf_Lines *rows, size_t index,
     }
 }
 
-size_t cudalog_find_device_lines(Dwarf *dwarf, uint64_t address,
-                                 cudalog_call calls[CUDALOG_MOST_INLINED]) {
+static size_t find_device_lines(Dwarf *dwarf, uint64_t address,
+                                cudalog_call calls[CUDALOG_MOST_INLINED]) {
     Dwarf_CU *unit = NULL;
     Dwarf_Lines *rows;
     size_t row_count;
@@ -296,7 +296,7 @@ size_t cudalog_find_lines_of_code(cudalog_images *images, const cudalog_code_at 
     if (cubin->dwarf == NULL) {
         cubin->dwarf = dwarf_begin_elf(cubin->elf, DWARF_C_READ, NULL);
     }
-    const size_t count = cudalog_find_device_lines(cubin->dwarf, address, calls);
+    const size_t count = find_device_lines(cubin->dwarf, address, calls);
     cudalog_end_reading();
     return count;
 }

@@ -6,11 +6,6 @@
 
 /* The code that was loaded on one device of a dump. Each module's image is an ELF file: a cubin. */
 
-/* calls[0] holds the function that contains the address. Adds its file and line, and puts the calls
- * that were inlined there before it. Returns how many calls that makes. `dwarf` may be NULL. */
-size_t cudalog_find_device_lines(Dwarf *dwarf, uint64_t address,
-                                 cudalog_call calls[CUDALOG_MOST_INLINED]);
-
 typedef struct cudalog_images cudalog_images;
 
 /* What is at an address. It lasts until the images are freed. */
@@ -28,7 +23,8 @@ void cudalog_images_free(cudalog_images *images);
 
 cudalog_code_at cudalog_find_code(cudalog_images *images, uint64_t address);
 
-/* As cudalog_find_device_lines, for an address that an image covers. */
+/* For an address that an image covers, whose function calls[0] holds. Adds its file and line, and
+ * puts the calls that were inlined there before it. Returns how many calls that makes. */
 size_t cudalog_find_lines_of_code(cudalog_images *images, const cudalog_code_at *code,
                                   uint64_t address, cudalog_call calls[CUDALOG_MOST_INLINED]);
 

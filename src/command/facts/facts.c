@@ -16,8 +16,8 @@ size_t cudalog_bytes_of_facts(const cudalog_facts *facts) {
     return facts->count * (sizeof(cudalog_fact) + BYTES_TO_SORT) +
            facts->writer_count * CUDALOG_BYTES_PER_PROCESS +
            cudalog_bytes_of_map(&facts->writer_map) + cudalog_bytes_of_map(&facts->observations) +
-           cudalog_bytes_of_map(&facts->names) + cudalog_bytes_of_map(&facts->messages) +
-           cudalog_bytes_of_failures(&facts->failures);
+           cudalog_bytes_of_map(&facts->dumps) + cudalog_bytes_of_map(&facts->names) +
+           cudalog_bytes_of_map(&facts->messages) + cudalog_bytes_of_failures(&facts->failures);
 }
 
 bool cudalog_find_room(cudalog_facts *facts) {
@@ -90,6 +90,7 @@ void cudalog_facts_free(cudalog_facts *facts) {
     cudalog_failures_free(&facts->failures);
     cudalog_map_free(&facts->writer_map);
     cudalog_map_free(&facts->observations);
+    cudalog_map_free(&facts->dumps);
     cudalog_map_free(&facts->names);
     cudalog_map_free(&facts->messages);
 }

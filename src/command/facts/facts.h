@@ -63,6 +63,7 @@ typedef struct cudalog_facts {
     cudalog_failures failures;
     cudalog_map writer_map;
     cudalog_map observations;
+    cudalog_map dumps;    /* that have been read, or that logs tell of */
     cudalog_map names;    /* strings, files, attempts and starts */
     cudalog_map messages; /* all that those point to, which is freed once they are assembled */
 

@@ -241,7 +241,8 @@ static void put_after_fatal(const gathering *self, cudalog_onset *onset) {
                                              ? sortable(clock, process->end_ns)
                                              : sortable(clock, CUDALOG_NO_TIME - 1)};
     const size_t before = cudalog_count_leading(self->fatal_count, struck_by_then, &life);
-    if (before != 0 && self->fatal_us[before - 1] > onset->order_us + LONGEST_DYING_US) {
+    if (self->fatal_us != NULL && before != 0 &&
+        self->fatal_us[before - 1] > onset->order_us + LONGEST_DYING_US) {
         onset->listed_us = self->fatal_us[before - 1] + 1;
     }
 }

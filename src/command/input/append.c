@@ -169,7 +169,7 @@ void cudalog_append_entry(cudalog_appender *self, cudalog_entry *entry) {
         return;
     }
     if (entry->kind == CUDALOG_FACT_OBSERVATION && entry->observation.of == CUDALOG_OF_DUMP) {
-        cudalog_append_dump(facts, entry->observation.dump);
+        cudalog_append_dump(facts, entry->observation.dump, entry->record.time_ns);
         return;
     }
     if (entry->kind == CUDALOG_FACT_OBSERVATION && entry->observation.of == CUDALOG_OF_RUN) {

@@ -2,7 +2,7 @@
 #include "command/input/bare_lines.h"
 
 #include "command/facts/budget.h"
-#include "command/input/driver_line.h"
+#include "command/input/nvidia_lines.h"
 #include "command/input/prefix.h"
 #include "command/input/word_filter.h"
 #include "library/base/scan.h"
@@ -12,9 +12,7 @@
 #include <string.h>
 
 #define CUDALOG_QUOTE_HEADING "The CUDA driver logged these messages"
-#define CUDALOG_EXCEPTION_MARK "what():"
-
-char *cudalog_find_known_refusal(char *text); /* one of the runtime's, which stands alone */
+#define EXCEPTION_MARK "what():"
 
 /* A line with these words counts only if a result line comes right after it. */
 static const char *const CAUSES[] = {
@@ -82,7 +80,7 @@ static bool may_have_known_words(const char *text) {
         }
         cudalog_add_phrase(&filter, "Returning ");
         cudalog_add_phrase(&filter, CUDALOG_QUOTE_HEADING);
-        cudalog_add_phrase(&filter, CUDALOG_EXCEPTION_MARK);
+        cudalog_add_phrase(&filter, EXCEPTION_MARK);
     }
     return cudalog_phrases_in(&filter, text) != 0;
 }
@@ -98,7 +96,8 @@ static char *find_known_cause(char *text) {
     return NULL;
 }
 
-char *cudalog_find_known_refusal(char *text) {
+/* One of the runtime's, which stands alone. */
+static char *find_known_refusal(char *text) {
     for (size_t i = 0; i < CUDALOG_COUNT_OF(REFUSALS); i++) {
         char *const found = strstr(text, REFUSALS[i][0]);
         if (found != NULL && strstr(found, REFUSALS[i][1]) != NULL) {
@@ -213,8 +212,8 @@ static void read_quoted(cudalog_bare_lines *lines, recent *from, char *text) {
 
 static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
     const char *const result = find_result(line);
-    const char *const refusal = cudalog_find_known_refusal(line);
-    char *what = strstr(line, CUDALOG_EXCEPTION_MARK);
+    const char *const refusal = find_known_refusal(line);
+    char *what = strstr(line, EXCEPTION_MARK);
     if (result != NULL || refusal != NULL) {
         for (size_t i = 0; result != NULL && i < from->count; i++) {
             emit(lines, from, from->causes[i]);
@@ -224,7 +223,7 @@ static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
         from->quote_is_empty = false;
     } else if (what != NULL) {
         end_quote(lines, from);
-        what += strlen(CUDALOG_EXCEPTION_MARK);
+        what += strlen(EXCEPTION_MARK);
         what += strspn(what, " ");
         remember(lines, from, what, !is_framework_line(what));
     } else if (from->quoting) {

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <regex.h>
 #include <stdio.h>
+#include <string.h>
 
 #define SECONDS "[0-9]{10}"
 #define PID "([0-9]{1,7})"
@@ -31,11 +32,12 @@ static struct cudalog_writer_key writer_in(const char *path) {
     (void)snprintf(rooted, sizeof rooted, "/%s", path);
     regmatch_t parts[3];
     bool found = false;
+    static regex_t patterns[CUDALOG_COUNT_OF(PATHS)];
     for (size_t i = 0; !found && i < CUDALOG_COUNT_OF(PATHS); i++) {
-        regex_t pattern;
-        cudalog_must(regcomp(&pattern, PATHS[i], REG_EXTENDED) == 0 ? &pattern : NULL);
-        found = regexec(&pattern, rooted, CUDALOG_COUNT_OF(parts), parts, 0) == 0;
-        regfree(&pattern);
+        if (patterns[i].re_nsub == 0) {
+            cudalog_must(regcomp(&patterns[i], PATHS[i], REG_EXTENDED) == 0 ? patterns : NULL);
+        }
+        found = regexec(&patterns[i], rooted, CUDALOG_COUNT_OF(parts), parts, 0) == 0;
     }
     if (found && parts[1].rm_eo != parts[1].rm_so) {
         writer.host =
@@ -45,7 +47,22 @@ static struct cudalog_writer_key writer_in(const char *path) {
     return writer;
 }
 
-void cudalog_append_dump(cudalog_facts *facts, const cudalog_dump *dump) {
+/* A dump may have been moved since it was logged, and several may look alike. So each line of a log
+ * is paired with at most one file. */
+static bool is_new(cudalog_facts *facts, const cudalog_dump *dump, uint64_t logged_ns) {
+    const char *const looks =
+        cudalog_sprint("%u %lx %s", dump->time, dump->faults.items[0]->key, basename(dump->path));
+    const bool is_logged = logged_ns != 0;
+    uint64_t *const copies = cudalog_map_at(
+        &facts->dumps, cudalog_sprint("at %lu: %s", logged_ns, looks), sizeof *copies);
+    uint64_t *const counts = cudalog_map_at(&facts->dumps, looks, 2 * sizeof *counts);
+    return !(is_logged && ++*copies > 1) && ++counts[is_logged] > counts[!is_logged];
+}
+
+void cudalog_append_dump(cudalog_facts *facts, const cudalog_dump *dump, uint64_t logged_ns) {
+    if (dump->faults.count == 0 || !is_new(facts, dump, logged_ns)) {
+        return;
+    }
     const uint64_t time_ns = dump->time != 0 ? dump->time * CUDALOG_SECOND : CUDALOG_NO_TIME;
     struct cudalog_writer_key writer = writer_in(dump->path);
     for (size_t i = 0; i < dump->faults.count && cudalog_find_room(facts); i++) {

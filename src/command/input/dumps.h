@@ -4,6 +4,8 @@
 
 #include "command/facts/facts.h"
 
-void cudalog_append_dump(cudalog_facts *facts, const cudalog_dump *dump);
+/* `logged_ns` is the time of that line, or 0 for the dump itself. One that is given both ways, or
+ * in two copies of a log, counts once. */
+void cudalog_append_dump(cudalog_facts *facts, const cudalog_dump *dump, uint64_t logged_ns);
 
 #endif

@@ -203,15 +203,16 @@ bool cudalog_read_cudas_error(const cudalog_match *match) {
 bool cudalog_read_assert(const cudalog_match *match) {
     struct cudalog_printed_assert *const kept = &match->lines->assertion;
     const char *const start = cudalog_find_assertion(match->line);
-    if (start == NULL || !cudalog_leads_to_report(match->line, start)) {
+    if (start == NULL || (kept->text != NULL && !kept->claimed)) {
+        return start != NULL; /* they come in floods, of which the first is enough */
+    }
+    if (!cudalog_leads_to_report(match->line, start)) {
         return false;
     }
-    if (kept->text == NULL || kept->claimed) {
-        const char *const text = cudalog_map_string(&match->lines->texts, start, LONGEST_LINE_KEPT);
-        const bool is_late = kept->text != NULL && cudalog_same_assertion(kept->text, text);
-        *kept = is_late ? *kept
-                        : (struct cudalog_printed_assert){text, false, match->number,
-                                                          cudalog_said_by(match, start)->speaker};
+    const char *const text = cudalog_map_string(&match->lines->texts, start, LONGEST_LINE_KEPT);
+    if (kept->text == NULL || !cudalog_same_assertion(kept->text, text)) {
+        *kept = (struct cudalog_printed_assert){text, false, match->number,
+                                                cudalog_said_by(match, start)->speaker};
     }
     return true;
 }

@@ -2,9 +2,9 @@
 
 #include "command/input/append.h"
 #include "command/input/bare_lines.h"
-#include "command/input/driver_line.h"
 #include "command/input/envelope.h"
 #include "command/input/json_record.h"
+#include "command/input/nvidia_lines.h"
 #include "command/input/prefix.h"
 #include "command/input/pretty.h"
 #include "command/input/printed.h"

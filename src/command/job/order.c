@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+typedef int fact_order(const cudalog_fact *one, const cudalog_fact *other);
+
 /* Logs are long runs that are in order already, which qsort does not profit from: with it, sorting
  * takes nearly half of a report's time. */
 /* NOLINTNEXTLINE(misc-no-recursion): each call halves the count */
-static void merge_sort(cudalog_fact *facts, size_t count, cudalog_fact_order *order,
-                       cudalog_fact *spare) {
+static void merge_sort(cudalog_fact *facts, size_t count, fact_order *order, cudalog_fact *spare) {
     if (count < 2) {
         return;
     }
@@ -33,7 +34,7 @@ static void merge_sort(cudalog_fact *facts, size_t count, cudalog_fact_order *or
 }
 
 /* It takes memory for up to half as many facts again. */
-static void sort_facts(cudalog_fact *facts, size_t count, cudalog_fact_order *order) {
+static void sort_facts(cudalog_fact *facts, size_t count, fact_order *order) {
     cudalog_fact *const spare = cudalog_must(reallocarray(NULL, count / 2 + 1, sizeof *spare));
     merge_sort(facts, count, order, spare);
     free(spare);

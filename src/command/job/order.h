@@ -5,8 +5,6 @@
 
 /* The two orders in which job/ looks at facts. Neither depends on the order of reading. */
 
-typedef int cudalog_fact_order(const cudalog_fact *one, const cudalog_fact *other);
-
 /* Some facts that stand together in the list. */
 typedef struct cudalog_span {
     cudalog_fact *facts;

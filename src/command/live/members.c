@@ -15,6 +15,7 @@ bool cudalog_in_one_job(const cudalog_inspected *one, const cudalog_inspected *o
     return strcmp(ones->job, others->job) == 0 && strcmp(ones->launch, others->launch) == 0 &&
            ones->attempt == others->attempt;
 }
+
 bool cudalog_is_first_of_job(const cudalog_selection *selection, const cudalog_inspected *process) {
     const cudalog_inspected *first = cudalog_is_member(process) ? selection->list : NULL;
     while (first != NULL && !(cudalog_is_member(first) && cudalog_in_one_job(first, process))) {

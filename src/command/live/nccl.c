@@ -18,21 +18,21 @@
 #include <string.h>
 #include <unistd.h>
 
-typedef union cudalog_address {
+typedef union any_address {
     struct sockaddr_in6 v6;
     struct sockaddr_in v4; /* both have the port in one place */
     struct sockaddr any;
-} cudalog_address;
+} any_address;
 
-typedef struct cudalog_socket {
-    cudalog_address address;
+typedef struct tcp_socket {
+    any_address address;
     uint16_t peer_port;
     int state; /* such as TCP_LISTEN */
     uint64_t inode;
-} cudalog_socket;
+} tcp_socket;
 
 /* An address is one or four words in hexadecimal, as they lie in memory. */
-static cudalog_address address_of(const char *digits, uint16_t port) {
+static any_address address_of(const char *digits, uint16_t port) {
     uint32_t words[4] = {0};
     const size_t count = strlen(digits) / 8;
     for (size_t i = 0; i < count; i++) {
@@ -40,7 +40,7 @@ static cudalog_address address_of(const char *digits, uint16_t port) {
         memcpy(word, digits + 8 * i, 8);
         words[i] = (uint32_t)strtoul(word, NULL, 16);
     }
-    cudalog_address address = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
+    any_address address = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
     if (count == 1) {
         address.v4 = (struct sockaddr_in){AF_INET, htons(port), {words[0]}, {0}};
     } else {
@@ -50,9 +50,9 @@ static cudalog_address address_of(const char *digits, uint16_t port) {
 }
 
 /* Those that have this port. The caller frees the list. */
-static cudalog_socket *list_sockets(uint16_t port, size_t *count) {
+static tcp_socket *list_sockets(uint16_t port, size_t *count) {
     static const char *const TABLES[] = {"tcp", "tcp6"};
-    cudalog_socket *list = NULL;
+    tcp_socket *list = NULL;
     *count = 0;
     for (size_t i = 0; i < CUDALOG_COUNT_OF(TABLES); i++) {
         char *const text = cudalog_read_text("/proc/self/net/%s", TABLES[i]);
@@ -67,8 +67,8 @@ static cudalog_socket *list_sockets(uint16_t port, size_t *count) {
                        "%*s %32[0-9A-F]:%x %*[0-9A-F]:%x %x %*s %*s %*s %*s %*s %llu", address,
                        &own_port, &peer_port, &state, &inode) == 5 &&
                 own_port == port) {
-                *CUDALOG_APPEND(list, *count) = (cudalog_socket){
-                    address_of(address, port), (uint16_t)peer_port, (int)state, inode};
+                *CUDALOG_APPEND(list, *count) =
+                    (tcp_socket){address_of(address, port), (uint16_t)peer_port, (int)state, inode};
             }
         }
         free(text);
@@ -113,14 +113,14 @@ static bool is_jobs(const cudalog_nccl_order *order, uint64_t inode) {
 
 /* The other end has no inode until it is accepted, which a stopped process never does. */
 static bool is_accepted_by_job(const cudalog_nccl_order *order, int fd) {
-    cudalog_address own = {0};
+    any_address own = {0};
     getsockname(fd, &own.any, &(socklen_t){sizeof own});
     const cudalog_deadline deadline = cudalog_deadline_in(MS_TO_BE_ACCEPTED * CUDALOG_MS);
     uint64_t inode = 0;
     while (inode == 0 && cudalog_time_left(deadline) != 0) {
         size_t count;
         usleep(1000);
-        cudalog_socket *const sockets = list_sockets(order->port, &count);
+        tcp_socket *const sockets = list_sockets(order->port, &count);
         for (size_t i = 0; i < count; i++) {
             if (sockets[i].state == TCP_ESTABLISHED &&
                 sockets[i].peer_port == ntohs(own.v4.sin_port)) {
@@ -157,11 +157,11 @@ void cudalog_ask_nccl(const void *context) {
     const cudalog_nccl_order *const order = context;
     const cudalog_deadline deadline = cudalog_deadline_in(CUDALOG_NCCL_LIMIT_MS * CUDALOG_MS);
     size_t count;
-    cudalog_socket *const sockets = list_sockets(order->port, &count);
-    const cudalog_socket *ours = NULL;
+    tcp_socket *const sockets = list_sockets(order->port, &count);
+    const tcp_socket *ours = NULL;
     size_t listeners = 0;
     for (size_t i = 0; i < count; i++) {
-        const cudalog_socket *const each = &sockets[i];
+        const tcp_socket *const each = &sockets[i];
         listeners += each->state == TCP_LISTEN;
         ours =
             ours == NULL && each->state == TCP_LISTEN && is_jobs(order, each->inode) ? each : ours;

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
@@ -92,14 +93,16 @@ int cudalog_descriptor_in(const cudalog_system_call *call) {
     return (row_of(call).traits & ON_DESCRIPTOR) != 0 ? (int)call->arguments[0] : -1;
 }
 
+/* The tracer's thread calls this too, and so it takes nothing from a pool. */
 bool cudalog_survives_a_stop(pid_t tid, const cudalog_system_call *call) {
     const unsigned traits = row_of(call).traits;
     if ((traits & SURVIVES_ON_A_PIPE) == 0) {
         return (traits & SURVIVES) != 0;
     }
-    const char *const target = cudalog_target_of_descriptor(tid, cudalog_descriptor_in(call));
-    const bool is_pipe = cudalog_starts_with(target, "pipe:");
-    return is_pipe;
+    char path[64];
+    char target[sizeof "pipe:"] = "";
+    (void)snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, cudalog_descriptor_in(call));
+    return readlink(path, target, sizeof target - 1) > 0 && strcmp(target, "pipe:") == 0;
 }
 
 static const char *name_restarted(pid_t pid, pid_t tid) {

@@ -71,10 +71,6 @@ static int by_bytes(const void *one, const void *other) {
                          ((const cudalog_nvml_process *)one)->bytes);
 }
 
-static bool look_up(uint32_t pid, struct stat *status) {
-    return stat(cudalog_sprint("/proc/%u", pid), status) == 0;
-}
-
 static bool descends_from(pid_t pid, pid_t ancestor) {
     while (pid > 1 && pid != ancestor) {
         pid = cudalog_parent_of(pid);
@@ -87,23 +83,23 @@ static bool descends_from(pid_t pid, pid_t ancestor) {
 static bool pids_are_ours(const holders *all) {
     bool all_exist = true;
     for (size_t i = 0; i < all->count; i++) {
-        all_exist &= look_up(all->list[i].pid, &(struct stat){0});
+        all_exist &= cudalog_user_of((pid_t)all->list[i].pid) >= 0;
     }
     return all_exist || cudalog_has_kernels_pids();
 }
 
 static void describe_holder(const cudalog_nvml_process *process, pid_t job, bool pid_is_ours,
                             cudalog_gpu_holder *holder) {
-    struct stat status;
+    const int64_t user = cudalog_user_of((pid_t)process->pid);
     cudalog_task task;
     holder->pid = process->pid;
     holder->bytes = (int64_t)process->bytes;
     holder->this_job = descends_from((pid_t)process->pid, job);
     holder->outside_pid = !holder->this_job && !pid_is_ours;
-    if (!holder->this_job && pid_is_ours && look_up(process->pid, &status)) {
+    if (!holder->this_job && pid_is_ours && user >= 0) {
         holder->program =
             cudalog_read_process((pid_t)process->pid, &task) ? cudalog_keep(task.name) : "";
-        holder->other_user = status.st_uid != geteuid();
+        holder->other_user = user != geteuid();
     }
 }
 

@@ -12,6 +12,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The places of fields in `stat`, as proc(5) numbers them. */
@@ -55,6 +56,11 @@ bool cudalog_read_process(pid_t pid, cudalog_task *out) {
 
 bool cudalog_read_thread(pid_t pid, pid_t tid, cudalog_task *out) {
     return read_stat(tid, cudalog_read_text("/proc/%d/task/%d/stat", pid, tid), out);
+}
+
+int64_t cudalog_user_of(pid_t pid) {
+    struct stat status;
+    return stat(cudalog_sprint("/proc/%d", pid), &status) == 0 ? (int64_t)status.st_uid : -1;
 }
 
 bool cudalog_has_gone(pid_t pid) {

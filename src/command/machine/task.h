@@ -33,6 +33,9 @@ static inline bool cudalog_is_zombie(const cudalog_task *process) {
     return cudalog_has_ended(process) && process->threads <= 1;
 }
 
+/* The user that it runs as; -1 if there is no such process. */
+int64_t cudalog_user_of(pid_t pid);
+
 /* Whether the whole process has ended, collected or not. */
 bool cudalog_has_gone(pid_t pid);
 

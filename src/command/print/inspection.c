@@ -113,8 +113,8 @@ static const char *advise_on_denial(const cudalog_thread_traits *traits) {
 static void put_remarks(FILE *stream, const cudalog_waiting *group, const char *indent,
                         const cudalog_style *style) {
     static const char *const WHY_UNREAD[] = {
-        "Its memory or its binaries did not answer in time. Try again, or see /proc/PID/stack as "
-        "root.",
+        ("Its memory or its binaries did not answer in time. Try again, or see /proc/PID/stack as "
+         "root."),
         [CUDALOG_WANT_DESCRIPTORS] =
             "cudalog had too few file descriptors for that. Raise ulimit -n.",
         [CUDALOG_WANT_PROCESSES] =

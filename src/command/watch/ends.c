@@ -29,19 +29,12 @@ enum {
     FACTS_OF_EXIT = 8
 };
 
-/* For another user's process, /proc gives an exit code of 0. */
-static bool is_ours(pid_t pid) {
-    char path[32];
-    struct stat status;
-    (void)snprintf(path, sizeof path, "/proc/%d", pid);
-    return stat(path, &status) == 0 && status.st_uid == geteuid();
-}
-
 /* For one that has gone and is not our child; `pidfd` may be -1. Before Linux 6.15, this works only
  * until its parent has collected it. */
 static bool find_wait_status(pid_t pid, int pidfd, int *out) {
     cudalog_task process;
-    const bool ours = is_ours(pid);
+    const bool ours =
+        cudalog_user_of(pid) == geteuid(); /* for another's, /proc gives a code of 0 */
     if (cudalog_read_process(pid, &process) && cudalog_is_zombie(&process) &&
         (process.wait_status > 0 || (process.wait_status == 0 && ours))) {
         *out = process.wait_status;
@@ -190,5 +183,6 @@ static void finish(cudalog_watch *watch) {
         cudalog_observe(watch, &watch->last, CUDALOG_OBSERVED(JOB_END, .end = &end));
     }
 }
+
 const cudalog_watcher cudalog_end_watcher = {
     .hear = hear, .see_go = see_go, .serve = serve, .finish = finish};

@@ -85,6 +85,7 @@ static const native_stack *find_native(uint64_t key, const uintptr_t *base) {
 static native_stack *claim(uint64_t key) {
     static size_t turn;
     size_t way = 0;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the caches are mapped before any launch
     while (way < NATIVE_WAYS && caches->native_keys[(key + way) % NATIVE_PLACES] != 0) {
         way++;
     }

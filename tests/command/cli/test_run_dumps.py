@@ -323,3 +323,16 @@ def the_json_log_keeps_the_fault_and_the_notes_when_the_dump_is_gone():
     assert_report_agrees(said, "log.jsonl")
     assert "To keep the dump" in cudalog("report", "log.jsonl").stdout
     assert "To keep the dump, use --kernel-faults=DIR." in report("log.jsonl")["notes"]
+
+
+@test("standin")
+def a_fault_in_both_the_log_and_its_kept_dump_counts_once():
+    flags = ("--kernel-faults=kept", "--json=kept/log.jsonl")
+    said = cudalog("run", *flags, *script(), status=ABORTED).stderr
+    assert report("kept")["kernel_faults"] == 1
+    assert_report_agrees(said, "kept")
+    Path("own").mkdir()
+    variables = {ON: 1, FILE: "own/named-by-the-user"}
+    cudalog("run", "--json=own/log.jsonl", *script(), env=variables, status=ABORTED)
+    Path("copy.jsonl").write_text(read("own/log.jsonl"))
+    assert report("own")["kernel_faults"] == report("own", "copy.jsonl")["kernel_faults"] == 1

@@ -97,6 +97,7 @@ static void judge(const cudalog_subject *subject, const cudalog_member *members,
         run->inspection = inspection;
     }
 }
+
 void cudalog_judge_inspection(const cudalog_subject *subject, cudalog_told_run *run) {
     cudalog_member *members = NULL;
     size_t count = 0;

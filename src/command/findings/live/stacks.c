@@ -11,6 +11,7 @@ enum {
 static const cudalog_piece **piece_named(cudalog_live_stacks *stacks, const char *id) {
     return cudalog_map_at(&stacks->pieces, id, sizeof(cudalog_piece *));
 }
+
 void cudalog_live_stacks_open(cudalog_live_stacks *stacks, const cudalog_subject *subject) {
     *stacks = (cudalog_live_stacks){.subject = subject};
     for (size_t i = 0; i < subject->attempt->count; i++) {

@@ -62,6 +62,7 @@ cudalog_verdict cudalog_check_visible_devices(const cudalog_case *failure) {
     }
     return CUDALOG_FOUND(VARIABLE " is \"%s\", %s", view->variable, word_flaw(view));
 }
+
 cudalog_verdict cudalog_check_device_number(const cudalog_case *failure) {
     const cudalog_view *const view = failure->view;
     const cudalog_variables *const later = failure->survey->later_variables;

@@ -141,13 +141,12 @@ bool cudalog_find_xid(const cudalog_view *view, bool had_fault, cudalog_found_xi
 }
 
 static cudalog_xid_kind recovery_of(const cudalog_gpu *gpu) {
-    return cudalog_kind_of_recovery(gpu != NULL && gpu->recovery_action > 0 ? gpu->recovery_action
-                                                                            : 0);
+    return cudalog_kind_of_recovery(gpu->recovery_action > 0 ? gpu->recovery_action : 0);
 }
 
 const char *cudalog_word_xid(const cudalog_found_xid *found) {
     const cudalog_xid_kind kind = cudalog_kind_of_xid(&found->xid);
-    const cudalog_xid_kind asked = recovery_of(found->gpu);
+    const cudalog_xid_kind asked = found->gpu != NULL ? recovery_of(found->gpu) : kind;
     const char *const advice = cudalog_advise_on(asked.remedy > kind.remedy ? asked : kind);
     return cudalog_sprint("%s%s%s had %s%s%s.%s%s",
                           found->gpu != NULL     ? cudalog_name_gpu(found->gpu)

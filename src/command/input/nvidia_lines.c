@@ -1,4 +1,4 @@
-#include "command/input/driver_line.h"
+#include "command/input/nvidia_lines.h"
 
 #include "command/common/times.h"
 #include "command/input/prefix.h"

@@ -1,5 +1,5 @@
-#ifndef CUDALOG_INPUT_DRIVER_LINE_H
-#define CUDALOG_INPUT_DRIVER_LINE_H
+#ifndef CUDALOG_INPUT_NVIDIA_LINES_H
+#define CUDALOG_INPUT_NVIDIA_LINES_H
 
 #include "command/input/entry.h"
 
