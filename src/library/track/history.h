@@ -31,7 +31,7 @@ enum {
  * does not promise that. On an H100 and an H200 it took 2 ms or more. */
 enum {
     CUDALOG_TRACK_POLL_NS = 500000,   /* the poller's nap */
-    CUDALOG_TRACK_TIMELY_NS = 1500000 /* a poll this close before the news came after the fault */
+    CUDALOG_TRACK_TIMELY_NS = 1750000 /* a poll this close before the news came after the fault */
 };
 
 /* Stacks share their outer frames. Frame 0 is none, and the name at 0 is "". */

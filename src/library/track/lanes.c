@@ -238,6 +238,16 @@ int cudalog_lanes_poll(void) {
     return 0;
 }
 
+bool cudalog_any_lane_stood_still(void) {
+    const cudalog_track_head *const head = &cudalog_store_history()->head;
+    for (uint32_t i = 0; i < head->lane_count; i++) {
+        if (cudalog_lane_is_behind(lane_at(i)) && lane_at(i)->moved_ns != head->polled_ns) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void cudalog_lanes_end_context(uint64_t context) {
     for (uint32_t i = 0; i < cudalog_store_history()->head.lane_count; i++) {
         if (lane_at(i)->stream.context == context) {

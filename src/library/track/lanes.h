@@ -27,10 +27,13 @@ bool cudalog_lane_is_overdue(uint32_t index);
 
 bool cudalog_any_lane_is_behind(void);
 
-/* These two need the poll lock (poller.c). */
+/* These three need the poll lock (poller.c). */
 
 /* Asks how far each lane has got. Returns 0, or the driver's error. */
 int cudalog_lanes_poll(void);
+
+/* Whether the last poll left one behind where it had been. */
+bool cudalog_any_lane_stood_still(void);
 
 /* Its events are gone, and its work counts as finished. Needs the tracking lock too. */
 void cudalog_lanes_end_context(uint64_t context);

@@ -13,8 +13,9 @@
 #include <stdlib.h>
 
 enum {
-    IDLE_POLLS = 10,    /* before it sleeps, since to wake it costs a launch some microseconds */
-    NS_TO_LOOK = 100000 /* a query that has run for this long has looked at its event */
+    IDLE_POLLS = 10,     /* before it sleeps, since to wake it costs a launch some microseconds */
+    NS_TO_LOOK = 100000, /* a query that has run for this long has looked at its event */
+    NS_TO_NEXT_LOOK = CUDALOG_TRACK_POLL_NS + 2 * NS_TO_LOOK /* from the start of a poll */
 };
 
 /* The poll lock is held for a whole poll, and guards the two below. It comes before the driver's
@@ -27,10 +28,12 @@ static bool has_ended;
  * least one of them sees the other. */
 static atomic_bool is_asleep = true;
 static sem_t alarm_clock;
+/* No launch is named unless a lane stands still, so the timekeeper sleeps until one does. */
+static atomic_bool stands_still;
 static sem_t timekeepers_alarm;
 
-static void nap(void) {
-    nanosleep(&(const struct timespec){.tv_nsec = CUDALOG_TRACK_POLL_NS}, NULL);
+static void nap(uint64_t ns) {
+    nanosleep(&(const struct timespec){.tv_nsec = (long)ns}, NULL);
 }
 
 /* Keeps the first time at which the latest query is seen to be `least_ns` old. */
@@ -43,16 +46,23 @@ static void note_looked(uint64_t least_ns) {
     }
 }
 
+/* It wakes just after each poll should have looked, and again while that poll may yet be timely. */
 static void *keep_time(void *unused) {
+    (void)unused;
     pthread_setname_np(pthread_self(), CUDALOG_WORKER_NAME);
+    const cudalog_track_head *const head = &cudalog_store_history()->head;
     for (;;) {
         sem_wait(&timekeepers_alarm);
-        while (!is_asleep) {
-            nap();
+        while (stands_still) {
+            const uint64_t polled_ns = head->polled_ns;
+            const uint64_t age_ns = cudalog_clock(CLOCK_REALTIME) - polled_ns;
+            nap(age_ns < NS_TO_NEXT_LOOK           ? NS_TO_NEXT_LOOK - age_ns
+                : age_ns < CUDALOG_TRACK_TIMELY_NS ? NS_TO_LOOK
+                                                   : CUDALOG_TRACK_POLL_NS);
             note_looked(NS_TO_LOOK);
         }
     }
-    return unused;
+    return NULL;
 }
 
 static bool has_work(void) {
@@ -75,6 +85,11 @@ static void poll_once(void) {
         }
         cudalog_store_history()->head.is_frozen = true;
     }
+    if (result != 0 || !cudalog_any_lane_stood_still()) {
+        stands_still = false;
+    } else if (!atomic_exchange(&stands_still, true)) {
+        sem_post(&timekeepers_alarm);
+    }
 }
 
 /* Returns false if the process is exiting. */
@@ -88,7 +103,7 @@ static bool poll_until_idle(void) {
             goes_on = !has_ended;
             pthread_mutex_unlock(&lock);
         }
-        nap();
+        nap(CUDALOG_TRACK_POLL_NS);
     }
     return goes_on;
 }
@@ -100,12 +115,12 @@ static void *run(void *unused) {
         while (!is_awake) {
             is_awake = sem_wait(&alarm_clock) == 0;
         }
-        sem_post(&timekeepers_alarm);
         const bool goes_on = poll_until_idle();
-        is_asleep = true;
+        stands_still = false;
         if (!goes_on) {
             return NULL;
         }
+        is_asleep = true;
     }
 }
 

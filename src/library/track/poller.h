@@ -5,8 +5,8 @@
  * throttled. Only the first tells when the fault came. So a second thread, the *timekeeper*, notes
  * whether the process ran on.
  *
- * Both start with the first mark, and sleep while none is ahead of a lane. The poller ends at exit.
- * All of this needs a history, and no lock held. */
+ * Both start with the first mark. The poller sleeps while none is ahead of a lane, and ends at
+ * exit. All of this needs a history, and no lock held. */
 #ifndef CUDALOG_TRACK_POLLER_H
 #define CUDALOG_TRACK_POLLER_H
 
