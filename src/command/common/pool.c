@@ -31,7 +31,8 @@ static void *take_block(long size) {
     return cudalog_must(malloc((size_t)size));
 }
 
-void *cudalog_allocate(size_t size) {
+/* glibc's macro aligns an address by adding it to a null pointer. */
+__attribute__((no_sanitize("undefined"))) void *cudalog_allocate(size_t size) {
     struct obstack *const blocks = &in_use->blocks;
     if (blocks->chunk == NULL) {
         obstack_specify_allocation(blocks, BLOCK_BYTES, sizeof(uint64_t), take_block, free);
