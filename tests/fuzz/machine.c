@@ -4,7 +4,7 @@
 #include "command/findings/machine/checkup.h"
 #include "command/machine/binary.h"
 #include "command/machine/history.h"
-#include "command/machine/survey.h"
+#include "command/machine/surveying.h"
 #include "command/print/machine.h"
 
 static void judge(const cudalog_survey *survey) {

@@ -5,7 +5,7 @@
 #include "command/common/terminal.h"
 #include "command/findings/machine/checks.h"
 #include "command/findings/machine/checkup.h"
-#include "command/machine/trial.h"
+#include "command/machine/surveying.h"
 #include "command/print/machine.h"
 #include "library/lifecycle/injection.h"
 #include "library/sources/driver.h"

@@ -1,6 +1,5 @@
 /* The text of a line of source. */
-#include "command/dump/backtrace.h"
-
+#include "command/dump/parts.h"
 #include "command/frames/owners.h"
 #include "command/frames/place.h"
 

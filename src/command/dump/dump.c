@@ -1,7 +1,7 @@
 #include "command/dump/dump.h"
 
 #include "command/common/guard.h"
-#include "command/dump/kernel.h"
+#include "command/dump/parts.h"
 
 #include <elf.h>
 #include <errno.h>

@@ -1,7 +1,5 @@
-#include "command/dump/faults.h"
-
 #include "command/common/array.h"
-#include "command/dump/kinds.h"
+#include "command/dump/parts.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,9 @@
 /* With -G a cubin has all of DWARF. With -lineinfo, and from Triton, it has only line tables, where
  * an extension of NVIDIA's gives each inlined row the number of the row that called it. */
-#include "command/dump/images.h"
-
 #include "command/common/array.h"
 #include "command/common/guard.h"
 #include "command/common/terminal.h"
+#include "command/dump/parts.h"
 
 #include <elfutils/version.h>
 #include <gelf.h>

@@ -1,7 +1,4 @@
-#include "command/dump/kernel.h"
-
-#include "command/dump/backtrace.h"
-#include "command/dump/kinds.h"
+#include "command/dump/parts.h"
 #include "command/frames/names.h"
 #include "command/frames/owners.h"
 #include "library/base/hash.h"

@@ -1,6 +1,4 @@
-#include "command/dump/kinds.h"
-
-#include "library/base/buffer.h"
+#include "command/dump/parts.h"
 #include "library/incident/codes.h"
 
 #define PROGRAM CUDALOG_BLAME_PROGRAM

@@ -1,7 +1,5 @@
-#include "command/input/append.h"
-
 #include "command/input/dumps.h"
-#include "command/input/upgrade.h"
+#include "command/input/parts.h"
 #include "library/incident/line.h"
 
 #include <string.h>

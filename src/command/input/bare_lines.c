@@ -1,8 +1,6 @@
 /* Knows some of the driver's lines by their words, for output in which nothing marks them. */
-#include "command/input/bare_lines.h"
-
 #include "command/facts/budget.h"
-#include "command/input/nvidia_lines.h"
+#include "command/input/parts.h"
 #include "command/input/prefix.h"
 #include "command/input/word_filter.h"
 #include "library/base/scan.h"

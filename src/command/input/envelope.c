@@ -1,9 +1,8 @@
-#include "command/input/envelope.h"
-
 #include "command/common/terminal.h"
 #include "command/facts/budget.h"
-#include "library/base/buffer.h"
+#include "command/input/parts.h"
 
+#include <jansson.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>

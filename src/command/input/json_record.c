@@ -1,10 +1,10 @@
-#include "command/input/json_record.h"
-
 #include "command/common/json.h"
 #include "command/common/times.h"
+#include "command/input/parts.h"
 #include "library/incident/fitted_hint.h"
 #include "library/record/json.h"
 
+#include <jansson.h>
 #include <string.h>
 
 typedef struct {

@@ -1,12 +1,12 @@
-#include "command/input/lines.h"
-
 #include "command/common/terminal.h"
-#include "library/base/buffer.h"
+#include "command/input/parts.h"
 #include "library/base/scan.h"
 
 #include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
 
 enum {
     CHUNK = 64 * 1024

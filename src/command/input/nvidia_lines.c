@@ -1,6 +1,5 @@
-#include "command/input/nvidia_lines.h"
-
 #include "command/common/times.h"
+#include "command/input/parts.h"
 #include "command/input/prefix.h"
 #include "command/input/text_parts.h"
 #include "library/base/glob.h"

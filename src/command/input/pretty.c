@@ -1,7 +1,5 @@
-#include "command/input/pretty.h"
-
 #include "command/common/terminal.h"
-#include "library/base/buffer.h"
+#include "command/input/parts.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,5 @@
-#include "command/input/printed.h"
-
 #include "command/facts/budget.h"
+#include "command/input/parts.h"
 #include "command/input/runtime_errors.h"
 #include "library/incident/codes.h"
 

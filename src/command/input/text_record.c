@@ -1,6 +1,5 @@
-#include "command/input/text_record.h"
-
 #include "command/common/times.h"
+#include "command/input/parts.h"
 #include "command/input/text_parts.h"
 #include "library/base/scan.h"
 #include "library/record/sentence.h"

@@ -1,6 +1,5 @@
 /* The sentences here are those of stored logs, so they stay when today's are reworded. */
-#include "command/input/upgrade.h"
-
+#include "command/input/parts.h"
 #include "library/base/scan.h"
 
 #include <string.h>

@@ -1,8 +1,6 @@
-#include "command/job/attempts.h"
-
 #include "command/common/array.h"
 #include "command/common/terminal.h"
-#include "library/os/clock.h"
+#include "command/job/steps.h"
 
 #include <stdlib.h>
 #include <string.h>

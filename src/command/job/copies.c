@@ -1,4 +1,4 @@
-#include "command/job/copies.h"
+#include "command/job/steps.h"
 
 static bool say_the_same(const cudalog_fact *best, const cudalog_fact *fact) {
     switch (fact->kind) {

@@ -2,12 +2,8 @@
 
 #include "command/common/array.h"
 #include "command/facts/budget.h"
-#include "command/job/attempts.h"
-#include "command/job/copies.h"
-#include "command/job/kin.h"
-#include "command/job/owners.h"
-#include "command/job/printed_copies.h"
 #include "command/job/settle.h"
+#include "command/job/steps.h"
 
 #include <stdlib.h>
 #include <string.h>

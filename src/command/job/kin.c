@@ -1,6 +1,5 @@
-#include "command/job/kin.h"
-
 #include "command/common/array.h"
+#include "command/job/steps.h"
 
 static bool has_local_rank(const cudalog_process *process) {
     return process->start.local_rank != CUDALOG_UNKNOWN;

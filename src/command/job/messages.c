@@ -1,8 +1,9 @@
-#include "command/job/messages.h"
-
+#include "command/job/steps.h"
 #include "library/base/scan.h"
 #include "library/incident/assembler.h"
 #include "library/incident/codes.h"
+
+#include <string.h>
 
 typedef struct {
     cudalog_facts *facts;

@@ -1,6 +1,5 @@
-#include "command/job/notices.h"
-
 #include "command/facts/budget.h"
+#include "command/job/steps.h"
 
 /* What "held back N failures like" leaves of them. */
 #define NOT_LOGGED "(other causes, held back before they were logged)"

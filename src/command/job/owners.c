@@ -1,6 +1,4 @@
-#include "command/job/owners.h"
-
-#include "library/os/clock.h"
+#include "command/job/steps.h"
 
 /* The processes that a writer may be, by something that it names. */
 typedef struct {

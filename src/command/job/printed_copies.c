@@ -1,7 +1,6 @@
-#include "command/job/printed_copies.h"
-
 #include "command/common/terminal.h"
 #include "command/facts/budget.h"
+#include "command/job/steps.h"
 
 #include <stdlib.h>
 

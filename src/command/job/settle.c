@@ -4,9 +4,7 @@
 
 #include "command/common/array.h"
 #include "command/facts/budget.h"
-#include "command/job/copies.h"
-#include "command/job/messages.h"
-#include "command/job/notices.h"
+#include "command/job/steps.h"
 
 #include <string.h>
 

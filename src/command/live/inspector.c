@@ -2,9 +2,9 @@
 
 #include "command/common/array.h"
 #include "command/common/text.h"
+#include "command/live/looks.h"
 #include "command/live/members.h"
 #include "command/live/nccl.h"
-#include "command/live/profile.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,9 @@
 /* Of a blocked thread, Linux tells only the stack pointer and the instruction. But the frames of
  * code that is not optimised, and of all code on recent Ubuntu and Fedora, hang on the frame
  * pointer. On x86-64 this works it out from the function's code, with no stop. */
-#include "command/live/native_stack.h"
-
+#include "command/live/looks.h"
 #include "library/core/call_site.h"
 #include "library/os/frame_index.h"
-#include "library/os/python_interpreter.h"
 
 #include <dwarf.h>
 #include <gelf.h>

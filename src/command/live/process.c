@@ -2,7 +2,7 @@
 #include "command/live/process.h"
 
 #include "command/common/terminal.h"
-#include "command/live/thread.h"
+#include "command/live/looks.h"
 #include "command/machine/binary.h"
 #include "command/machine/history.h"
 #include "command/machine/maps.h"

@@ -1,6 +1,5 @@
-#include "command/live/profile.h"
-
 #include "command/common/errand.h"
+#include "command/live/looks.h"
 
 #include <linux/perf_event.h>
 #include <poll.h>

@@ -1,7 +1,5 @@
-#include "command/live/python.h"
-
 #include "command/common/array.h"
-#include "library/base/buffer.h"
+#include "command/live/looks.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,8 +1,5 @@
-#include "command/live/thread.h"
-
 #include "command/common/array.h"
-#include "command/live/native_stack.h"
-#include "command/live/profile.h"
+#include "command/live/looks.h"
 #include "library/base/hash.h"
 
 #include <fnmatch.h>

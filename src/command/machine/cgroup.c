@@ -1,6 +1,5 @@
-#include "command/machine/cgroup.h"
-
 #include "command/common/text.h"
+#include "command/machine/surveying.h"
 #include "library/base/scan.h"
 
 #include <stdlib.h>

@@ -1,8 +1,6 @@
-#include "command/machine/gpus.h"
-
 #include "command/common/array.h"
-#include "command/facts/survey.h"
 #include "command/machine/nvml.h"
+#include "command/machine/surveying.h"
 #include "command/machine/task.h"
 #include "library/os/origin.h"
 

@@ -1,7 +1,6 @@
-#include "command/machine/needs.h"
-
 #include "command/common/map.h"
 #include "command/machine/search.h"
+#include "command/machine/surveying.h"
 #include "library/base/scan.h"
 
 #include <fnmatch.h>

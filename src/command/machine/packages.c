@@ -1,7 +1,5 @@
-#include "command/machine/packages.h"
-
 #include "command/common/text.h"
-#include "command/machine/needs.h"
+#include "command/machine/surveying.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>

@@ -1,10 +1,8 @@
-#include "command/machine/survey.h"
-
 #include "command/common/map.h"
 #include "command/common/text.h"
 #include "command/machine/binary.h"
-#include "command/machine/gpus.h"
 #include "command/machine/maps.h"
+#include "command/machine/surveying.h"
 #include "command/machine/task.h"
 #include "library/base/scan.h"
 

@@ -1,11 +1,8 @@
-#include "command/machine/trial.h"
-
 #include "command/common/text.h"
 #include "command/facts/xid_kinds.h"
 #include "command/machine/kernel_log.h"
-#include "command/machine/needs.h"
 #include "command/machine/search.h"
-#include "command/machine/survey.h"
+#include "command/machine/surveying.h"
 #include "library/lifecycle/injection.h"
 #include "library/sources/driver.h"
 

@@ -1,7 +1,7 @@
 /* Observes how each process ends, and how the whole job does. It writes only what the processes'
  * own `end` lines do not say, so the logs of a healthy job stay as they are. */
 #include "command/common/text.h"
-#include "command/machine/cgroup.h"
+#include "command/machine/surveying.h"
 #include "command/machine/task.h"
 #include "command/watch/watchers.h"
 #include "inject/protocol.h"

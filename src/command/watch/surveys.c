@@ -1,9 +1,8 @@
 /* Surveys the machine as soon as a process tells of a failure, and when one goes in whose life a
  * GPU had an Xid. */
 #include "command/common/text.h"
-#include "command/machine/cgroup.h"
 #include "command/machine/history.h"
-#include "command/machine/survey.h"
+#include "command/machine/surveying.h"
 #include "command/watch/watchers.h"
 #include "inject/protocol.h"
 #include "library/incident/codes.h"

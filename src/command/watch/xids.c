@@ -1,6 +1,6 @@
-#include "command/machine/gpus.h"
 #include "command/machine/history.h"
 #include "command/machine/kernel_log.h"
+#include "command/machine/surveying.h"
 #include "command/machine/task.h"
 #include "command/watch/watchers.h"
 

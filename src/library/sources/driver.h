@@ -10,7 +10,7 @@
  * - It enters the callback again when a CUDA call fails in there, and does not restore errno.
  * - In exit handlers that were registered before cuInit, every call returns 4.
  * - It keeps its last 100 lines whether or not anyone listens, in the form of its own log file (see
- *   command/input/driver_line.h). A dump of them may open with a notice that some were lost. */
+ *   command/input/parts.h). A dump of them may open with a notice that some were lost. */
 #ifndef CUDALOG_SOURCES_DRIVER_H
 #define CUDALOG_SOURCES_DRIVER_H
 

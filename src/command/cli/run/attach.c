@@ -1,11 +1,11 @@
-#include "command/cli/run/attach.h"
-
 #include "command/cli/prerequisites.h"
+#include "command/cli/run/parts.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "library/lifecycle/injection.h"
 #include "library/sources/driver.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

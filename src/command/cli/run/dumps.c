@@ -1,12 +1,10 @@
-#include "command/cli/run/dumps.h"
-
 #include "command/cli/prerequisites.h"
+#include "command/cli/run/parts.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "command/watch/folder.h"
 #include "inject/dump_glob.h"
 #include "inject/protocol.h"
-#include "library/os/clock.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,11 +1,9 @@
-#include "command/cli/run/options.h"
-
 #include "command/cli/cli.h"
 #include "command/cli/help.h"
+#include "command/cli/run/parts.h"
 #include "inject/library_list.h"
 #include "inject/protocol.h"
 #include "library/base/scan.h"
-#include "library/os/clock.h"
 #include "library/os/path_pattern.h"
 
 #include <getopt.h>

@@ -1,6 +1,6 @@
 /* cudalog run */
 #include "command/cli/cli.h"
-#include "command/cli/run/summary.h"
+#include "command/cli/run/parts.h"
 #include "command/cli/summary.h"
 #include "command/common/terminal.h"
 #include "command/watch/folder.h"

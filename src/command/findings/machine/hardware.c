@@ -229,7 +229,7 @@ void cudalog_check_hardware(const cudalog_case *failure, const cudalog_found_xid
         const char *const text = cudalog_word_sickness(gpu, false, &its_blame);
         const bool is_open =
             cause->blame != CUDALOG_BLAME_PROGRAM && !has_others_ecc_error(failure->view);
-        const bool is_own = gpu == failure->gpu || cudalog_surely_used(failure->view, gpu);
+        const bool is_own = failure->gpu != NULL || cudalog_surely_used(failure->view, gpu);
         if (text != NULL && is_own && (is_open || gpu->lost) && cause->diagnosis[0] == '\0') {
             diagnose(cause, text, its_blame);
         } else if (text != NULL) {
