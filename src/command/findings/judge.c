@@ -119,8 +119,8 @@ static int by_host(const void *one, const void *other) {
 static void judge_processes(const cudalog_job *job, cudalog_result *result) {
     cudalog_map hosts = {0};
     bool any_got_gpu = false;
-    for (const cudalog_attempt *attempt = job->attempts;
-         attempt != job->attempts + job->attempt_count; attempt++) {
+    for (size_t n = 0; n < job->attempt_count; n++) {
+        const cudalog_attempt *const attempt = &job->attempts[n];
         for (size_t i = 0; i < attempt->count; i++) {
             const cudalog_process *const process = attempt->processes[i];
             const signs found = signs_of(process);
