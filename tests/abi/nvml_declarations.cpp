@@ -48,5 +48,6 @@ constexpr bool are_passed_alike(int32_t (*)(Ours...), nvmlReturn_t (*)(Theirs...
 }
 
 #define CHECK(name, parameters) \
-    static_assert(are_passed_alike(decltype(cudalog_nvml.name){}, decltype(&nvml##name){}));
+    static_assert(              \
+        are_passed_alike(decltype(cudalog_nvml_functions::name){}, decltype(&nvml##name){}));
 CUDALOG_NVML_FUNCTIONS(CHECK)
