@@ -127,6 +127,9 @@ void *cudalog_make_blank(cudalog_shape_of *shape, void *value);
 /* Its compact JSON, in the pool. Structs are equal if these are. */
 const char *cudalog_spell(cudalog_shape_of *shape, const void *value);
 
+/* The struct that was spelled so, in the pool. */
+void *cudalog_from_spelling(cudalog_shape_of *shape, const char *spelling);
+
 /* A copy in the pool, with all that it points to. */
 void *cudalog_copy(cudalog_shape_of *shape, const void *value);
 

@@ -357,11 +357,14 @@ bool cudalog_read_fields(const char *text, size_t length, cudalog_shape_of *shap
     return is_object;
 }
 
+void *cudalog_from_spelling(cudalog_shape_of *shape, const char *spelling) {
+    void *const value = cudalog_make_blank(shape, cudalog_allocate(shape()->size));
+    cudalog_read_fields(spelling, strlen(spelling), shape, value);
+    return value;
+}
+
 void *cudalog_copy(cudalog_shape_of *shape, const void *value) {
-    const char *const text = cudalog_spell(shape, value);
-    void *const copy = cudalog_make_blank(shape, cudalog_allocate(shape()->size));
-    cudalog_read_fields(text, strlen(text), shape, copy);
-    return copy;
+    return cudalog_from_spelling(shape, cudalog_spell(shape, value));
 }
 
 const char *cudalog_string_of(const json_t *object, const char *key) {

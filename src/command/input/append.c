@@ -142,17 +142,17 @@ static void set_notice(cudalog_facts *facts, cudalog_fact *fact, const cudalog_e
 /* Equal ones share one copy. */
 static const cudalog_observation *keep_observation(cudalog_facts *facts, cudalog_observation seen) {
     cudalog_shape_of *const shape = cudalog_shape_of_topic(seen.of);
-    const char *const text = shape != NULL ? cudalog_spell(shape, seen.any) : "";
-    const uint64_t key[] = {seen.of, (uintptr_t)cudalog_map_string(&facts->names, text, SIZE_MAX)};
+    const char *const spelling = cudalog_map_string(
+        &facts->names, shape != NULL ? cudalog_spell(shape, seen.any) : "", SIZE_MAX);
+    const uint64_t key[] = {seen.of, (uintptr_t)spelling};
     struct {
         uint64_t key[2];
         cudalog_observation kept;
     } *const known = cudalog_map_get(&facts->observations, key, sizeof key, sizeof *known);
     if (known->kept.spelling == NULL) {
         cudalog_pool *const before = cudalog_use_pool(&facts->observations.pool);
-        known->kept = (cudalog_observation){seen.of,
-                                            {shape != NULL ? cudalog_copy(shape, seen.any) : NULL},
-                                            cudalog_map_string(&facts->names, text, SIZE_MAX)};
+        known->kept = (cudalog_observation){
+            seen.of, {shape != NULL ? cudalog_from_spelling(shape, spelling) : NULL}, spelling};
         if (seen.of == CUDALOG_OF_RUN) {
             *CUDALOG_PUSH(facts->runs) = known->kept.run;
         }
