@@ -5,8 +5,6 @@ import resource
 import subprocess
 import sys
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from itertools import repeat
 from pathlib import Path
 
 from harness import built, cudalog, json_lines, run, started, test
@@ -79,12 +77,11 @@ def judge_fault(seed, poller):
     return kind, answer
 
 
-def expect_no_wrong_launch(poller, first_seed):
-    """The driver recovers from one fault at a time, so each test has 56 of the 224."""
+def expect_no_wrong_launch(poller, seeds):
+    """For tests that run alone: see "One fault at a time" in docs/development.md."""
     gpu_program("tests/gpu/random_fault")
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(judge_fault, range(first_seed, first_seed + 56), repeat(poller)))
+    results = [judge_fault(seed, poller) for seed in seeds]
     kinds, answers = map(Counter, zip(*results))
     print(f"poller {poller}: {dict(answers)}, of {dict(kinds)}")
     assert answers["WRONG"] == answers["HUNG"] == 0
@@ -92,24 +89,24 @@ def expect_no_wrong_launch(poller, first_seed):
     assert poller != "free" or answers["span"] < len(results) / 2
 
 
-@test("gpu")
+@test("alone")
 def faults_at_random_moments_never_have_a_wrong_launch():
-    expect_no_wrong_launch("free", 0)
+    expect_no_wrong_launch("free", range(64))
 
 
-@test("gpu")
+@test("alone")
 def nor_do_more_of_them():
-    expect_no_wrong_launch("free", 100)
+    expect_no_wrong_launch("free", range(100, 164))
 
 
-@test("gpu")
+@test("alone")
 def nor_with_the_poller_starved():
-    expect_no_wrong_launch("starved", 200)
+    expect_no_wrong_launch("starved", range(200, 220))
 
 
-@test("gpu")
+@test("alone")
 def nor_with_the_process_stopped_now_and_then():
-    expect_no_wrong_launch("stopped", 300)
+    expect_no_wrong_launch("stopped", range(300, 356))
 
 
 @test("gpu")

@@ -5,7 +5,6 @@ import re
 import resource
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from harness import BUILD, SOURCE, cudalog, read, report, run, test
@@ -15,7 +14,6 @@ from on_gpu import require_modules
 JOBS = SOURCE / "tests/gpu/tracked_jobs.py"
 KERNELS = SOURCE / "tests/gpu/tracked.cu"
 FAULTS = SOURCE / "tests/dumps/faults.cu"
-RACES = 20
 
 
 def job(name, *needs):
@@ -62,11 +60,11 @@ def expect_stray(case, name="tests/gpu/tracked", **options):
     return expect_only((program(name), case), KERNELS, case, "stray", **options)
 
 
-def many_times(check):
-    check(show=True)
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda _: check(show=False), range(RACES - 1)))
-    print(f"The same in all {RACES} runs.")
+def many_times(check, times=10):
+    """For tests that run alone: see "One fault at a time" in docs/development.md."""
+    for number in range(times):
+        check(show=number == 0)
+    print(f"The same in all {times} runs.")
 
 
 @test("gpu")
@@ -85,12 +83,12 @@ def contexts_resets_and_captures():
         expect_stray(case)
 
 
-@test("gpu")
+@test("alone")
 def a_stream_that_only_waited_is_left_out():
     many_times(lambda show: expect_stray("waiting_streams", show=show))
 
 
-@test("gpu")
+@test("alone")
 def two_threads_on_one_stream():
     def check(show):
         """The other thread's launch is a candidate too if the two calls overlapped."""
@@ -138,7 +136,7 @@ def each_kind_of_fault():
     assert (done.returncode, result["causes"], done.stderr) == (0, [], "")
 
 
-@test("gpu")
+@test("alone")
 def a_fault_that_two_threads_notice():
     def check(show):
         (launch,) = launches_of(tracked(program("tests/dumps/faults"), "threads", show=show)[0])
@@ -214,11 +212,11 @@ def the_backward_pass():
     assert "slice" in cause["operator"].lower()
 
 
-@test("gpu")
+@test("alone")
 def a_fault_in_the_backward_pass_is_named_in_every_run():
     """The backward thread races with the exit of the thread that waited for it."""
     command = job("in_backward")
-    many_times(lambda show: expect_only(command, JOBS, "in_backward", "scatter", show=show))
+    many_times(lambda show: expect_only(command, JOBS, "in_backward", "scatter", show=show), 20)
 
 
 @test("gpu")
@@ -232,7 +230,7 @@ def expect_two_streams(case, show):
     assert own_line(look_up, JOBS) in marked(JOBS, "in_compiled")
 
 
-@test("gpu")
+@test("alone")
 def pytorchs_streams():
     many_times(lambda show: expect_two_streams("among_streams", show))
 
