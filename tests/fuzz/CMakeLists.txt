@@ -1,7 +1,7 @@
 # Each target is a test that replays its corpus, or with CUDALOG_FUZZ a libFuzzer program.
 option(CUDALOG_FUZZ "Link the fuzz targets with libFuzzer (see tests/fuzz/run)" OFF)
 if(NOT TARGET cudalog_report)
-  add_skipped_test(fuzz "they need the cudalog command's Jansson and elfutils")
+  add_skipped_test(fuzz "they need the cudalog command's Jansson, PCRE2 and elfutils")
   return()
 endif()
 

@@ -175,7 +175,7 @@ def from_git_with_no_jansson_or_elfutils():
     hidden = ("CMAKE_FIND_ROOT_PATH=/nowhere", "CMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
     options = [f"-Ccmake.define.{setting}" for setting in hidden]
     programs = pip_install(OLDEST, git_url(), QUICKLY, *options)
-    assert "Jansson and elfutils" in run(programs / "cudalog", "--help", status=125).stderr
+    assert "Jansson, PCRE2 and elfutils" in run(programs / "cudalog", "--help", status=125).stderr
 
 
 @test("newest")

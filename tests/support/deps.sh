@@ -24,7 +24,7 @@ conda_client() {
 conda_install() {
     local prefix=$deps/$1 names=${*:2} client
     shift
-    [ ! -e "$prefix/.complete" ] || return 0
+    ! grep -qsxF -- "$names" "$prefix/.complete" || return 0
     client=$(conda_client) || {
         echo "No conda client (micromamba, mamba or conda) is on PATH to get ${names#--no-deps }."
         return 1
@@ -34,7 +34,7 @@ conda_install() {
     mkdir -p "$deps"
     used_conda=$client
     quietly "$client" create --yes --quiet --prefix "$prefix" --override-channels \
-        --channel conda-forge "$@" && touch "$prefix/.complete"
+        --channel conda-forge "$@" && echo "$names" >"$prefix/.complete"
 }
 
 # debian_unpack NAME PACKAGE...: into $deps/NAME. Nothing is installed, so no service starts. A -dev
@@ -123,21 +123,21 @@ need_cmocka() {
 
 # What libdw and libelf link, and no more: the rest of elfutils' dependencies are large, and one has
 # an iconv.h that would hide glibc's.
-conda_command_libraries=(--no-deps jansson elfutils zlib libzlib liblzma zstd bzip2)
+conda_command_libraries=(--no-deps jansson pcre2 elfutils zlib libzlib liblzma zstd bzip2)
 
-# Jansson, elfutils and zlib, for the command. Every later run of CMake finds them.
+# Jansson, PCRE2, elfutils and zlib, for the command. Every later run of CMake finds them.
 need_command_libraries() {
-    ! has_headers jansson.h elfutils/libdwfl.h zlib.h || return 0
+    ! has_headers jansson.h pcre2.h elfutils/libdwfl.h zlib.h || return 0
     local prefix=$deps/command-debian/usr
-    if [ -e "$prefix/.complete" ]; then
+    if [ -e "$prefix/.complete" ] && [ -e "$prefix/include/pcre2.h" ]; then
         :
     elif conda_install command-libraries "${conda_command_libraries[@]}"; then
         prefix=$deps/command-libraries
-    elif debian_unpack command-debian libjansson-dev libdw-dev libelf-dev zlib1g-dev; then
+    elif debian_unpack command-debian libjansson-dev libpcre2-dev libdw-dev libelf-dev zlib1g-dev; then
         touch "$prefix/.complete"
     else
-        echo "The command needs Jansson, elfutils and zlib, which could not be fetched: install" \
-            "their development packages, or a conda client." >&2
+        echo "The command needs Jansson, PCRE2, elfutils and zlib, which could not be fetched:" \
+            "install their development packages, or a conda client." >&2
         return 1
     fi
     export CMAKE_PREFIX_PATH=$prefix${CMAKE_PREFIX_PATH:+:$CMAKE_PREFIX_PATH}

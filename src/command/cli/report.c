@@ -83,6 +83,7 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     const bool is_input = strcmp(path, "-") == 0;
     const char *const name = is_input ? "standard input" : path;
     const size_t before = state->files_with_records;
+    const uint64_t lines_before = state->summary->facts.lines.passed_over;
     struct stat status;
     cudalog_read_result read = CUDALOG_READ_NOTHING;
     if (!is_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
@@ -93,8 +94,13 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     state->all_read =
         state->all_read && (read == CUDALOG_READ_RECORDS || read == CUDALOG_READ_NOTHING);
     if (read == CUDALOG_READ_NOTHING && state->files_with_records == before) {
-        cudalog_say(name, "no record found; expected cudalog's JSON Lines or text, lines of the "
-                          "driver's log, a CUDA error that a job printed, or a GPU core dump");
+        const bool has_lines = state->summary->facts.lines.passed_over > lines_before &&
+                               state->summary->facts.lines.of_newer_format == 0;
+        cudalog_say(
+            name, has_lines ? "nothing failed in it: it has no CUDA error, no uncaught exception, "
+                              "no fatal signal, and no record of cudalog's or the driver's"
+                            : "no record found; expected a job's output, cudalog's or the driver's "
+                              "log, or a GPU core dump");
     }
 }
 

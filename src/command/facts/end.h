@@ -11,14 +11,16 @@
 typedef enum cudalog_end_reason {
     CUDALOG_REASON_NONE,
     CUDALOG_REASON_LAUNCHER, /* which stopped it, as it does when another has failed */
+    CUDALOG_REASON_TASK_FAILURE,
     CUDALOG_REASON_CANCELLED,
+    CUDALOG_REASON_REQUEUED,
     CUDALOG_REASON_PREEMPTED,
     CUDALOG_REASON_TIME_LIMIT,
     CUDALOG_REASON_NODE_FAILURE,
     CUDALOG_REASON_HOST_MEMORY
 } cudalog_end_reason;
-CUDALOG_WORDS(cudalog_reason_name, "launcher", "cancelled", "preempted", "time_limit",
-              "node_failure", "host_memory");
+CUDALOG_WORDS(cudalog_reason_name, "launcher", "task_failure", "cancelled", "requeued", "preempted",
+              "time_limit", "node_failure", "host_memory");
 
 /* All zero says only that it has gone. */
 typedef struct cudalog_end {
@@ -32,10 +34,12 @@ CUDALOG_SHAPE(cudalog_end, FIELD(status, IF(exited)), FIELD(signal, .most = NSIG
 
 typedef struct cudalog_seen_end {
     cudalog_end how;
-    uint32_t pid;  /* of a job's program, or of a process that a launcher tells of */
-    uint64_t turn; /* a launcher's number that is lower for those that went sooner, or 0 */
+    uint32_t pid;         /* of a job's program, or of a process that a launcher tells of */
+    uint64_t turn;        /* a launcher's number that is lower for those that went sooner, or 0 */
+    uint64_t launched_ns; /* of a tracked process: its last launch, or 0 */
 } cudalog_seen_end;
-CUDALOG_SHAPE(cudalog_seen_end, WITHIN(how, cudalog_end), FIELD(pid), FIELD(turn));
+CUDALOG_SHAPE(cudalog_seen_end, WITHIN(how, cudalog_end), FIELD(pid), FIELD(turn),
+              TIME(launched_ns, .key = "last_launch"));
 
 cudalog_end cudalog_end_from_wait_status(int wait_status);
 

@@ -8,6 +8,7 @@
 typedef struct cudalog_input_file {
     const char *name;
     size_t writers;
+    int64_t last_run;  /* see input/printed.h */
     bool labels_lines; /* as srun does: it has lines that begin with different numbers */
 } cudalog_input_file;
 
@@ -15,9 +16,11 @@ typedef struct cudalog_input_file {
  * container restarts, and one process may be several writers. */
 typedef struct cudalog_writer {
     struct cudalog_writer_key {
-        const char *host;               /* "" if it is not known, and then `pid` is 0 */
-        const char *label;              /* from the line's prefix */
-        const cudalog_input_file *file; /* NULL for one of our own logs */
+        const char *host;                    /* "" if it is not known, and then `pid` is 0 */
+        const char *label;                   /* from the line's prefix */
+        const cudalog_input_file *file;      /* NULL for one of our own logs */
+        const cudalog_attempt_name *attempt; /* where `cudalog run` heard it; else NULL */
+        int64_t run;                         /* in its file */
         int32_t pid;
         int32_t rank; /* either may be CUDALOG_UNKNOWN */
         int32_t local_rank;

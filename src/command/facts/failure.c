@@ -1,6 +1,7 @@
 #include "command/facts/failure.h"
 
 #include "command/facts/budget.h"
+#include "command/facts/printed.h"
 #include "command/facts/xid_kinds.h"
 #include "command/frames/owners.h"
 #include "library/base/hash.h"
@@ -116,6 +117,14 @@ static void advise(cudalog_failures *failures, cudalog_failure *failure,
     }
 }
 
+static void read_words(cudalog_failure *failure, const char *words) {
+    if (failure->key.severity == CUDALOG_SEVERITY_ERROR) {
+        cudalog_advise_on_words(words, &failure->sample);
+    }
+    failure->lost_peer |=
+        failure->key.source == CUDALOG_SOURCE_NCCL && cudalog_tells_of_lost_peer(words);
+}
+
 /* With `may_add` false, a new failure is still added if it has only words, and those are known. */
 static const cudalog_failure *find(cudalog_failures *failures, const cudalog_record *incident,
                                    bool may_add, uint32_t *wording) {
@@ -149,6 +158,9 @@ static const cudalog_failure *find(cudalog_failures *failures, const cudalog_rec
         advise(failures, failure, incident->tracked);
         failure->libraries = libraries_in_stack(incident);
         failure->sticky = cudalog_is_sticky(incident);
+        if (cudalog_is_from_library(failure)) {
+            read_words(failure, failure->sample.text);
+        }
     }
     return failure;
 }
@@ -214,7 +226,8 @@ const cudalog_failure *cudalog_keep_failure(cudalog_failures *failures,
 
 const cudalog_failure *cudalog_add_to_failure(cudalog_failures *failures,
                                               const cudalog_failure *failure,
-                                              const cudalog_site *site, const char *quoted_line) {
+                                              struct cudalog_failure_key more) {
+    const char *const quoted_line = more.quoted_line;
     cudalog_xid xid;
     const bool is_xid = quoted_line != NULL && cudalog_parse_xid(quoted_line, &xid);
     const bool is_grave = is_xid && cudalog_kind_of_xid(&xid).blame == CUDALOG_BLAME_HARDWARE;
@@ -224,7 +237,10 @@ const cudalog_failure *cudalog_add_to_failure(cudalog_failures *failures,
         return failure;
     }
     struct cudalog_failure_key key = failure->key;
-    key.site = key.site != NULL ? key.site : site;
+    key.site = key.site != NULL ? key.site : more.site;
+    if (key.printed == NULL && more.printed != NULL) {
+        key.printed = cudalog_map_string(&failures->parts, more.printed, SIZE_MAX);
+    }
     if (key.quoted_line == NULL && quoted_line != NULL) {
         key.quoted_line = keep_string(failures, quoted_line);
     }
@@ -233,6 +249,9 @@ const cudalog_failure *cudalog_add_to_failure(cudalog_failures *failures,
     if (fuller->sample.text == NULL) {
         *fuller = *failure;
         fuller->key = key;
+        if (more.printed != NULL) {
+            read_words(fuller, more.printed);
+        }
     }
     if (is_xid && failure->sample.code == 0) {
         const cudalog_xid_kind kind = cudalog_kind_of_xid(&xid);

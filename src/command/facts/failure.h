@@ -12,6 +12,7 @@ typedef struct cudalog_failure {
         const cudalog_site *site;
         const cudalog_clue *clues;
         const char *quoted_line; /* an assert or an Xid that was printed for it, or NULL */
+        const char *printed;     /* the words of the block that told of it, or NULL */
         cudalog_severity severity;
         cudalog_source source;
         uint64_t circumstances; /* a mask of cudalog_circumstance */
@@ -21,6 +22,7 @@ typedef struct cudalog_failure {
     cudalog_record sample;
     uint32_t libraries; /* a mask of those that the failed call came through */
     bool sticky;
+    bool lost_peer;               /* NCCL only tells that another rank has gone */
     const cudalog_kernel *kernel; /* for a fault in a core dump; else NULL */
     const char *dump_path;        /* and the dump that this is from */
 } cudalog_failure;
@@ -53,11 +55,11 @@ const cudalog_failure *cudalog_keep_fault(cudalog_failures *failures,
                                           const cudalog_dumped_fault *fault, uint64_t time_ns,
                                           const char *path);
 
-/* The same failure with that site and that line, where it has none. Either may be NULL. When memory
- * is short, it comes back as it is. */
+/* The same failure with the `site`, `quoted_line` and `printed` of `more`, where it has none. When
+ * memory is short, it comes back as it is. */
 const cudalog_failure *cudalog_add_to_failure(cudalog_failures *failures,
                                               const cudalog_failure *failure,
-                                              const cudalog_site *site, const char *quoted_line);
+                                              struct cudalog_failure_key more);
 
 /* The failure that stands for all that are so alike to this one. */
 const cudalog_failure *cudalog_blur(cudalog_failures *failures, const cudalog_failure *failure,

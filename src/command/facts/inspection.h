@@ -26,9 +26,10 @@ CUDALOG_SHAPE(cudalog_membership, FIELD(job), FIELD(launch), FIELD(attempt), FIE
 typedef enum cudalog_occasion_kind {
     CUDALOG_ON_REQUEST,
     CUDALOG_ON_STALL,
-    CUDALOG_ON_INTERRUPT
+    CUDALOG_ON_INTERRUPT,
+    CUDALOG_ON_STANDSTILL /* a *quiet look*, which is logged only if the job fails */
 } cudalog_occasion_kind;
-CUDALOG_WORDS(cudalog_occasion_name, "stall", "interrupt");
+CUDALOG_WORDS(cudalog_occasion_name, "stall", "interrupt", "standstill");
 
 typedef struct cudalog_occasion {
     cudalog_occasion_kind kind;

@@ -13,8 +13,12 @@ cudalog_shape_of *cudalog_shape_of_topic(cudalog_topic of) {
                                                [CUDALOG_OF_FRAMES] = cudalog_piece_shape,
                                                [CUDALOG_OF_LAUNCH] = cudalog_seen_launch_shape,
                                                [CUDALOG_OF_COLLECTIVE] = cudalog_collective_shape,
-                                               [CUDALOG_OF_TIME_OUT] = cudalog_watchdog_shape,
+                                               [CUDALOG_OF_PRINTED] = cudalog_printed_shape,
+                                               [CUDALOG_OF_UNFINISHED] = cudalog_watchdog_shape,
                                                [CUDALOG_OF_PROGRESS] = cudalog_watchdog_shape,
+                                               [CUDALOG_OF_COLLECTIVES_CALLER] =
+                                                   cudalog_watchdog_shape,
+                                               [CUDALOG_OF_LAST_WORDS] = cudalog_last_words_shape,
                                                [CUDALOG_OF_DUMP] = cudalog_dump_shape,
                                                [CUDALOG_OF_RUN] = cudalog_run_facts_shape};
     return SHAPES[of];

@@ -4,22 +4,8 @@
 #define CUDALOG_FACTS_OBSERVATION_H
 
 #include "command/facts/dump.h"
-#include "command/facts/end.h"
-#include "command/facts/inspection.h"
+#include "command/facts/printed.h"
 #include "command/facts/survey.h"
-
-/* What PyTorch's watchdog printed. A process gave up on a `sequence` number and `collective`, after
- * `seconds`. Or it had `enqueued` that many in a `group`, which is the one that `failed` or not. */
-typedef struct cudalog_watchdog {
-    uint32_t sequence;
-    uint32_t seconds;
-    const char *collective;
-    uint32_t group;
-    uint32_t enqueued;
-    bool failed;
-} cudalog_watchdog;
-CUDALOG_SHAPE(cudalog_watchdog, FIELD(collective), FIELD(enqueued), FIELD(failed), FIELD(group),
-              FIELD(seconds), FIELD(sequence));
 
 /* What only `cudalog run` knows, once its program has ended. A text here is a reason in the words
  * of whoever met it. Those that take time to find are blank unless they may matter. */
@@ -74,15 +60,17 @@ typedef enum cudalog_topic {
     CUDALOG_OF_LAUNCH,
     CUDALOG_OF_COLLECTIVE,
     CUDALOG_OF_RESUMED, /* a launch has finished since the last inspection */
-    CUDALOG_OF_TIME_OUT,
+    CUDALOG_OF_PRINTED, /* in a log. As a fact it is an end, a failure, or one of the next four */
+    CUDALOG_OF_UNFINISHED,
     CUDALOG_OF_PROGRESS,
-    CUDALOG_OF_EXCEPTION, /* after a CUDA error, it printed the traceback of something else */
-    CUDALOG_OF_DUMP,      /* these two are not of the process whose log has them */
+    CUDALOG_OF_COLLECTIVES_CALLER,
+    CUDALOG_OF_LAST_WORDS,
+    CUDALOG_OF_DUMP, /* these two are not of the process whose log has them */
     CUDALOG_OF_RUN
 } cudalog_topic;
 CUDALOG_WORDS(cudalog_topic_name, "end", "job_end", "work", "dumped_kernel", "machine",
-              "inspection", "thread", "frames", "launch", "collective", "resumed", "time_out",
-              "progress", "exception", "dump", "run");
+              "inspection", "thread", "frames", "launch", "collective", "resumed", "printed",
+              "unfinished", "progress", "collectives_caller", "last_words", "dump", "run");
 
 typedef struct cudalog_observation {
     cudalog_topic of;
@@ -96,7 +84,9 @@ typedef struct cudalog_observation {
         const cudalog_piece *piece;
         const cudalog_seen_launch *launch;
         const cudalog_collective *collective;
+        const cudalog_printed *printed;
         const cudalog_watchdog *watchdog;
+        const cudalog_last_words *last_words;
         const cudalog_dump *dump;
         const cudalog_run_facts *run;
     };

@@ -165,6 +165,10 @@ static void walk_process(gathering *self, size_t place, walk how) {
                 how.counts && fact->kind == CUDALOG_FACT_FAILURE ? fact->count : 0;
             continue;
         }
+        if (root->failure->lost_peer && self->causes->has_culprit) {
+            self->causes->lost_peers += how.counts ? fact->count : 0;
+            continue;
+        }
         self->causes->errors[place].any |= cudalog_is_error(self->job, process, root);
         if (fact->count == 0) {
             continue;
@@ -295,6 +299,16 @@ void cudalog_gather_causes(const cudalog_job *job, const cudalog_attempt *attemp
                            cudalog_sites *sites, cudalog_causes *out) {
     *out = (cudalog_causes){.errors = cudalog_must(calloc(attempt->count, sizeof(cudalog_errors)))};
     gathering self = {.job = job, .attempt = attempt, .sites = sites, .causes = out};
+    for (size_t i = 0; i < attempt->count; i++) {
+        const cudalog_process *const process = attempt->processes[i];
+        const cudalog_fate fate = cudalog_fate_of(process);
+        out->has_culprit |= (fate == CUDALOG_FATE_FAILED || fate == CUDALOG_FATE_GONE ||
+                             cudalog_had_fault(process)) &&
+                            process->launched == NULL && !process->start.without_cuda &&
+                            !cudalog_lost_peer(process) &&
+                            (process->last_words == NULL || !process->last_words->is_consequence) &&
+                            !cudalog_is_nameless_writer(process);
+    }
     walk_attempt(&self, (walk){add_process, true});
 
     out->list = (cudalog_gathered **)cudalog_map_list(&out->map);

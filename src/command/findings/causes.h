@@ -74,6 +74,8 @@ typedef struct cudalog_causes {
     cudalog_onset rival;              /* an error that may have come before that one */
     cudalog_errors *errors;           /* for each process of the attempt */
     uint64_t routine;
+    bool has_culprit;    /* some process failed otherwise than by losing a peer, */
+    uint64_t lost_peers; /* so that these are follow-ons */
 } cudalog_causes;
 
 void cudalog_gather_causes(const cudalog_job *job, const cudalog_attempt *attempt,

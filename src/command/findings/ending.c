@@ -4,7 +4,9 @@
 
 #include <signal.h>
 
-/* Python takes seconds to print an exception and shut down. */
+/* With no words to go by, a process that went this soon after an error did nothing more. */
+#define AT_ONCE CUDALOG_SECOND
+/* Python takes seconds to shut down. */
 #define LONGEST_DYING (10 * CUDALOG_SECOND)
 /* torchrun gives the other ranks 30 seconds before it kills them. */
 #define LONGEST_STOPPING (40 * CUDALOG_SECOND)
@@ -21,6 +23,7 @@ static overview overview_of(const cudalog_attempt *attempt) {
     overview found = {.last_end_ns = attempt->end.time_ns};
     for (size_t i = 0; i < attempt->count; i++) {
         const cudalog_process *const process = attempt->processes[i];
+        found.failed |= cudalog_is_nameless_writer(process) && cudalog_printed_own_death(process);
         if (!process->decides_end) {
             continue;
         }
@@ -52,20 +55,24 @@ static bool may_have_ended_it(const cudalog_process *process, const overview *wh
             process->end_ns + LONGEST_STOPPING >= whole->last_end_ns);
 }
 
-/* One that was stopped counts only if all were. */
+/* Of those that failed, the lowest go first, whatever their times. */
+static int innocence_of(const cudalog_process *process) {
+    const bool follows = process->last_words != NULL && process->last_words->is_consequence;
+    return cudalog_fate_of(process) == CUDALOG_FATE_STOPPED ? 3
+           : follows || cudalog_lost_peer(process)          ? 2
+                                                            : cudalog_is_nameless_writer(process);
+}
+
 static size_t place_of_first(const cudalog_attempt *attempt, const overview *whole) {
     size_t first = attempt->count;
+    int least = INT_MAX;
     for (size_t i = 0; i < attempt->count; i++) {
         const cudalog_process *const process = attempt->processes[i];
-        if (!may_have_ended_it(process, whole)) {
-            continue;
-        }
-        const cudalog_process *const best = attempt->processes[first < i ? first : i];
-        const bool stopped = cudalog_was_stopped(process->end);
-        if (best == process ||
-            (stopped == cudalog_was_stopped(best->end) ? cudalog_went_before(process, best)
-                                                       : !stopped)) {
+        const int innocence = may_have_ended_it(process, whole) ? innocence_of(process) : INT_MAX;
+        if (innocence < least || (innocence == least && first < i &&
+                                  cudalog_went_before(process, attempt->processes[first]))) {
             first = i;
+            least = innocence;
         }
     }
     return first;
@@ -80,18 +87,86 @@ bool cudalog_has_stray_error(const cudalog_attempt *attempt, const cudalog_cause
     return false;
 }
 
-/* A kill comes from outside. A printed error has no time, so it counts only if no other exception
- * was printed after it. */
-static bool died_of(const cudalog_process *process, const cudalog_fact *error) {
-    if (process->end.signal == SIGKILL || cudalog_was_stopped(process->end)) {
-        return false;
+/* Words that name no process, or none that we know, may be those of any. A kill comes from outside,
+ * and so has no words but those of a death. */
+static size_t place_of_speaker(const cudalog_attempt *attempt, size_t first, cudalog_end how) {
+    const cudalog_process *const ended = first < attempt->count ? attempt->processes[first] : NULL;
+    const bool was_killed = how.signal == SIGKILL || cudalog_was_stopped(how);
+    size_t found = attempt->count;
+    for (size_t i = 0; i < attempt->count; i++) {
+        const cudalog_process *const process = attempt->processes[i];
+        const cudalog_last_words *const words = process->last_words;
+        if (words == NULL || (was_killed && (i != first || !words->is_fatal))) {
+            continue;
+        }
+        if (i == first) {
+            return i;
+        }
+        const bool may_be_its = ended == NULL || process->rank == ended->rank ||
+                                (process->rank == CUDALOG_UNKNOWN && !cudalog_has_own_log(process));
+        if (may_be_its && !words->is_consequence &&
+            cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED &&
+            (found == attempt->count ||
+             process->last_words_line < attempt->processes[found]->last_words_line)) {
+            found = i;
+        }
     }
-    if (cudalog_is_logged(error->form)) {
-        return process->end_is_timed && process->end_ns <= error->time_ns + LONGEST_DYING;
+    return found;
+}
+
+/* The printed error may have yielded to a logged one, or follow from one. */
+static const cudalog_gathered *cause_of_words(const cudalog_causes *causes,
+                                              const cudalog_errors *own,
+                                              const cudalog_error_kind *kind) {
+    const cudalog_gathered *found = own->last;
+    if (found != NULL &&
+        (own->last_fact->form == CUDALOG_FORM_PRINTED || found->key.code == (int32_t)kind->code)) {
+        return found;
     }
-    const cudalog_fact *const exception = cudalog_last_observation(process, CUDALOG_OF_EXCEPTION);
-    return error->failure->key.site != NULL &&
-           (exception == NULL || exception->time_ns < error->time_ns);
+    for (size_t i = 0; i < causes->map.count; i++) {
+        const cudalog_gathered *const cause = causes->list[i];
+        if (cause->key.is_error && !cudalog_was_survived(cause) &&
+            cause->key.code == (int32_t)kind->code &&
+            cause->first.fact->failure->key.source == kind->source) {
+            found = cause;
+        }
+    }
+    return found;
+}
+
+/* A kill comes from outside. An allocator that was refused just once got its memory at the next
+ * try. */
+static bool did_nothing_more(const cudalog_process *process, const cudalog_errors *errors) {
+    const cudalog_fact *const error = errors->last_fact;
+    return process->end.signal != SIGKILL && !cudalog_was_stopped(process->end) &&
+           cudalog_is_logged(error->form) &&
+           (!cudalog_is_allocators(error->failure) || errors->last->retries != 0) &&
+           process->end_is_timed && process->end_ns <= error->time_ns + AT_ONCE &&
+           process->launched_ns <= error->time_ns;
+}
+
+/* Sets the speaker, and the cause unless a fault is that. */
+static void find_reason(const cudalog_attempt *attempt, const cudalog_causes *causes, size_t first,
+                        cudalog_ending *ending) {
+    const size_t speaker = place_of_speaker(attempt, first, ending->how);
+    const cudalog_errors *const errors = first < attempt->count ? &causes->errors[first] : NULL;
+    const cudalog_last_words *words = NULL;
+    if (speaker < attempt->count) {
+        ending->speaker = attempt->processes[speaker];
+        words = ending->speaker->last_words;
+    }
+    if (ending->cause != NULL) {
+        return;
+    }
+    if (words != NULL && words->error != NULL) {
+        const bool is_its_own =
+            errors != NULL && errors->last != NULL && causes->errors[speaker].last == NULL;
+        ending->cause =
+            cause_of_words(causes, is_its_own ? errors : &causes->errors[speaker], words->error);
+    } else if ((words == NULL || !words->is_fatal) && errors != NULL && errors->last != NULL &&
+               did_nothing_more(attempt->processes[first], errors)) {
+        ending->cause = errors->last;
+    }
 }
 
 /* The process's own sticky fault, or else an earlier one of another process that also failed. */
@@ -135,7 +210,11 @@ static bool is_without_error(const cudalog_attempt *attempt, const cudalog_cause
 }
 
 /* A scheduler's reason explains the kills that it made. It also cancels a job whose rank failed. */
-static bool is_schedulers(cudalog_end job, cudalog_end own) {
+static bool is_schedulers(cudalog_end job, const cudalog_process *process) {
+    const cudalog_end own = process->end;
+    if (cudalog_printed_own_death(process)) {
+        return false;
+    }
     const bool killed = own.signal == SIGKILL || !cudalog_tells_how(own);
     return cudalog_was_stopped(own) || (killed && job.reason > CUDALOG_REASON_CANCELLED &&
                                         job.reason != CUDALOG_REASON_HOST_MEMORY);
@@ -152,11 +231,12 @@ cudalog_ending cudalog_find_ending(const cudalog_attempt *attempt, const cudalog
         .failed = true, .how = job, .cause = find_fault(attempt, causes, first)};
     if (first == attempt->count) {
         ending.failed = cudalog_is_failed_end(job);
+        find_reason(attempt, causes, first, &ending);
         return ending.failed ? ending : (cudalog_ending){0};
     }
     const cudalog_process *const process = attempt->processes[first];
     ending.how = process->end;
-    if (is_schedulers(job, process->end)) {
+    if (is_schedulers(job, process)) {
         ending.how.reason = job.reason;
         return ending;
     }
@@ -169,14 +249,20 @@ cudalog_ending cudalog_find_ending(const cudalog_attempt *attempt, const cudalog
     if (job.reason == CUDALOG_REASON_HOST_MEMORY) {
         ending.how.reason = job.reason;
     }
+    if (cudalog_was_stopped(process->end)) { /* while it was dying */
+        ending.how = (cudalog_end){0};
+    }
+    if (cudalog_is_nameless_writer(process) && !process->ended) {
+        ending.how = cudalog_was_stopped(job) ? ending.how : job;
+        find_reason(attempt, causes, first, &ending);
+        return ending;
+    }
     ending.process = process;
     ending.unsure = whole.has_unknown_end;
-    const cudalog_errors *const errors = &causes->errors[first];
-    if (errors->fatal == NULL && ending.cause == NULL && errors->last != NULL &&
-        died_of(process, errors->last_fact)) {
-        ending.cause = errors->last;
-    }
-    ending.without_error = is_without_error(attempt, causes, process);
-    ending.timed_out = cudalog_last_observation(process, CUDALOG_OF_TIME_OUT) != NULL;
+    find_reason(attempt, causes, first, &ending);
+    ending.without_error = is_without_error(attempt, causes, process) &&
+                           !cudalog_lost_peer(process) &&
+                           (ending.speaker == NULL || ending.speaker->last_words->error == NULL);
+    ending.timed_out = cudalog_timed_out(process);
     return ending;
 }

@@ -18,6 +18,18 @@ cudalog_fate cudalog_fate_of(const cudalog_process *process);
 /* Whether the first is known to have ended before the second, or only its end is placed at all. */
 bool cudalog_went_before(const cudalog_process *one, const cudalog_process *other);
 
+/* Whether it printed its death, and a failure of its own as the reason. */
+static inline bool cudalog_printed_own_death(const cudalog_process *process) {
+    const cudalog_last_words *const words = process->last_words;
+    return words != NULL && words->is_fatal && !words->is_consequence;
+}
+
+/* Whether it only gave up waiting for others in a collective. */
+bool cudalog_timed_out(const cudalog_process *process);
+
+/* Whether all that it says of its failure is that another process has gone. */
+bool cudalog_lost_peer(const cudalog_process *process);
+
 /* Whether it had a sticky one. */
 bool cudalog_had_fault(const cudalog_process *process);
 

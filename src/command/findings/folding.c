@@ -3,13 +3,11 @@
 #include "command/common/array.h"
 #include "command/common/terminal.h"
 #include "command/findings/fates.h"
-#include "library/base/buffer.h"
 #include "library/base/scan.h"
-#include "library/incident/codes.h"
 #include "library/incident/roots.h"
-#include "library/os/clock.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How long a library may take to give up after one of its own calls has failed. */
 #define LONGEST_DELAY CUDALOG_SECOND
@@ -73,7 +71,11 @@ static const cudalog_fact *root_by_its_code(folding *self, const cudalog_fact *f
     incident.tid = fact->assembled ? fact->tid : 0;
     incident.time_ns = fact->time_ns;
     cudalog_roots_link(&self->linker, &incident);
-    return fact->assembled && incident.root != 0 ? &facts[incident.root - 1] : NULL;
+    const cudalog_fact *const root =
+        fact->assembled && incident.root != 0 ? &facts[incident.root - 1] : NULL;
+    const bool may_be_anothers = root != NULL && cudalog_is_nameless_writer(self->process) &&
+                                 root->failure->key.site == fact->failure->key.site;
+    return may_be_anothers ? NULL : root;
 }
 
 /* The tries of one request have different native stacks, under one line of Python. */

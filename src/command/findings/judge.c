@@ -28,6 +28,7 @@ static void name_attempt(const cudalog_subject *subject, cudalog_told_run *run) 
 static cudalog_finding_rule *const RULES[] = {
     name_attempt,
     cudalog_say_ending,
+    cudalog_list_other_exceptions,
     cudalog_find_time_outs,
     cudalog_judge_inspection,
     cudalog_find_first,
@@ -52,6 +53,7 @@ static void count_causes(const cudalog_causes *causes, cudalog_result *result) {
         result->sticky |= failure->sticky;
     }
     result->routine += causes->routine;
+    result->follow_ons += causes->lost_peers;
 }
 
 static void judge_attempt(cudalog_subject subject, cudalog_result *result) {
@@ -125,7 +127,10 @@ static void judge_processes(const cudalog_job *job, cudalog_result *result) {
             const cudalog_process *const process = attempt->processes[i];
             const signs found = signs_of(process);
             result->processes += !process->is_copy;
-            result->cuda_processes += !process->is_copy && !process->start.without_cuda;
+            result->cuda_processes += !process->is_copy && !process->start.without_cuda &&
+                                      process->writer->key.attempt == NULL;
+            result->writers_unknown |= !process->is_copy && cudalog_is_nameless_writer(process) &&
+                                       job->processes.logged_count == 0;
             result->records_not_logged += found.not_logged;
             result->no_gpu |= found.gpus_hidden;
             any_got_gpu |=

@@ -1,5 +1,14 @@
 /* The rules that list an attempt's causes, and say which came first and what ended it. */
+#include "command/common/text.h"
 #include "command/findings/rules.h"
+#include "library/incident/codes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_OTHER_EXCEPTIONS = 3
+};
 
 static cudalog_moment *describe_onset(const cudalog_subject *subject, const cudalog_onset *onset) {
     subject->allowance->was_short |= onset->moment.scope == NULL;
@@ -19,6 +28,7 @@ static void describe_failure(cudalog_cause *cause, const cudalog_fact *fact) {
     cause->blame = sample->blame;
     cause->sticky = fact->failure->sticky;
     cause->kernel = fact->failure->kernel;
+    cause->words = cudalog_or_empty(fact->failure->key.printed);
     const char *const quoted = fact->failure->key.quoted_line;
     cudalog_xid xid;
     if (quoted != NULL && cudalog_parse_xid(quoted, &xid)) {
@@ -28,11 +38,51 @@ static void describe_failure(cudalog_cause *cause, const cudalog_fact *fact) {
     }
 }
 
+/* An allocator's own figures. A process's context and libraries take up to a few GiB beside them.
+ */
+static void judge_figures(cudalog_cause *cause) {
+    const cudalog_memory_figures bytes = cudalog_read_memory_figures(cause->words);
+    if (bytes.requested < 0 || bytes.total < 0) {
+        return;
+    }
+    const int64_t own =
+        bytes.of_process >= 0 ? bytes.of_process : bytes.in_use + bytes.cached + (INT64_C(3) << 30);
+    const int64_t others = bytes.total - bytes.free - own;
+    if (bytes.requested > bytes.total) {
+        cause->memory.verdict = CUDALOG_VERDICT_TOO_LARGE;
+        cause->hint = "This one request is larger than the whole GPU. Check the shapes at this "
+                      "line, or work in parts.";
+    } else if (bytes.cached > bytes.requested && bytes.cached > bytes.total / 10) {
+        cause->memory.verdict = CUDALOG_VERDICT_FRAGMENTATION;
+        cause->hint = cudalog_sprint(
+            "The allocator's cache is fragmented: it holds %s that no tensor uses, but in no one "
+            "piece. Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+            cudalog_name_bytes(bytes.cached));
+    } else if (bytes.free >= 0 && bytes.cached >= 0 && others > bytes.total / 10 &&
+               others + bytes.free > bytes.requested) {
+        cause->memory.verdict = CUDALOG_VERDICT_OTHERS;
+        cause->hint =
+            cudalog_sprint("About %s of the GPU is held outside this process. Check with "
+                           "nvidia-smi what holds it, and that each rank selects its own GPU.",
+                           cudalog_name_bytes(others));
+    } else if (bytes.in_use > bytes.total / 2) {
+        cause->hint = cudalog_sprint("This process's own tensors hold %s. Lower the batch size, or "
+                                     "keep fewer of them alive.",
+                                     cudalog_name_bytes(bytes.in_use));
+    }
+}
+
 static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudalog_gathered *tally,
                                      bool printed) {
     cudalog_sites *const sites = printed ? subject->sites : NULL;
     cudalog_cause *const cause = CUDALOG_NEW(cudalog_cause);
     describe_failure(cause, tally->first.fact);
+    const cudalog_process *const speaker = subject->ending->speaker;
+    if (tally == subject->ending->cause && speaker != NULL && speaker->last_words->error != NULL &&
+        cause->words[0] == '\0') {
+        const cudalog_last_words *const last = speaker->last_words;
+        cause->words = last->raised_from[0] != '\0' ? last->raised_from : last->words;
+    }
     cause->severity = tally->key.is_error ? CUDALOG_SEVERITY_ERROR : CUDALOG_SEVERITY_WARNING;
     cause->noticed_by_several_calls = tally->several_calls;
     cause->survived = cudalog_was_survived(tally);
@@ -52,6 +102,9 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
     cause->where = cudalog_describe_site(sites, tally->first.fact->failure->key.site);
     cudalog_add_clues(subject, &tally->first, sites, cause);
     cudalog_diagnose_cause(&tally->first, sites, cause);
+    if (cause->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY) {
+        judge_figures(cause);
+    }
     return cause;
 }
 
@@ -91,6 +144,48 @@ void cudalog_find_first(const cudalog_subject *subject, cudalog_told_run *run) {
                                                            : !cudalog_was_survived(gravest);
 }
 
+static cudalog_exception *describe_words(const cudalog_subject *subject,
+                                         const cudalog_process *process,
+                                         const cudalog_last_words *words, uint64_t line) {
+    cudalog_exception *const told = CUDALOG_NEW(cudalog_exception);
+    told->words = words->words;
+    told->raised_from = words->raised_from;
+    told->where = cudalog_describe_stacks(subject->sites, words->caller);
+    told->is_cuda_error = words->error != NULL;
+    told->ran_on = words->ran_on;
+    told->first = *cudalog_moment_at(process, line);
+    return told;
+}
+
+static bool is_listed(const cudalog_told_run *run, const char *words) {
+    bool listed = run->ending != NULL && run->ending->exception != NULL &&
+                  strcmp(run->ending->exception->words, words) == 0;
+    CUDALOG_EACH(other, run->other_exceptions) {
+        listed |= strcmp(other->words, words) == 0;
+    }
+    return listed;
+}
+
+/* Those that are CUDA's are among the causes. */
+void cudalog_list_other_exceptions(const cudalog_subject *subject, cudalog_told_run *run) {
+    for (size_t i = 0; i < subject->attempt->count; i++) {
+        const cudalog_process *const process = subject->attempt->processes[i];
+        for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
+             fact++) {
+            const cudalog_last_words *const words = cudalog_observes(fact, CUDALOG_OF_LAST_WORDS)
+                                                        ? fact->observation->last_words
+                                                        : NULL;
+            if (words != NULL && words->error == NULL &&
+                !(words->is_consequence && subject->ending->failed) &&
+                run->other_exceptions.count < MOST_OTHER_EXCEPTIONS &&
+                !is_listed(run, words->words)) {
+                *CUDALOG_PUSH(run->other_exceptions) =
+                    describe_words(subject, process, words, fact->time_ns);
+            }
+        }
+    }
+}
+
 /* A rank that timed out is not named as the one that ended it, which would blame a victim. */
 void cudalog_say_ending(const cudalog_subject *subject, cudalog_told_run *run) {
     const cudalog_ending *const ending = subject->ending;
@@ -113,6 +208,10 @@ void cudalog_say_ending(const cudalog_subject *subject, cudalog_told_run *run) {
     }
     if (ending->cause != NULL) {
         said->cause = (int64_t)cudalog_index_of(subject->causes, ending->cause);
+    }
+    if (ending->speaker != NULL) {
+        said->exception = describe_words(subject, ending->speaker, ending->speaker->last_words,
+                                         ending->speaker->last_words_line);
     }
     run->ending = said;
 }

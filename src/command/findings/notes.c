@@ -1,6 +1,7 @@
 #include "command/findings/notes.h"
 
 #include "command/findings/machine/checkup.h"
+#include "library/incident/codes.h"
 
 #include <signal.h>
 
@@ -24,10 +25,21 @@ bool cudalog_run_passes(const cudalog_run_facts *run, const cudalog_result *resu
     return !has_gap && !cudalog_has_primary_errors(result) && !result->no_gpu;
 }
 
+/* An allocator that was refused is no news of a job that succeeded. */
+static bool has_excuse_to_tell(const cudalog_run_facts *run, const cudalog_result *result) {
+    bool tells = result->excused && cudalog_is_failed_end(run->end);
+    CUDALOG_EACH(attempt, result->runs) {
+        CUDALOG_EACH(cause, attempt->causes) {
+            tells |= cause->excused && cause->code != CUDALOG_CUDA_ERROR_OUT_OF_MEMORY;
+        }
+    }
+    return tells;
+}
+
 /* With no CUDA error, a lone process that exits with a status is no news, since it has printed its
  * own error. Nor is one that someone asked to stop. */
 bool cudalog_has_news(const cudalog_run_facts *run, const cudalog_result *result) {
-    if (result->errors + result->library_warnings != 0 || result->excused) {
+    if (result->errors + result->library_warnings != 0 || has_excuse_to_tell(run, result)) {
         return true;
     }
     if (!cudalog_is_failed_end(run->end) || result->runs.count == 0) {

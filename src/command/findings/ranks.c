@@ -2,18 +2,13 @@
 #include "command/findings/fates.h"
 #include "command/findings/rules.h"
 
-#include <string.h>
-
-enum {
-    MOST_GROUPS = 100
-};
-
 /* What became of one rank, or of one process that has none. */
 typedef struct {
     size_t end; /* of its processes in the attempt */
     int32_t rank;
     bool reports_errors;
     bool has_error;
+    bool lost_peer;
     cudalog_fate fate;
     const cudalog_process *failed; /* the first that failed, if it had no CUDA error */
 } outcome;
@@ -56,10 +51,14 @@ static bool next_outcome(const cudalog_subject *subject, outcome *found, family 
             process->decides_end ? cudalog_fate_of(process) : CUDALOG_FATE_UNTOLD;
         found->reports_errors |= process->reports_errors;
         found->has_error |= subject->causes->errors[i].any;
+        found->lost_peer |= subject->causes->has_culprit && cudalog_lost_peer(process);
         found->fate = fate > found->fate ? fate : found->fate;
-        found->failed = ended_first(found->failed, fate == CUDALOG_FATE_FAILED ? process : NULL);
+        found->failed = ended_first(
+            found->failed,
+            fate == CUDALOG_FATE_FAILED && !cudalog_is_nameless_writer(process) ? process : NULL);
     }
-    found->failed = found->has_error || kin->error_within ? NULL : found->failed;
+    found->failed =
+        found->has_error || found->lost_peer || kin->error_within ? NULL : found->failed;
     return true;
 }
 
@@ -79,6 +78,7 @@ void cudalog_judge_ranks(const cudalog_subject *subject, cudalog_told_run *run) 
         add_rank_if(&run->failed_ranks, found.rank, found.has_error);
         add_rank_if(&run->failed_without_cuda_error, found.rank, found.failed != NULL);
         add_rank_if(&run->ended_unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
+        add_rank_if(&run->lost_peer_ranks, found.rank, found.lost_peer);
         add_rank_if(&run->gone_ranks, found.rank, found.fate == CUDALOG_FATE_GONE);
         add_rank_if(&run->stopped_ranks, found.rank, found.fate == CUDALOG_FATE_STOPPED);
         add_rank_if(&run->healthy_ranks, found.rank,
@@ -91,7 +91,8 @@ void cudalog_judge_ranks(const cudalog_subject *subject, cudalog_told_run *run) 
     run->first_without_cuda_error = first != NULL ? cudalog_describe_going(first) : NULL;
     run->no_failure = first == NULL && !subject->ending->failed && run->waiting.items == NULL &&
                       run->unranked_ended_unknown + subject->causes->map.count +
-                              run->ended_unknown.count + run->failed_ranks.count ==
+                              run->other_exceptions.count + run->ended_unknown.count +
+                              run->failed_ranks.count ==
                           0;
 }
 
@@ -124,66 +125,5 @@ void cudalog_find_missing_ranks(const cudalog_subject *subject, cudalog_told_run
         }
         subject->allowance->missing_ranks--;
         cudalog_add_rank(&run->missing_ranks, rank);
-    }
-}
-
-/* Its first progress in that group, or with NULL in one that failed. NULL if it has none. */
-static const cudalog_watchdog *find_progress(const cudalog_process *process,
-                                             const cudalog_watchdog *like) {
-    for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
-         fact++) {
-        if (cudalog_observes(fact, CUDALOG_OF_PROGRESS) &&
-            (like != NULL ? fact->observation->watchdog->group == like->group
-                          : fact->observation->watchdog->failed)) {
-            return fact->observation->watchdog;
-        }
-    }
-    return NULL;
-}
-
-/* `time_out` is NULL for a rank that is behind. */
-static void join_group(cudalog_waiting_list *groups, int32_t rank, uint32_t sequence,
-                       const cudalog_watchdog *time_out) {
-    const char *const collective = time_out != NULL ? time_out->collective : "";
-    CUDALOG_EACH(group, *groups) {
-        if (group->sequence == sequence && strcmp(group->collective, collective) == 0) {
-            cudalog_add_rank(&group->ranks, rank);
-            return;
-        }
-    }
-    if (groups->count < MOST_GROUPS) {
-        cudalog_waiting *const group = CUDALOG_ADD(cudalog_waiting, *groups);
-        group->timed_out = time_out != NULL;
-        group->behind = time_out == NULL;
-        group->collective = collective;
-        group->sequence = sequence;
-        group->seconds = time_out != NULL ? (int64_t)time_out->seconds : CUDALOG_UNKNOWN;
-        cudalog_add_rank(&group->ranks, rank);
-    }
-}
-
-/* The ranks that gave up on a collective, and those that they were waiting for. Each process group
- * counts its own collectives. So a rank is behind only by its count in the group that timed out,
- * and only if there is just one such. */
-void cudalog_find_time_outs(const cudalog_subject *subject, cudalog_told_run *run) {
-    const cudalog_attempt *const attempt = subject->attempt;
-    const cudalog_watchdog *failed = NULL;
-    for (size_t i = 0; i < attempt->count; i++) {
-        const cudalog_process *const process = attempt->processes[i];
-        const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_TIME_OUT);
-        if (seen != NULL) {
-            join_group(&run->waiting, process->rank, seen->observation->watchdog->sequence,
-                       seen->observation->watchdog);
-            failed = failed != NULL ? failed : find_progress(process, NULL);
-        }
-    }
-    const bool has_one_group = run->waiting.count == 1 && failed != NULL;
-    for (size_t i = 0; has_one_group && i < attempt->count; i++) {
-        const cudalog_process *const process = attempt->processes[i];
-        const cudalog_watchdog *const progress = find_progress(process, failed);
-        if (progress != NULL && progress->enqueued < run->waiting.items[0]->sequence &&
-            cudalog_last_observation(process, CUDALOG_OF_TIME_OUT) == NULL) {
-            join_group(&run->waiting, process->rank, progress->enqueued, NULL);
-        }
     }
 }

@@ -23,6 +23,18 @@ typedef struct cudalog_moment {
 CUDALOG_SHAPE(cudalog_moment, FIELD(rank), FIELD(host), FIELD(pid), FIELD(file), FIELD(prefix),
               FIELD(local_rank), FIELD(time), FIELD(line), FIELD(scope));
 
+/* What a job printed of a failure, in its own words. */
+typedef struct cudalog_exception {
+    const char *words;
+    const char *raised_from;
+    cudalog_where where;
+    bool is_cuda_error;
+    bool ran_on;
+    cudalog_moment first;
+} cudalog_exception;
+CUDALOG_SHAPE(cudalog_exception, FIELD(words), FIELD(raised_from), WITHIN(where, cudalog_where),
+              FIELD(is_cuda_error), FIELD(ran_on), INNER(first, cudalog_moment));
+
 /* The end of a process, or of the whole job. */
 typedef struct cudalog_going {
     cudalog_moment at;
@@ -33,10 +45,11 @@ typedef struct cudalog_going {
     bool no_cuda_error;
     const cudalog_moment *victim;
     int64_t cause; /* its index */
+    const cudalog_exception *exception;
 } cudalog_going;
 CUDALOG_SHAPE(cudalog_going, WITHIN(at, cudalog_moment), WITHIN(how, cudalog_end), FIELD(whole_job),
               FIELD(stopped), FIELD(unsure), FIELD(no_cuda_error), OBJECT(victim, cudalog_moment),
-              FIELD(cause));
+              FIELD(cause), OBJECT(exception, cudalog_exception));
 
 typedef struct cudalog_told_launch {
     cudalog_where where;
@@ -122,11 +135,12 @@ typedef struct cudalog_shortage {
     double seconds_later;
     bool process_had_gone;
     bool mostly_free;
+    cudalog_memory_verdict verdict;
 } cudalog_shortage;
 CUDALOG_SHAPE(cudalog_shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(device),
               LIST(holders, cudalog_holding), LIST(gpus, cudalog_told_gpu),
               OBJECT(host, cudalog_host_memory), FIELD(seconds_later), FIELD(process_had_gone),
-              FIELD(mostly_free));
+              FIELD(mostly_free), WORD(verdict, cudalog_verdict_name));
 
 typedef struct cudalog_told_allocation {
     uint64_t bytes;
@@ -154,11 +168,6 @@ CUDALOG_SHAPE(cudalog_told_xid, FIELD(said.number, .key = "number"),
               FIELD(said.access, .key = "access"), FIELD(gpu), FIELD(null), FIELD(host_mapping),
               LIST(allocations, cudalog_told_allocation));
 
-/* "" for the driver. */
-static inline const char *cudalog_library_word(unsigned source) {
-    return source > CUDALOG_SOURCE_DRIVER ? cudalog_names_of_source(source)->name : "";
-}
-
 typedef struct cudalog_cause {
     const char *text;
     cudalog_severity severity;
@@ -168,6 +177,7 @@ typedef struct cudalog_cause {
     const char *code_name;
     const char *api;
     const char *cause;
+    const char *words; /* that the job printed */
     const char *hint;
     cudalog_blame blame;
     bool sticky;
@@ -202,7 +212,7 @@ typedef struct cudalog_cause {
 } cudalog_cause;
 CUDALOG_SHAPE(cudalog_cause, FIELD(text), WORD(severity, cudalog_severity_name),
               WORD(role, cudalog_role_name), WORD(source, cudalog_library_word), FIELD(code),
-              FIELD(code_name), FIELD(api), FIELD(cause), FIELD(hint),
+              FIELD(code_name), FIELD(api), FIELD(cause), FIELD(words), FIELD(hint),
               WORD(blame, cudalog_blame_name), FIELD(sticky), OBJECT(xid, cudalog_told_xid),
               OBJECT(assertion, cudalog_assertion), OBJECT(kernel, cudalog_kernel),
               FIELD(noticed_by_several_calls), FIELD(survived, IF(has_outcome)),
@@ -265,6 +275,7 @@ typedef struct cudalog_waiting {
     bool behind;
     const char *collective;
     int64_t sequence;
+    int64_t elements;
     int64_t seconds;
 
     cudalog_wait waits_for;
@@ -284,7 +295,7 @@ typedef struct cudalog_waiting {
     uint64_t others_left_out;
 } cudalog_waiting;
 CUDALOG_SHAPE(cudalog_waiting, VALUES(ranks, .always = true), FIELD(timed_out), FIELD(behind),
-              FIELD(collective), FIELD(sequence), FIELD(seconds),
+              FIELD(collective), FIELD(sequence), FIELD(elements), FIELD(seconds),
               WORD(waits_for, cudalog_wait_name), WORD(role, cudalog_relation_name),
               WORD(meanwhile, cudalog_relation_name), INNER(first, cudalog_moment),
               WITHIN(traits, cudalog_thread_traits), FIELD(unknown_python),
@@ -334,7 +345,9 @@ typedef struct cudalog_told_run {
     cudalog_membership of;
     uint64_t processes;
     const cudalog_going *ending;
+    CUDALOG_LIST_OF(cudalog_exception *) other_exceptions;
     cudalog_waiting_list waiting;
+    const char *hint; /* on those */
     const cudalog_inspection *inspection;
     const cudalog_moment *first;
     int64_t first_cause;
@@ -347,6 +360,7 @@ typedef struct cudalog_told_run {
     cudalog_numbers healthy_ranks;
     cudalog_numbers failed_without_cuda_error;
     cudalog_numbers ended_unknown;
+    cudalog_numbers lost_peer_ranks;
     cudalog_numbers gone_ranks;
     cudalog_numbers stopped_ranks;
     cudalog_numbers missing_ranks;
@@ -358,18 +372,20 @@ typedef struct cudalog_told_run {
     cudalog_host_troubles gpu_errors;
 } cudalog_told_run;
 CUDALOG_SHAPE(cudalog_told_run, WITHIN(of, cudalog_membership), ALWAYS(processes),
-              OBJECT(ending, cudalog_going), LIST(waiting, cudalog_waiting),
-              OBJECT(inspection, cudalog_inspection), OBJECT(first, cudalog_moment),
-              FIELD(first_cause), OBJECT(too_close_to_order, cudalog_moment),
-              FIELD(times_are_incomplete), OBJECT(decisive, cudalog_moment),
-              FIELD(cause_may_have_ended_it), LIST(causes, cudalog_cause, .always = true),
-              VALUES(failed_ranks, .always = true), VALUES(healthy_ranks, .always = true),
+              OBJECT(ending, cudalog_going), LIST(other_exceptions, cudalog_exception),
+              LIST(waiting, cudalog_waiting), FIELD(hint), OBJECT(inspection, cudalog_inspection),
+              OBJECT(first, cudalog_moment), FIELD(first_cause),
+              OBJECT(too_close_to_order, cudalog_moment), FIELD(times_are_incomplete),
+              OBJECT(decisive, cudalog_moment), FIELD(cause_may_have_ended_it),
+              LIST(causes, cudalog_cause, .always = true), VALUES(failed_ranks, .always = true),
+              VALUES(healthy_ranks, .always = true),
               VALUES(failed_without_cuda_error, .always = true),
-              VALUES(ended_unknown, .always = true), VALUES(gone_ranks, .always = true),
-              VALUES(stopped_ranks, .always = true), VALUES(missing_ranks, .always = true),
-              ALWAYS(unranked_failed_without_cuda_error), ALWAYS(unranked_ended_unknown),
-              OBJECT(first_without_cuda_error, cudalog_going), FIELD(no_failure),
-              LIST(unfinished, cudalog_unfinished), LIST(gpu_errors, cudalog_host_trouble));
+              VALUES(ended_unknown, .always = true), VALUES(lost_peer_ranks),
+              VALUES(gone_ranks, .always = true), VALUES(stopped_ranks, .always = true),
+              VALUES(missing_ranks, .always = true), ALWAYS(unranked_failed_without_cuda_error),
+              ALWAYS(unranked_ended_unknown), OBJECT(first_without_cuda_error, cudalog_going),
+              FIELD(no_failure), LIST(unfinished, cudalog_unfinished),
+              LIST(gpu_errors, cudalog_host_trouble));
 
 typedef struct cudalog_result {
     uint32_t v;
@@ -389,6 +405,7 @@ typedef struct cudalog_result {
     bool sticky;
     bool no_gpu;
     bool only_inspected;
+    bool writers_unknown;
     cudalog_host_troubles suspect_hosts;
     uint64_t records_not_logged;
     uint64_t records_not_compared;
@@ -401,7 +418,7 @@ CUDALOG_SHAPE(cudalog_result, ALWAYS(v), LIST(runs, cudalog_told_run, .always = 
               VALUES(notes), ALWAYS(errors), ALWAYS(warnings), ALWAYS(library_errors),
               ALWAYS(library_warnings), ALWAYS(kernel_faults), ALWAYS(follow_ons), ALWAYS(routine),
               ALWAYS(processes), ALWAYS(cuda_processes), FIELD(at_least), FIELD(excused),
-              FIELD(sticky), FIELD(no_gpu), FIELD(only_inspected),
+              FIELD(sticky), FIELD(no_gpu), FIELD(only_inspected), FIELD(writers_unknown),
               LIST(suspect_hosts, cudalog_host_trouble, .always = true), ALWAYS(records_not_logged),
               ALWAYS(records_not_compared), ALWAYS(records_beyond_limits), FIELD(merged),
               ALWAYS(truncated), WITHIN(lines, cudalog_line_counts));

@@ -25,10 +25,14 @@ typedef struct cudalog_subject {
 typedef void cudalog_finding_rule(const cudalog_subject *subject, cudalog_told_run *run);
 
 /* listing.c */
-cudalog_finding_rule cudalog_say_ending, cudalog_find_first, cudalog_list_causes;
+cudalog_finding_rule cudalog_say_ending, cudalog_list_other_exceptions, cudalog_find_first,
+    cudalog_list_causes;
 
 /* ranks.c */
-cudalog_finding_rule cudalog_judge_ranks, cudalog_find_missing_ranks, cudalog_find_time_outs;
+cudalog_finding_rule cudalog_judge_ranks, cudalog_find_missing_ranks;
+
+/* time_outs.c */
+cudalog_finding_rule cudalog_find_time_outs;
 
 /* live/inspection.c */
 cudalog_finding_rule cudalog_judge_inspection;

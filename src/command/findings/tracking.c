@@ -20,7 +20,7 @@ static void add_launch(const cudalog_clue *clue, cudalog_sites *sites, cudalog_s
         launch->kernel = cudalog_keep(name);
         cudalog_demangle(clue->words, name);
         launch->full_name = cudalog_keep(name);
-        launch->has_shape = true;
+        launch->has_shape = clue->grid_dim[0] != 0;
         memcpy(launch->grid_dim, clue->grid_dim, sizeof launch->grid_dim);
         memcpy(launch->block_dim, clue->block_dim, sizeof launch->block_dim);
     }
@@ -166,14 +166,26 @@ void cudalog_work_groups_free(cudalog_work_groups *groups) {
     cudalog_map_free(&groups->launches);
 }
 
-/* After a fault nothing finishes, and its cause already says what was running. */
+#define A_WHILE (3 * CUDALOG_SECOND)
+
+/* The work of a process that was stopped is innocent, unless it had stood still for a while. */
+static bool may_matter(const cudalog_process *process, const cudalog_fact *seen) {
+    const cudalog_seen_work *const work = seen->observation->work;
+    const bool has_stood =
+        work->launch_count != 0 && work->launches[0].time_ns + A_WHILE <= seen->time_ns;
+    return has_stood ||
+           (cudalog_fate_of(process) != CUDALOG_FATE_STOPPED && !cudalog_lost_peer(process));
+}
+
+/* After a fault nothing finishes, and its cause already says what was running. So does an
+ * inspection. */
 void cudalog_find_unfinished(const cudalog_subject *subject, cudalog_told_run *run) {
     cudalog_work_groups groups = {.subject = subject, .list = &run->unfinished};
-    for (size_t i = 0; i < subject->attempt->count; i++) {
+    for (size_t i = 0; run->inspection == NULL && i < subject->attempt->count; i++) {
         const cudalog_process *const process = subject->attempt->processes[i];
         const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_WORK);
         if (seen != NULL && cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED &&
-            !cudalog_had_fault(process)) {
+            !cudalog_had_fault(process) && may_matter(process, seen)) {
             cudalog_group_work(&groups, process, seen->time_ns, seen->observation->work);
         }
     }

@@ -1,5 +1,6 @@
 #include "command/input/dumps.h"
 #include "command/input/parts.h"
+#include "command/input/prefix.h"
 #include "library/incident/line.h"
 
 #include <string.h>
@@ -8,18 +9,26 @@ enum {
     LONGEST_JOB = 255
 };
 
+static const cudalog_attempt_name *keep_attempt(cudalog_facts *facts, cudalog_attempt_name name) {
+    name.job = cudalog_map_string(&facts->names, name.job, LONGEST_JOB);
+    return cudalog_map_bytes(&facts->names, &name, sizeof name);
+}
+
 static cudalog_writer *writer_of(cudalog_appender *self, const cudalog_entry *entry) {
     const cudalog_speaker *const speaker = &entry->speaker;
-    const struct cudalog_writer_key key = {.host = entry->host,
-                                           .label = speaker->label,
-                                           .file =
-                                               cudalog_is_logged(entry->form) ? NULL : self->file,
-                                           .pid = entry->record.pid,
-                                           .rank = speaker->rank,
-                                           .local_rank = speaker->local_rank,
-                                           .prefix_is_weak = speaker->is_weak};
+    const struct cudalog_writer_key key = {
+        .host = entry->host,
+        .label = speaker->label,
+        .file = cudalog_is_logged(entry->form) ? NULL : self->file,
+        .attempt = entry->is_stray ? keep_attempt(self->facts, entry->attempt) : NULL,
+        .run = entry->run,
+        .pid = entry->record.pid,
+        .rank = speaker->rank,
+        .local_rank = speaker->local_rank,
+        .prefix_is_weak = speaker->is_weak};
     const struct cudalog_writer_key *const last = self->writer != NULL ? &self->writer->key : NULL;
     if (last == NULL || last->pid != key.pid || last->rank != key.rank || last->file != key.file ||
+        last->attempt != key.attempt || last->run != key.run ||
         last->local_rank != key.local_rank || last->prefix_is_weak != key.prefix_is_weak ||
         strcmp(last->host, key.host) != 0 || strcmp(last->label, key.label) != 0) {
         self->writer = cudalog_find_writer(self->facts, key);
@@ -31,7 +40,7 @@ static cudalog_writer *writer_of(cudalog_appender *self, const cudalog_entry *en
 static const cudalog_attempt_name *attempt_of(cudalog_facts *facts, const cudalog_writer *writer,
                                               const cudalog_entry *entry) {
     const cudalog_attempt_name *const last = writer->attempt;
-    cudalog_attempt_name name = entry->attempt;
+    const cudalog_attempt_name name = entry->attempt;
     if (entry->kind != CUDALOG_FACT_START && entry->form != CUDALOG_FORM_TEXT) {
         return NULL;
     }
@@ -39,8 +48,7 @@ static const cudalog_attempt_name *attempt_of(cudalog_facts *facts, const cudalo
         strcmp(last->job, name.job) == 0) {
         return last;
     }
-    name.job = cudalog_map_string(&facts->names, name.job, LONGEST_JOB);
-    return cudalog_map_bytes(&facts->names, &name, sizeof name);
+    return keep_attempt(facts, name);
 }
 
 /* Sets what only the order of a file shows, since sorting will lose it. */
@@ -97,9 +105,13 @@ static void set_failure(const cudalog_appender *self, cudalog_fact *fact, cudalo
         incident->call_site_depth--; /* its offset may have lost digits */
     }
     cudalog_set_incident(self->facts, fact, incident);
-    if (entry->quoted_line != NULL) {
-        fact->failure =
-            cudalog_add_to_failure(&self->facts->failures, fact->failure, NULL, entry->quoted_line);
+    if (entry->printed != NULL) {
+        const cudalog_printed_error *const error = entry->printed;
+        fact->failure = cudalog_add_to_failure(
+            &self->facts->failures, fact->failure,
+            (struct cudalog_failure_key){
+                .quoted_line = error->quoted_line[0] != '\0' ? error->quoted_line : NULL,
+                .printed = error->words[0] != '\0' ? error->words : NULL});
     }
     fact->assembled = entry->form == CUDALOG_FORM_PRINTED;
     const uint64_t distance = incident->sequence - incident->root;
@@ -199,7 +211,10 @@ void cudalog_append_entry(cudalog_appender *self, cudalog_entry *entry) {
         break;
     case CUDALOG_FACT_OBSERVATION:
         fact->observation = keep_observation(facts, entry->observation);
-        fact->count = entry->observation.of != CUDALOG_OF_JOB_END; /* which shows no process */
+        /* These two show no process. */
+        fact->count = entry->observation.of != CUDALOG_OF_JOB_END &&
+                      (entry->observation.of != CUDALOG_OF_LAST_WORDS ||
+                       !cudalog_is_anonymous(&entry->speaker));
         fact->sequence = 0; /* its time and words tell a copy, wherever it stands in a file */
         break;
     case CUDALOG_FACT_MESSAGE:

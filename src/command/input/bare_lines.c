@@ -1,9 +1,8 @@
 /* Knows some of the driver's lines by their words, for output in which nothing marks them. */
+#include "command/common/pattern.h"
 #include "command/facts/budget.h"
 #include "command/input/parts.h"
 #include "command/input/prefix.h"
-#include "command/input/word_filter.h"
-#include "library/base/scan.h"
 #include "library/incident/line.h"
 
 #include <ctype.h>
@@ -13,106 +12,33 @@
 #define EXCEPTION_MARK "what():"
 
 /* A line with these words counts only if a result line comes right after it. */
-static const char *const CAUSES[] = {
-    "No CUDA context is current",
-    "Sticky error detected",
-    "cudaVersion argument (",
-    "Kernel (",
-    "No device code available",
-    "No available relocatable PTX",
-    "Error handling fatbinary",
-    "JIT compilation failed",
-    "To get more information, use the CU_JIT_",
-    "Capture was invalidated",
-    "API call conflicts with a stream capture",
-    "Requested dynamic shared memory",
-    "Requested stack size",
-    "Copy is larger than memobj",
-    "One or more of block dimensions",
-    "Grid Dimension ",
-    "NULL return value pointer",
-    "Invalid device attribute",
-    "Device pointer must be",
-    "Unable to enumerate any CUDA",
-    "Start event has not been",
-    "Could not find allocation for",
-    "CUDA Stream does not belong",
-    "Failed to open/create interprocess",
-    "Failed to create GPU mapping",
-    "Callback handle cannot be NULL",
-    "Check failed: ",
-};
+#define CAUSES                                                                                     \
+    "No CUDA context is current|Sticky error detected|cudaVersion argument \\(|Kernel \\(|"        \
+    "No device code available|No available relocatable PTX|Error handling fatbinary|"              \
+    "JIT compilation failed|To get more information, use the CU_JIT_|Capture was invalidated|"     \
+    "API call conflicts with a stream capture|Requested dynamic shared memory|"                    \
+    "Requested stack size|Copy is larger than memobj|One or more of block dimensions|"             \
+    "Grid Dimension |NULL return value pointer|Invalid device attribute|Device pointer must be|"   \
+    "Unable to enumerate any CUDA|Start event has not been|Could not find allocation for|"         \
+    "CUDA Stream does not belong|Failed to open/create interprocess|Failed to create GPU mapping|" \
+    "Callback handle cannot be NULL|Check failed: "
 
-static const char *const REFUSALS[][2] = {
-    {"Invalid device number ", " provided, must be "},
-    {"Insufficient driver: ", ""},
-};
+/* The runtime's, which stand alone. */
+#define REFUSALS "Invalid device number \\S{1,20} provided, must be |Insufficient driver: "
+#define RESULT "Returning \\d{1,9} \\(CUDA_ERROR_\\w{1,99}\\) from \\w"
+#define MAY_MATTER CAUSES "|" REFUSALS "|" RESULT "|" CUDALOG_QUOTE_HEADING "|what\\(\\):"
 
-static const char *const FRAMEWORK_LINES[] = {
-    "For debugging consider",
-    "CUDA kernel errors might",
-    "Search for `cuda",
-    "Compile with `TORCH",
-    "Device-side assertion",
-    "For more detailed error",
-    "GPU device may be out of",
-    "Exception raised from",
-    "Traceback (most recent",
-    "During handling of",
-    "The above exception",
-    "File \"",
-    "frame #",
-    "terminate called",
-};
+/* A framework's own lines, which surround its quote of the driver. */
+#define FRAMEWORKS                                                                              \
+    "^(?:For debugging consider|CUDA kernel errors might|Search for `cuda|Compile with `TORCH|" \
+    "Device-side assertion|For more detailed error|GPU device may be out of|"                   \
+    "Exception raised from|Traceback \\(most recent|During handling of|The above exception|"    \
+    "File \"|frame #|terminate called)|CUDA error: "
 
-/* Quick. False only if the text has no result line, neither of those two, and none of the words
- * that the next two look for. */
-static bool may_have_known_words(const char *text) {
-    static cudalog_word_filter filter;
-    if (filter.count == 0) {
-        for (size_t i = 0; i < CUDALOG_COUNT_OF(CAUSES); i++) {
-            cudalog_add_phrase(&filter, CAUSES[i]);
-        }
-        for (size_t i = 0; i < CUDALOG_COUNT_OF(REFUSALS); i++) {
-            cudalog_add_phrase(&filter, REFUSALS[i][0]);
-        }
-        cudalog_add_phrase(&filter, "Returning ");
-        cudalog_add_phrase(&filter, CUDALOG_QUOTE_HEADING);
-        cudalog_add_phrase(&filter, EXCEPTION_MARK);
-    }
-    return cudalog_phrases_in(&filter, text) != 0;
-}
-
-/* Each returns where such a line begins in the text, or NULL. */
-static char *find_known_cause(char *text) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(CAUSES); i++) {
-        char *const found = strstr(text, CAUSES[i]);
-        if (found != NULL) {
-            return found;
-        }
-    }
-    return NULL;
-}
-
-/* One of the runtime's, which stands alone. */
-static char *find_known_refusal(char *text) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(REFUSALS); i++) {
-        char *const found = strstr(text, REFUSALS[i][0]);
-        if (found != NULL && strstr(found, REFUSALS[i][1]) != NULL) {
-            return found;
-        }
-    }
-    return NULL;
-}
-
-/* Whether the line is a framework's own, of those that surround its quote of the driver. */
-static bool is_framework_line(const char *text) {
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(FRAMEWORK_LINES); i++) {
-        if (cudalog_starts_with(text, FRAMEWORK_LINES[i])) {
-            return true;
-        }
-    }
-    return strstr(text, "CUDA error: ") != NULL;
+/* Where the pattern's first match begins, or NULL. */
+static char *find(const char *pattern, char *text) {
+    cudalog_match found;
+    return cudalog_search(pattern, text, &found) ? text + (found.start - text) : NULL;
 }
 
 enum {
@@ -149,21 +75,6 @@ static void end_quote(const cudalog_bare_lines *lines, recent *from) {
     from->count = 0;
 }
 
-/* Skips as much of the margin as the line has too. Its numbers may differ, as times do. */
-static char *after_margin(char *line, const char *margin) {
-    char *at = line;
-    while (*margin != '\0' &&
-           (*at == *margin || (cudalog_is_digit(*at) && cudalog_is_digit(*margin)))) {
-        const bool number = cudalog_is_digit(*at);
-        at += number ? strspn(at, "0123456789") : 1;
-        margin += number ? strspn(margin, "0123456789") : 1;
-    }
-    while (at != line && isalnum((unsigned char)at[-1]) && isalnum((unsigned char)at[0])) {
-        at--;
-    }
-    return at + strspn(at, " \t");
-}
-
 static void remember(cudalog_bare_lines *lines, recent *from, char *text, bool vouched_for) {
     if (from->count == MOST_CAUSE_LINES && from->quoting) { /* too long for a cause: it is over */
         end_quote(lines, from);
@@ -171,21 +82,12 @@ static void remember(cudalog_bare_lines *lines, recent *from, char *text, bool v
     } else if (from->count == MOST_CAUSE_LINES) {
         memmove(from->causes, from->causes + 1, --from->count * sizeof *from->causes);
     }
-    const char *const cause = vouched_for ? text : find_known_cause(text);
+    const char *const cause = vouched_for ? text : find(CAUSES, text);
     if (cause != NULL && cause[0] != '\0') {
         from->causes[from->count++] = cudalog_map_string(&lines->texts, cause, LONGEST_KEPT);
     } else {
         from->count = 0;
     }
-}
-
-static char *find_result(char *line) {
-    char *found = strstr(line, "Returning ");
-    while (found != NULL && !(cudalog_starts_with(found + strcspn(found, "("), "(CUDA_ERROR_") &&
-                              cudalog_trim_result_line(found))) {
-        found = strstr(found + strcspn(found, "("), "Returning ");
-    }
-    return found;
 }
 
 static bool stands_alone(const char *text) {
@@ -198,7 +100,7 @@ static void read_quoted(cudalog_bare_lines *lines, recent *from, char *text) {
     if (text[0] == '\0') {
         return;
     }
-    if (is_framework_line(text)) {
+    if (cudalog_has(FRAMEWORKS, text)) {
         end_quote(lines, from);
     } else if (from->quote_is_empty || (from->count == 0 && stands_alone(text))) {
         emit(lines, from, text);
@@ -209,8 +111,11 @@ static void read_quoted(cudalog_bare_lines *lines, recent *from, char *text) {
 }
 
 static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
-    const char *const result = find_result(line);
-    const char *const refusal = find_known_refusal(line);
+    char *const result = find(RESULT, line);
+    const char *const refusal = find(REFUSALS, line);
+    if (result != NULL) {
+        cudalog_trim_result_line(result);
+    }
     char *what = strstr(line, EXCEPTION_MARK);
     if (result != NULL || refusal != NULL) {
         for (size_t i = 0; result != NULL && i < from->count; i++) {
@@ -223,9 +128,10 @@ static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
         end_quote(lines, from);
         what += strlen(EXCEPTION_MARK);
         what += strspn(what, " ");
-        remember(lines, from, what, !is_framework_line(what));
+        remember(lines, from, what, !cudalog_has(FRAMEWORKS, what));
     } else if (from->quoting) {
-        read_quoted(lines, from, after_margin(line, from->margin));
+        line += cudalog_after_margin(line, from->margin) - line;
+        read_quoted(lines, from, line + strspn(line, " \t"));
     } else {
         remember(lines, from, line, false);
     }
@@ -234,16 +140,12 @@ static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
 /* Python's repr, syslog and web pages put a whole quote on one line. Ends the first of its lines,
  * and returns the rest, or NULL. */
 static char *split_flat_quote(char *text) {
-    static const char *const BREAKS[] = {"\\n", "#012", " Returning "};
-    for (char *at = text; *at != '\0'; at++) {
-        for (size_t i = 0; i < CUDALOG_COUNT_OF(BREAKS); i++) {
-            if (cudalog_starts_with(at, BREAKS[i])) {
-                *at = '\0';
-                return at + (BREAKS[i][0] == ' ' ? 1 : strlen(BREAKS[i]));
-            }
-        }
+    cudalog_match found;
+    if (!cudalog_search("\\\\n|#012| (?=Returning )", text, &found)) {
+        return NULL;
     }
-    return NULL;
+    text[found.start - text] = '\0';
+    return text + (found.end - text);
 }
 
 static void read_line(cudalog_bare_lines *lines, recent *from, char *line) {
@@ -272,12 +174,12 @@ static bool is_waiting(const recent *from) {
 }
 
 void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
-    const bool may_matter = may_have_known_words(line);
+    const bool may_matter = cudalog_has(MAY_MATTER, line);
     if (!may_matter && lines->waiting == 0) {
         return;
     }
-    cudalog_speaker speaker;
-    cudalog_read_prefix(line, strchr(line, '\0'), &speaker);
+    const cudalog_prefix prefix = cudalog_read_prefix(line, NULL);
+    const cudalog_speaker speaker = prefix.speaker;
     recent *const from =
         may_matter ? cudalog_map_get(&lines->speakers, &speaker, sizeof speaker, sizeof *from)
                    : cudalog_map_find(&lines->speakers, &speaker, sizeof speaker);
@@ -285,7 +187,7 @@ void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line) {
         return;
     }
     lines->waiting -= is_waiting(from);
-    read_line(lines, from, line);
+    read_line(lines, from, line + (prefix.body - line));
     lines->waiting += is_waiting(from);
     if (cudalog_bytes_of_map(&lines->speakers) + cudalog_bytes_of_map(&lines->texts) >
         (lines->waiting != 0 ? CUDALOG_ROOM_FOR_BARE_LINES : BYTES_WHEN_IDLE)) {

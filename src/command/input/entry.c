@@ -28,6 +28,61 @@ void cudalog_entry_reset(cudalog_entry *entry, cudalog_form form) {
     entry->attempt = (cudalog_attempt_name){.job = ""};
     entry->notice.sequence = 0;
     entry->notice.of_messages = entry->notice.other_causes = false;
-    entry->quoted_line = NULL;
+    entry->printed = NULL;
+    entry->run = 0;
+    entry->is_stray = false;
     entry->unended = false;
+}
+
+static void set_error(cudalog_entry *entry, const cudalog_printed_error *error) {
+    cudalog_record *const incident = &entry->record;
+    cudalog_tracked *const tracked = cudalog_empty_tracked(&entry->tracked.room);
+    tracked->requested_bytes = error->requested_bytes;
+    tracked->launch_count = error->kernel[0] != '\0';
+    entry->tracked.room.launches[0] =
+        (cudalog_launch){.work = CUDALOG_WORK_KERNEL, .kernel = error->kernel};
+    entry->kind = CUDALOG_FACT_FAILURE;
+    entry->printed = error;
+    incident->role = CUDALOG_ROLE_PRIMARY;
+    incident->severity = error->is_warning ? CUDALOG_SEVERITY_WARNING : CUDALOG_SEVERITY_ERROR;
+    incident->code = (int32_t)error->kind.code;
+    incident->code_name = error->kind.code_name;
+    incident->source = error->kind.source;
+    incident->api = error->api;
+    incident->cause = error->cause;
+    incident->tracked = cudalog_unless_empty(tracked);
+    cudalog_set_caller(incident, error->caller);
+}
+
+bool cudalog_set_printed(cudalog_entry *entry, const cudalog_printed *printed) {
+    const cudalog_observation seen[] = {
+        CUDALOG_OBSERVED(LAST_WORDS, .last_words = printed->last_words),
+        CUDALOG_OBSERVED(UNFINISHED, .watchdog = printed->unfinished),
+        CUDALOG_OBSERVED(PROGRESS, .watchdog = printed->progress),
+        CUDALOG_OBSERVED(COLLECTIVES_CALLER, .watchdog = printed->collectives_caller),
+        CUDALOG_OBSERVED(END, .end = printed->end),
+        CUDALOG_OBSERVED(JOB_END, .end = printed->job_end)};
+    entry->form = CUDALOG_FORM_PRINTED;
+    entry->record.time_ns = CUDALOG_NO_TIME | printed->line;
+    if (printed->stray_of != NULL) {
+        const cudalog_membership *const of = printed->stray_of;
+        entry->attempt = (cudalog_attempt_name){of->job, of->requeue > 0 ? of->requeue : 0,
+                                                of->attempt > 0 ? of->attempt : 0, NULL};
+        entry->is_stray = true;
+        entry->host = "";
+        entry->record.pid = 0;
+        entry->speaker.rank = printed->strays_rank;
+    }
+    if (printed->error != NULL) {
+        set_error(entry, printed->error);
+        return true;
+    }
+    entry->kind = CUDALOG_FACT_OBSERVATION;
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(seen); i++) {
+        if (seen[i].any != NULL) {
+            entry->observation = seen[i];
+            return true;
+        }
+    }
+    return false;
 }

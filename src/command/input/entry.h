@@ -36,9 +36,11 @@ typedef struct cudalog_entry {
         bool other_causes;
     } notice;
     cudalog_observation observation;
-    const char *quoted_line; /* an assert or an Xid that goes with a failure, or NULL */
-    uint64_t repeats;        /* how many lines it stands for */
-    bool unended; /* the last line of its file, with no line ending: it may be cut short */
+    const cudalog_printed_error *printed; /* or NULL */
+    int32_t run;                          /* in its file */
+    bool is_stray;    /* `cudalog run` heard it in that `attempt`, from no process that it knew */
+    uint64_t repeats; /* how many lines it stands for */
+    bool unended;     /* the last line of its file, with no line ending: it may be cut short */
     int32_t parents[CUDALOG_MOST_PARENTS + 1];
     cudalog_stacks stacks;
     cudalog_build builds[CUDALOG_MAX_BUILDS];
@@ -47,6 +49,10 @@ typedef struct cudalog_entry {
 
 /* Makes it an empty message. */
 void cudalog_entry_reset(cudalog_entry *entry, cudalog_form form);
+
+/* Sets what a printed block says, and leaves who said it. The entry points into it. False if it
+ * says nothing. */
+bool cudalog_set_printed(cudalog_entry *entry, const cudalog_printed *printed);
 
 /* Takes what a notice names from its words, for text and for JSON that has no fields for it. The
  * record's `cause` becomes the notice's excerpt of what was held back. */

@@ -94,7 +94,8 @@ static bool read_observation(const json_t *object, cudalog_entry *out) {
         cudalog_take_fields(seen, true, shape, fields);
         out->observation.any = fields;
     }
-    return json_is_object(seen);
+    return json_is_object(seen) &&
+           (of != CUDALOG_OF_PRINTED || cudalog_set_printed(out, out->observation.printed));
 }
 
 static void read_incident(const json_t *object, cudalog_entry *out) {

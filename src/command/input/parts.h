@@ -3,7 +3,7 @@
 #define CUDALOG_INPUT_PARTS_H
 
 #include "command/facts/facts.h"
-#include "command/input/printed_match.h"
+#include "command/input/entry.h"
 
 #include <jansson.h>
 #include <zlib.h>
@@ -92,7 +92,7 @@ bool cudalog_read_text_record(char *line, char *mark, cudalog_entry *out);
  * NVIDIA's libraries too print lines by themselves into a job's output. */
 
 /* If it reads an incident, it changes the line, and the entry points into it. */
-bool cudalog_read_library_line(char *line, cudalog_entry *out);
+bool cudalog_read_library_line(const char *line, cudalog_entry *out);
 
 /* NULL if the text has none. */
 char *cudalog_find_driver_mark(char *text);
@@ -122,14 +122,6 @@ typedef struct cudalog_bare_lines {
 void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line);
 
 void cudalog_bare_lines_finish(cudalog_bare_lines *lines);
-
-/* printed.c: reads what a job prints by itself: its errors and tracebacks, and what its launcher,
- * its scheduler and the kernel say. printed.c has the table of forms. */
-
-/* Takes each line in which no other reader found a record. */
-void cudalog_read_printed_line(cudalog_printed_lines *lines, const char *line, size_t number);
-
-void cudalog_printed_lines_finish(cudalog_printed_lines *lines);
 
 /* upgrade.c: gives the records of earlier releases the fields that today's have. */
 

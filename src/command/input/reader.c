@@ -1,7 +1,6 @@
 #include "command/input/reader.h"
 
 #include "command/input/parts.h"
-#include "command/input/prefix.h"
 #include "library/base/scan.h"
 #include "library/incident/line.h"
 #include "library/record/sentence.h"
@@ -69,7 +68,7 @@ typedef struct {
     cudalog_line_counts *counts;
     cudalog_joiner joiner;
     cudalog_bare_lines bare;
-    cudalog_printed_lines printed;
+    cudalog_printed_reader printed;
     cudalog_envelope_reader envelopes;
     size_t envelopes_open;
     cudalog_text_line line; /* the file's own, whatever it wraps */
@@ -80,15 +79,32 @@ typedef struct {
 
 static void deliver(void *context, cudalog_entry *entry) {
     reader *const self = context;
+    if (self->file.facts == NULL) {
+        return;
+    }
     if (entry->form == CUDALOG_FORM_BARE ||
         (entry->form == CUDALOG_FORM_LIBRARY && entry->record.time_ns == 0)) {
         entry->record.time_ns = CUDALOG_NO_TIME + self->line.number;
     }
     if (!entry->unended || !looks_cut_short(&self->file, entry)) {
         entry->repeats = self->repeats;
+        entry->run = self->printed.run.number;
         self->counts->records += entry->kind != CUDALOG_FACT_MESSAGE || entry->record.length != 0;
         cudalog_append_entry(&self->file, entry);
     }
+}
+
+static void deliver_printed(void *context, const cudalog_printed *printed,
+                            const cudalog_block *from, int32_t run) {
+    reader *const self = context;
+    cudalog_entry entry;
+    cudalog_entry_reset(&entry, CUDALOG_FORM_PRINTED);
+    cudalog_set_printed(&entry, printed);
+    entry.speaker = from->speaker;
+    entry.repeats = from->repeats;
+    self->file.file->last_run = entry.run = run;
+    self->counts->records++;
+    cudalog_append_entry(&self->file, &entry);
 }
 
 static void note_label(reader *self, const char *line) {
@@ -168,7 +184,7 @@ static void read_line(reader *self, char *line) {
     if (cudalog_read_library_line(unread, &entry)) {
         deliver(self, &entry);
     } else {
-        cudalog_read_printed_line(&self->printed, unread, self->line.number);
+        cudalog_read_printed_line(&self->printed, unread, self->line.number, self->repeats);
         cudalog_read_bare_line(&self->bare, unread);
     }
 }
@@ -208,6 +224,21 @@ static void on_line(void *context, cudalog_text_line line) {
     }
 }
 
+static const char *read_all(reader *self, gzFile input) {
+    self->joiner = (cudalog_joiner){.handle = on_joined_line, .context = self};
+    self->bare = (cudalog_bare_lines){.handle = deliver, .context = self};
+    self->envelopes = (cudalog_envelope_reader){on_json_record, on_wrapped_text, self};
+    self->first_label = CUDALOG_UNKNOWN;
+    const char *const problem = cudalog_each_line(input, on_line, self);
+    cudalog_joiner_finish(&self->joiner);
+    cudalog_pool of_end = {.bytes = 0};
+    cudalog_pool *const pool = cudalog_use_pool(&of_end);
+    cudalog_finish_printed(&self->printed);
+    cudalog_pool_free(cudalog_use_pool(pool));
+    cudalog_bare_lines_finish(&self->bare);
+    return problem;
+}
+
 const char *cudalog_read_log(cudalog_facts *facts, gzFile input, const char *name) {
     cudalog_rules rules; /* the built-in ones have had their say on a saved incident */
     cudalog_rule_set_copy(&rules.program, &facts->rules->program);
@@ -215,16 +246,15 @@ const char *cudalog_read_log(cudalog_facts *facts, gzFile input, const char *nam
     rules.environment.builtin_off = true;
     reader self = {.file = {.facts = facts, .file = cudalog_add_file(facts, name), .rules = &rules},
                    .counts = &facts->lines,
-                   .joiner = {.handle = on_joined_line, .context = &self},
-                   .bare = {.handle = deliver, .context = &self},
-                   .printed = {.handle = deliver, .context = &self},
-                   .envelopes = {on_json_record, on_wrapped_text, &self},
-                   .first_label = CUDALOG_UNKNOWN};
-    const char *const problem = cudalog_each_line(input, on_line, &self);
-    cudalog_joiner_finish(&self.joiner);
-    self.repeats = 1;
-    cudalog_printed_lines_finish(&self.printed);
-    cudalog_bare_lines_finish(&self.bare);
+                   .printed = {.handle = deliver_printed, .context = &self}};
+    const char *const problem = read_all(&self, input);
     facts->failures.blurred |= self.bare.lost_causes;
     return problem;
+}
+
+void cudalog_read_failed_output(gzFile input, cudalog_printed_handler *handle, void *context) {
+    read_all(&(reader){.file = {.file = &(cudalog_input_file){.name = ""}},
+                       .counts = &(cudalog_line_counts){0},
+                       .printed = {.handle = handle, .context = context, .job_failed = true}},
+             input);
 }

@@ -1,11 +1,11 @@
 #include "command/input/runtime_errors.h"
 
-#include "command/input/text_parts.h"
+#include "command/common/terminal.h"
 #include "library/base/buffer.h"
 #include "library/incident/codes.h"
 
-#define RUNTIMES "cudaError"
-#define DRIVERS "CUDA_ERROR_"
+#include <stdio.h>
+#include <string.h>
 
 /* Those that jobs meet. The words are what libcudart gives; CUDA 11 had others for 46. */
 static const cudalog_runtime_error ERRORS[] = {
@@ -30,6 +30,7 @@ static const cudalog_runtime_error ERRORS[] = {
     {101, false, "cudaErrorInvalidDevice", "invalid device ordinal"},
     {200, false, "cudaErrorInvalidKernelImage", "device kernel image is invalid"},
     {201, false, "cudaErrorDeviceUninitialized", "invalid device context"},
+    {205, false, "cudaErrorMapBufferObjectFailed", "mapping of buffer object failed"},
     {209, false, "cudaErrorNoKernelImageForDevice",
      "no kernel image is available for execution on the device"},
     {214, false, "cudaErrorECCUncorrectable", "uncorrectable ECC error encountered"},
@@ -45,13 +46,16 @@ static const cudalog_runtime_error ERRORS[] = {
      "Invalid access of peer GPU memory over nvlink or a hardware error"},
     {304, true, "cudaErrorOperatingSystem", "OS call failed or operation not supported on this OS"},
     {400, false, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
+    {401, true, "cudaErrorIllegalState", "the operation cannot be performed in the present state"},
     {500, false, "cudaErrorSymbolNotFound", "named symbol not found"},
     {700, false, "cudaErrorIllegalAddress", "an illegal memory access was encountered"},
     {701, false, "cudaErrorLaunchOutOfResources", "too many resources requested for launch"},
     {702, false, "cudaErrorLaunchTimeout", "the launch timed out and was terminated"},
+    {704, false, "cudaErrorPeerAccessAlreadyEnabled", "peer access is already enabled"},
     {705, false, "cudaErrorPeerAccessNotEnabled", "peer access has not been enabled"},
     {709, true, "cudaErrorContextIsDestroyed", "context is destroyed"},
     {710, false, "cudaErrorAssert", "device-side assert triggered"},
+    {711, false, "cudaErrorTooManyPeers", "peer mapping resources exhausted"},
     {712, false, "cudaErrorHostMemoryAlreadyRegistered",
      "part or all of the requested memory range is already mapped"},
     {713, false, "cudaErrorHostMemoryNotRegistered",
@@ -74,6 +78,16 @@ static const cudalog_runtime_error ERRORS[] = {
      "forward compatibility was attempted on non supported HW"},
     {805, false, "cudaErrorMpsConnectionFailed",
      "MPS client failed to connect to the MPS control daemon or the MPS server"},
+    {806, false, "cudaErrorMpsRpcFailure",
+     "the remote procedural call between the MPS server and the MPS client failed"},
+    {807, false, "cudaErrorMpsServerNotReady",
+     "MPS server is not ready to accept new MPS client requests"},
+    {808, false, "cudaErrorMpsMaxClientsReached",
+     "the hardware resources required to create MPS client have been exhausted"},
+    {809, false, "cudaErrorMpsMaxConnectionsReached",
+     "the hardware resources required to support device connections have been exhausted"},
+    {810, false, "cudaErrorMpsClientTerminated",
+     "the MPS client has been terminated by the server"},
     {900, false, "cudaErrorStreamCaptureUnsupported",
      "operation not permitted when stream is capturing"},
     {901, false, "cudaErrorStreamCaptureInvalidated",
@@ -105,54 +119,40 @@ static const struct {
 #undef CODE
 };
 
-static uint64_t bits[CUDALOG_COUNT_OF(ERRORS)];
+const char *cudalog_pattern_of_runtime_words(void) {
+    static char *pattern;
+    if (pattern == NULL) {
+        size_t size;
+        FILE *const out = cudalog_must(open_memstream(&pattern, &size));
+        for (size_t i = 0; i < CUDALOG_COUNT_OF(ERRORS); i++) {
+            (void)fprintf(out, "%s\\Q%s\\E", i == 0 ? "\\b(?:" : "|", ERRORS[i].words);
+        }
+        (void)fputs(")\\b(?! on global| when stream| on an event)", out);
+        (void)fclose(out);
+    }
+    return pattern;
+}
 
-void cudalog_add_error_phrases(cudalog_word_filter *filter) {
-    cudalog_add_phrase(filter, RUNTIMES);
-    cudalog_add_phrase(filter, DRIVERS);
+cudalog_runtime_error cudalog_runtime_error_of(int32_t code) {
+    cudalog_runtime_error error = {code, false, "", ""};
+    for (size_t i = CUDALOG_COUNT_OF(ERRORS); i-- > 0;) {
+        error = ERRORS[i].code == code ? ERRORS[i] : error;
+    }
+    const char *const drivers_name = cudalog_code_row(code)->name;
+    error.name = drivers_name[0] != '\0' ? drivers_name : error.name;
+    return error;
+}
+
+cudalog_runtime_error cudalog_runtime_error_called(const char *text) {
     for (size_t i = 0; i < CUDALOG_COUNT_OF(ERRORS); i++) {
-        bits[i] = cudalog_add_phrase(filter, ERRORS[i].words);
-    }
-}
-
-static bool is_named(const char *name, const char *start, size_t length) {
-    return strncmp(name, start, length) == 0 && name[length] == '\0';
-}
-
-static cudalog_error_place find_name(const char *start) {
-    const size_t length = start != NULL ? cudalog_name_length(start) : 0;
-    int32_t code = 0;
-    for (size_t i = 0; length != 0 && i < CUDALOG_COUNT_OF(ERRORS); i++) {
-        code = is_named(ERRORS[i].name, start, length) ? ERRORS[i].code : code;
-    }
-    for (size_t i = 0; length != 0 && i < CUDALOG_COUNT_OF(NAMES); i++) {
-        code = is_named(NAMES[i].name, start, length) ? NAMES[i].code : code;
-    }
-    return code != 0 && code != CUDALOG_CUDA_ERROR_NOT_READY
-               ? (cudalog_error_place){start, start + length, code, false, true}
-               : (cudalog_error_place){0};
-}
-
-cudalog_error_place cudalog_find_error(const char *line, uint64_t phrases) {
-    cudalog_error_place found = find_name(strstr(line, RUNTIMES));
-    found = found.code != 0 ? found : find_name(strstr(line, DRIVERS));
-    for (size_t i = 0; !found.is_name && i < CUDALOG_COUNT_OF(ERRORS); i++) {
-        const char *const start = (phrases & bits[i]) != 0 ? strstr(line, ERRORS[i].words) : NULL;
-        const char *const end = start != NULL ? start + strlen(ERRORS[i].words) : NULL;
-        if (start != NULL &&
-            (found.code == 0 || start < found.start || (start == found.start && end > found.end))) {
-            found = (cudalog_error_place){start, end, ERRORS[i].code, ERRORS[i].is_common, false};
+        if (strcmp(ERRORS[i].words, text) == 0 || strcmp(ERRORS[i].name, text) == 0) {
+            return cudalog_runtime_error_of(ERRORS[i].code);
         }
     }
-    return found;
-}
-
-const cudalog_runtime_error *cudalog_runtime_error_of(int32_t code) {
-    static const cudalog_runtime_error NONE = {.name = "", .words = ""};
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(ERRORS); i++) {
-        if (ERRORS[i].code == code) {
-            return &ERRORS[i];
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(NAMES); i++) {
+        if (strcmp(NAMES[i].name, text) == 0) {
+            return cudalog_runtime_error_of(NAMES[i].code);
         }
     }
-    return &NONE;
+    return (cudalog_runtime_error){0, false, text, ""};
 }

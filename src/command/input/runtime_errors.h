@@ -2,9 +2,8 @@
 #ifndef CUDALOG_INPUT_RUNTIME_ERRORS_H
 #define CUDALOG_INPUT_RUNTIME_ERRORS_H
 
-#include "command/input/word_filter.h"
-
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct cudalog_runtime_error {
     int32_t code;
@@ -13,23 +12,13 @@ typedef struct cudalog_runtime_error {
     const char *words; /* as cudaGetErrorString has them */
 } cudalog_runtime_error;
 
-/* Where a line has one. */
-typedef struct cudalog_error_place {
-    const char *start;
-    const char *end;
-    int32_t code; /* 0 if it has none */
-    bool is_common;
-    bool is_name;
-} cudalog_error_place;
+/* It matches the words of any, and of two that begin alike the longer. */
+const char *cudalog_pattern_of_runtime_words(void);
 
-/* To one filter only. */
-void cudalog_add_error_phrases(cudalog_word_filter *filter);
+/* With the driver's name, where it has one. What is unknown is "". */
+cudalog_runtime_error cudalog_runtime_error_of(int32_t code);
 
-/* The first name, the runtime's or the driver's, or else the first words. `phrases` is what that
- * filter found in the line. */
-cudalog_error_place cudalog_find_error(const char *line, uint64_t phrases);
-
-/* For a code that the runtime has no row for here, one with "". */
-const cudalog_runtime_error *cudalog_runtime_error_of(int32_t code);
+/* By its words, or by the runtime's or the driver's name. An unknown one has code 0. */
+cudalog_runtime_error cudalog_runtime_error_called(const char *text);
 
 #endif

@@ -14,14 +14,6 @@ static inline size_t cudalog_name_length(const char *text) {
     return length;
 }
 
-/* Where a name like "torch.OutOfMemoryError" begins, if it goes on up to `at`. */
-static inline const char *cudalog_start_of_dotted_name(const char *line, const char *at) {
-    while (at != line && (isalnum((unsigned char)at[-1]) || at[-1] == '.' || at[-1] == '_')) {
-        at--;
-    }
-    return at;
-}
-
 /* Undoes the escapes of our text log in place, and returns the text. A \x00 becomes a space, so
  * that the result is one string. */
 char *cudalog_unescape(char *text);

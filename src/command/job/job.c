@@ -21,11 +21,25 @@ static uint8_t graver_reason(cudalog_end one, cudalog_end other) {
     return one.reason > other.reason ? one.reason : other.reason;
 }
 
+/* Of several under one name, the first that is its own failure, and by its shape a death. */
+static void take_last_words(cudalog_process *process, const cudalog_fact *fact) {
+    const cudalog_last_words *const words = fact->observation->last_words;
+    const cudalog_last_words *const best = process->last_words;
+    if (!words->ran_on && (best == NULL || (best->is_consequence && !words->is_consequence) ||
+                           (!best->is_fatal && words->is_fatal && !words->is_consequence))) {
+        process->last_words = words;
+        process->last_words_line = fact->time_ns;
+    }
+}
+
 /* Once it has its facts. The view from outside overrules an `end` line, since a process can still
  * crash after that. */
 static void find_process_end(cudalog_process *process) {
     for (const cudalog_fact *fact = first_from_outside(process);
          fact != process->facts + process->count; fact++) {
+        if (cudalog_observes(fact, CUDALOG_OF_LAST_WORDS)) {
+            take_last_words(process, fact);
+        }
         if (!cudalog_observes(fact, CUDALOG_OF_END)) {
             continue;
         }
@@ -38,6 +52,7 @@ static void find_process_end(cudalog_process *process) {
             process->end_ns = process->end_is_timed ? process->end_ns : fact->time_ns;
             process->end_is_timed = true;
             process->gone_ns = fact->time_ns;
+            process->launched_ns = seen->launched_ns;
         } else {
             process->turn = seen->turn;
             process->pid = process->pid != 0 ? process->pid : (int32_t)seen->pid;

@@ -4,6 +4,8 @@
 typedef struct {
     struct candidates_key {
         const void *place; /* a host, a file, or NULL for the only attempt */
+        const cudalog_attempt_name *attempt;
+        int64_t run;
         const char *label;
         int32_t number; /* a pid or a rank */
         int32_t local_rank;
@@ -31,8 +33,8 @@ static candidates *with_rank(finder *self, int32_t rank) {
 
 static candidates *with_prefix_of(finder *self, const cudalog_writer *writer) {
     const struct cudalog_writer_key *const key = &writer->key;
-    return candidates_of(
-        self, (struct candidates_key){key->file, key->label, key->rank, key->local_rank});
+    return candidates_of(self, (struct candidates_key){key->file, key->attempt, key->run,
+                                                       key->label, key->rank, key->local_rank});
 }
 
 static void add_candidate(candidates *list, cudalog_process *process) {
@@ -58,6 +60,10 @@ static void list_logged_candidates(finder *self) {
     }
 }
 
+static bool is_of_earlier_run(const cudalog_writer *writer) {
+    return writer->key.file != NULL && writer->key.run < writer->key.file->last_run;
+}
+
 static cudalog_process *find_logged(finder *self, const cudalog_writer *writer,
                                     const cudalog_fact *fact) {
     const int32_t rank = cudalog_rank_of_writer(writer);
@@ -68,7 +74,8 @@ static cudalog_process *find_logged(finder *self, const cudalog_writer *writer,
                    ? found
                    : cudalog_find_in_sandbox(self->processes, writer->key.host, writer->key.pid);
     }
-    if (self->only == NULL || (rank == CUDALOG_UNKNOWN && fact->form >= CUDALOG_FORM_DRIVER)) {
+    if (self->only == NULL || is_of_earlier_run(writer) ||
+        (rank == CUDALOG_UNKNOWN && fact->form >= CUDALOG_FORM_DRIVER)) {
         return NULL;
     }
     const candidates *const found = with_rank(self, rank);
@@ -133,10 +140,16 @@ void cudalog_find_owners(cudalog_facts *facts, cudalog_processes *processes,
             }
         }
     }
-    for (size_t i = processes->logged_count; only != NULL && i < processes->count; i++) {
+    for (size_t i = processes->logged_count; i < processes->count; i++) {
         cudalog_process *const process = processes->list[i];
-        process->in_named_attempt = process->rank != CUDALOG_UNKNOWN || !process->reports_errors;
-        process->attempt = process->in_named_attempt ? *only : process->attempt;
+        const struct cudalog_writer_key *const key = &process->writer->key;
+        const bool joins = only != NULL && !is_of_earlier_run(process->writer) &&
+                           (process->rank != CUDALOG_UNKNOWN || !process->reports_errors);
+        process->attempt.number = (int32_t)key->run;
+        process->in_named_attempt = joins || key->attempt != NULL;
+        if (process->in_named_attempt) {
+            process->attempt = joins ? *only : *key->attempt;
+        }
     }
     cudalog_map_free(&self.map);
 }

@@ -1,6 +1,7 @@
 #include "command/common/terminal.h"
 #include "command/facts/budget.h"
 #include "command/job/steps.h"
+#include "library/base/scan.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@
 #define QUARTER_HOUR (900 * CUDALOG_SECOND)
 #define TICK (20 * CUDALOG_MS)
 #define ANY_TICK UINT32_MAX
+#define ANY_CODE INT32_MAX /* for "CUDA error" in words that we do not know */
 /* In place of a tick, for the job's own words. Those with no traceback yield to those with one. */
 #define WITH_TRACEBACK (UINT32_MAX - 1)
 #define WITHOUT_TRACEBACK (UINT32_MAX - 2)
@@ -81,6 +83,8 @@ static struct question_key by_code(const cudalog_failure *failure, uint32_t mann
         code = INT32_MIN;
     } else if (cudalog_is_from_library(failure)) {
         code = -(int32_t)failure->key.source;
+    } else if (code == 0 && cudalog_starts_with(failure->sample.cause, "CUDA error")) {
+        code = ANY_CODE;
     }
     return (struct question_key){code == 0 ? failure->key.words : NULL, code, manner, ANY_PROCESS,
                                  0};
@@ -123,7 +127,9 @@ static void tell(const cudalog_map *questions, cudalog_fact *fact, who whom, int
         {logged, {failure->key.words, code, tick_of(fact->time_ns), 0, 0}},
         {logged, {failure->key.words, code, tick_of(fact->time_ns - TICK), 0, 0}},
         {fails && fact->form != CUDALOG_FORM_PRINTED, by_code(failure, WITH_TRACEBACK)},
-        {fails && manner_of(fact) != WITHOUT_TRACEBACK, by_code(failure, WITHOUT_TRACEBACK)}};
+        {fails && manner_of(fact) != WITHOUT_TRACEBACK, by_code(failure, WITHOUT_TRACEBACK)},
+        {fails && code != 0, {NULL, ANY_CODE, WITH_TRACEBACK, 0, 0}},
+        {fails && code != 0, {NULL, ANY_CODE, WITHOUT_TRACEBACK, 0, 0}}};
     const uint64_t teller = 2 * (uint64_t)fact->owner + logged + 1;
     for (size_t i = 0; i < CUDALOG_COUNT_OF(answers); i++) {
         struct question_key key = answers[i].key;
@@ -180,9 +186,7 @@ static void pass_on_detail(cudalog_facts *facts, const question *found, const cu
     const bool has_no_like = best->form == CUDALOG_FORM_BARE || found->key.who == ANY_PROCESS;
     if (copy->form == CUDALOG_FORM_PRINTED && found->tellers == 1 &&
         (best->failure->sticky || (has_no_like && found->facts == 1))) {
-        best->failure =
-            cudalog_add_to_failure(&facts->failures, best->failure, copy->failure->key.site,
-                                   copy->failure->key.quoted_line);
+        best->failure = cudalog_add_to_failure(&facts->failures, best->failure, copy->failure->key);
     }
 }
 

@@ -30,12 +30,15 @@ typedef struct cudalog_process {
     int32_t pid;       /* which a launcher may tell, where its writer does not */
     uint64_t begin_ns; /* its earliest time */
     uint64_t end_ns;
-    uint64_t gone_ns; /* when the command saw it go, or 0 */
-    uint64_t turn;    /* see facts/end.h; 0 if it has none */
+    uint64_t gone_ns;     /* when the command saw it go, or 0 */
+    uint64_t launched_ns; /* when it last gave the GPU work, or 0 */
+    uint64_t turn;        /* see facts/end.h; 0 if it has none */
 
     const cudalog_fact *facts; /* sorted by sequence */
     size_t count;
-    const cudalog_fact *first_survey; /* or NULL */
+    const cudalog_fact *first_survey;     /* or NULL */
+    const cudalog_last_words *last_words; /* or NULL */
+    uint64_t last_words_line;
 } cudalog_process;
 
 /* All zero is empty. */
@@ -72,6 +75,14 @@ const cudalog_fact *cudalog_last_observation(const cudalog_process *process, cud
 /* Whether its lines give a date, a host and a pid. */
 static inline bool cudalog_has_own_log(const cudalog_process *process) {
     return process->writer->key.file == NULL;
+}
+
+/* Whether it stands for printed lines that name no process, and so may be several. */
+static inline bool cudalog_is_nameless_writer(const cudalog_process *process) {
+    const struct cudalog_writer_key *const key = &process->writer->key;
+    return key->file != NULL && key->pid == 0 && !process->reports_errors &&
+           process->rank == CUDALOG_UNKNOWN && key->local_rank == CUDALOG_UNKNOWN &&
+           (key->label[0] == '\0' || key->prefix_is_weak);
 }
 
 /* Whether it is the outermost process of its rank, or of its program, to have started CUDA. */

@@ -87,7 +87,7 @@ static bool start_on_nccl(cudalog_inspector *self, cudalog_inspected *process) {
     pid_t *pids = NULL;
     size_t count = 0;
     bool is_due = !self->among_many;
-    if (!cudalog_is_first_of_job(selection, process)) {
+    if (self->leaves_nccl_alone || !cudalog_is_first_of_job(selection, process)) {
         return true;
     }
     cudalog_texts versions = {0};
@@ -153,6 +153,14 @@ static bool take_answer(running *one) {
     return true;
 }
 
+static void retire(cudalog_inspector *self, running *one) {
+    cudalog_end_errand(&one->errand);
+    if (one->sample != NULL) {
+        munmap(one->sample, sizeof *one->sample);
+    }
+    *one = self->errands[--self->busy];
+}
+
 /* Returns whether any errand answered or ended. Each has its turn, over several calls if need be.
  */
 static bool serve_errands(cudalog_inspector *self) {
@@ -163,11 +171,7 @@ static bool serve_errands(cudalog_inspector *self) {
         running *const one = &self->errands[self->turn++ % self->busy];
         has_news |= take_answer(one);
         if (one->errand.fd < 0 || cudalog_time_left(one->deadline) == 0) {
-            cudalog_end_errand(&one->errand);
-            if (one->sample != NULL) {
-                munmap(one->sample, sizeof *one->sample);
-            }
-            *one = self->errands[--self->busy];
+            retire(self, one);
             has_news = true;
         }
     }
@@ -210,5 +214,11 @@ void cudalog_finish_inspector(cudalog_inspector *inspector) {
     for (int patience_ms; (patience_ms = cudalog_serve_inspector(inspector)) >= 0;) {
         struct epoll_event events[CUDALOG_MOST_ERRANDS];
         epoll_wait(inspector->epoll, events, CUDALOG_MOST_ERRANDS, patience_ms);
+    }
+}
+
+void cudalog_drop_inspector(cudalog_inspector *inspector) {
+    while (inspector->busy != 0) {
+        retire(inspector, inspector->errands);
     }
 }

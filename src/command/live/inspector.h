@@ -10,7 +10,7 @@ enum {
     CUDALOG_MOST_ERRANDS = 128 /* they may count against the job's own limit on processes */
 };
 
-/* Set the first five; the rest starts as zero. */
+/* Set the first six; the rest starts as zero. */
 typedef struct cudalog_inspector {
     cudalog_selection selection;
     bool idle_threads_too;
@@ -18,6 +18,7 @@ typedef struct cudalog_inspector {
     /* Other hosts may be doing the same. NCCL asks every rank of the job each time that it is
      * asked, so then only the hosts of the first ranks do. */
     bool among_many;
+    bool leaves_nccl_alone;
     int epoll; /* is made readable, by edge, when there is more to do */
 
     size_t next; /* of the processes: all before it have had an errand in this stage */
@@ -39,5 +40,8 @@ int cudalog_serve_inspector(cudalog_inspector *inspector);
 
 /* Serves it until then. */
 void cudalog_finish_inspector(cudalog_inspector *inspector);
+
+/* Gives it up, and does not wait. */
+void cudalog_drop_inspector(cudalog_inspector *inspector);
 
 #endif

@@ -78,7 +78,8 @@ static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_s
         cudalog_print_wrapped(stream,
                               cause->processes > 1 ? "   Found for the first: " : "   Found: ",
                               cause->diagnosis, style);
-    } else if (cause->hint[0] != '\0' && cause->memory.gpus.count == 0) {
+    } else if (cause->hint[0] != '\0' &&
+               (cause->memory.gpus.count == 0 || cause->memory.verdict != CUDALOG_NO_VERDICT)) {
         cudalog_print_wrapped(stream, "   Hint: ", cause->hint, style);
     }
     CUDALOG_EACH(other, cause->also_found) {
@@ -98,6 +99,7 @@ static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_s
 void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number,
                          const cudalog_style *style) {
     put_title(stream, cause, number, style);
+    cudalog_print_quote(stream, cause->words, style);
     if (cause->kernel != NULL) {
         cudalog_print_kernel(stream, cause->kernel, style);
     }

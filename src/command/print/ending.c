@@ -1,7 +1,9 @@
+#include "command/common/terminal.h"
 #include "command/print/parts.h"
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 static void put_signal(FILE *stream, const char *before, int number) {
 #define NAME(signal) [signal] = #signal
@@ -35,6 +37,8 @@ static void put_who(FILE *stream, const cudalog_moment *moment) {
         CUDALOG_PRINT("Local rank %d", moment->local_rank);
     } else if (moment->pid >= 0) {
         CUDALOG_PRINT("Process %d", moment->pid);
+    } else if (moment->prefix[0] != '\0') {
+        cudalog_print_text(stream, "(", moment->prefix, ")");
     } else {
         CUDALOG_PRINT("A process");
     }
@@ -42,7 +46,9 @@ static void put_who(FILE *stream, const cudalog_moment *moment) {
 
 static void put_ending(FILE *stream, const cudalog_going *ending) {
     static const char *const REASONS[] = {
+        [CUDALOG_REASON_TASK_FAILURE] = "was stopped when one of its tasks failed",
         [CUDALOG_REASON_CANCELLED] = "was cancelled",
+        [CUDALOG_REASON_REQUEUED] = "was requeued",
         [CUDALOG_REASON_PREEMPTED] = "was preempted",
         [CUDALOG_REASON_TIME_LIMIT] = "reached its time limit",
         [CUDALOG_REASON_NODE_FAILURE] = "was cancelled when a node failed",
@@ -50,10 +56,12 @@ static void put_ending(FILE *stream, const cudalog_going *ending) {
             "ran out of host memory, not GPU memory, and a process was killed"};
     if (ending->whole_job && REASONS[ending->how.reason] != NULL) {
         CUDALOG_PRINT("The job %s.", REASONS[ending->how.reason]);
+    } else if (ending->whole_job && !cudalog_tells_how(ending->how) && ending->exception != NULL) {
+        CUDALOG_PRINT("The job failed.");
     } else if (ending->whole_job) {
         CUDALOG_PRINT("The job ");
         put_how(stream, ending);
-        CUDALOG_PRINT("%s.", ending->stopped
+        CUDALOG_PRINT("%s.", ending->stopped || ending->at.pid < 0
                                  ? ""
                                  : ", and no process that used CUDA is known to have ended it");
     } else if (ending->victim != NULL) {
@@ -63,9 +71,12 @@ static void put_ending(FILE *stream, const cudalog_going *ending) {
         CUDALOG_PRINT(".");
     } else {
         put_who(stream, &ending->at);
-        CUDALOG_PRINT(" ended the job%s: it ",
+        CUDALOG_PRINT(" ended the job%s",
                       ending->unsure ? ", unless one whose end is unknown went first" : "");
-        put_how(stream, ending);
+        if (cudalog_tells_how(ending->how) || ending->exception == NULL) {
+            CUDALOG_PRINT(": it ");
+            put_how(stream, ending);
+        }
         CUDALOG_PRINT("%s%s.",
                       ending->how.reason == CUDALOG_REASON_HOST_MEMORY ? " when host memory ran out"
                                                                        : "",
@@ -76,34 +87,108 @@ static void put_ending(FILE *stream, const cudalog_going *ending) {
     }
 }
 
+static void put_exception(FILE *stream, const char *opening, const cudalog_exception *exception,
+                          const cudalog_style *style) {
+    CUDALOG_PRINT("   %s%s:\n", opening,
+                  exception->is_cuda_error ? "" : ", which is no CUDA error that we know");
+    cudalog_print_quote(stream, exception->words, style);
+    cudalog_print_site(stream, &exception->where, "   at ", style);
+    if (exception->raised_from[0] != '\0' &&
+        strcmp(exception->raised_from, exception->words) != 0) {
+        CUDALOG_PRINT("   That was raised for this:\n");
+        cudalog_print_quote(stream, exception->raised_from, style);
+    }
+}
+
+/* A cause that has the same words prints them. */
+static void put_exceptions(FILE *stream, const cudalog_told_run *run, const cudalog_style *style) {
+    const cudalog_going *const ending = run->ending;
+    const cudalog_exception *const last = ending != NULL ? ending->exception : NULL;
+    bool is_quoted =
+        last != NULL && last->is_cuda_error && ending->cause >= 0 && last->where.place == NULL;
+    CUDALOG_EACH(cause, run->causes) {
+        is_quoted |= last != NULL && strcmp(cause->words, last->words) == 0;
+    }
+    if (last != NULL && !is_quoted) {
+        put_exception(stream, "It ended with this", last, style);
+    }
+    CUDALOG_EACH(other, run->other_exceptions) {
+        const char *const who =
+            other->first.rank >= 0 ? cudalog_sprint("Rank %d", other->first.rank) : "The job";
+        put_exception(stream,
+                      other->ran_on    ? cudalog_sprint("%s went on after this", who)
+                      : ending != NULL ? cudalog_sprint("%s also printed this", who)
+                                       : "The output ends with this",
+                      other, style);
+    }
+}
+
 /* The groups of an inspection follow these. */
 static void put_time_outs(FILE *stream, cudalog_waiting_list groups) {
-    CUDALOG_PRINT("The job hung");
+    CUDALOG_PRINT("%s", groups.items[0]->elements >= 0
+                            ? "The ranks gave a collective different sizes"
+                            : "The job hung");
     for (size_t i = 0; i < groups.count && groups.items[i]->waits_for == 0; i++) {
         const cudalog_waiting *const group = groups.items[i];
         CUDALOG_PRINT("%s%s", i == 0 ? ": " : "; ", group->ranks.count == 0 ? "a rank" : "");
         cudalog_print_ranks(stream, "", group->ranks, "");
         if (group->behind) {
             CUDALOG_PRINT(" never began it, and had got only to %ld", group->sequence);
-        } else {
-            cudalog_print_text(stream, " timed out in ", group->collective, "");
-            CUDALOG_PRINT(" %ld after %ld s", group->sequence, group->seconds);
+            continue;
+        }
+        cudalog_print_text(stream, group->timed_out ? " timed out in " : " failed in ",
+                           group->collective[0] != '\0' ? group->collective : "a collective", "");
+        if (group->sequence >= 0) {
+            CUDALOG_PRINT(" %ld", group->sequence);
+        }
+        if (group->elements >= 0) {
+            CUDALOG_PRINT(" of %ld elements", group->elements);
+        }
+        if (group->timed_out) {
+            CUDALOG_PRINT(" after %ld s", group->seconds);
         }
     }
     CUDALOG_PRINT(".");
 }
 
+static void put_hang(FILE *stream, const cudalog_told_run *run, const char *lead,
+                     const cudalog_style *style) {
+    if (run->waiting.count == 0 || run->waiting.items[0]->waits_for != 0) {
+        return;
+    }
+    CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
+    put_time_outs(stream, run->waiting);
+    CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
+    const cudalog_users_line *shown = NULL;
+    CUDALOG_EACH(group, run->waiting) {
+        const cudalog_users_line *const place = group->where.place;
+        if (group->waits_for == 0 && place != NULL &&
+            (shown == NULL || !cudalog_is_same_line(&shown->call, &place->call))) {
+            cudalog_print_ranks(stream, "   ", group->ranks, "");
+            cudalog_print_caller(stream, &group->where, "", 0, style);
+            shown = place;
+        }
+    }
+    if (run->hint[0] != '\0') {
+        cudalog_print_wrapped(stream, "   Hint: ", run->hint, style);
+    }
+}
+
 /* Ranks also time out waiting for one that has died. Then that comes first. */
 void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
                           const cudalog_style *style) {
-    const bool hang_leads = run->ending != NULL && run->ending->victim != NULL;
-    for (int turn = 0; turn < 2; turn++) {
-        const bool of_hang = (turn == 0) == hang_leads;
-        if (of_hang ? run->waiting.count != 0 && run->waiting.items[0]->timed_out
-                    : run->ending != NULL) {
-            CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
-            of_hang ? put_time_outs(stream, run->waiting) : put_ending(stream, run->ending);
-            CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
-        }
+    const bool hang_leads =
+        run->hint[0] != '\0' || (run->ending != NULL && run->ending->victim != NULL);
+    if (hang_leads) {
+        put_hang(stream, run, lead, style);
+    }
+    if (run->ending != NULL) {
+        CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
+        put_ending(stream, run->ending);
+        CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
+    }
+    put_exceptions(stream, run, style);
+    if (!hang_leads) {
+        put_hang(stream, run, lead, style);
     }
 }

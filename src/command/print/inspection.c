@@ -278,12 +278,11 @@ void cudalog_print_inspection(FILE *stream, const cudalog_told_run *run, const c
     }
     const cudalog_occasion occasion = inspection->occasion;
     CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
-    if (occasion.kind == CUDALOG_ON_STALL) {
+    if (occasion.kind == CUDALOG_ON_STALL || occasion.kind == CUDALOG_ON_STANDSTILL) {
         CUDALOG_PRINT("At %s, no launch had finished for %g s.\n", inspection->time,
                       occasion.after_seconds);
     } else if (occasion.kind == CUDALOG_ON_INTERRUPT) {
-        CUDALOG_PRINT("At %s, the job was still there %g s after Ctrl-C.\n", inspection->time,
-                      occasion.after_seconds);
+        CUDALOG_PRINT("At %s, the job did not end on Ctrl-C.\n", inspection->time);
     }
     put_movement(stream, inspection);
     if (inspection->odd != 0) {
@@ -303,10 +302,7 @@ void cudalog_print_inspection(FILE *stream, const cudalog_told_run *run, const c
                             "\n");
     }
     put_collectives(stream, inspection);
-    /* The run's own list follows, and is of a later moment. */
-    for (size_t i = 0;
-         run->unfinished.count == 0 && i < inspection->unfinished.count && i < options->most_causes;
-         i++) {
+    for (size_t i = 0; i < inspection->unfinished.count && i < options->most_causes; i++) {
         cudalog_print_unfinished(stream, inspection->unfinished.items[i], "before", style);
     }
     if (occasion.kind == CUDALOG_ON_REQUEST &&

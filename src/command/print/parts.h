@@ -28,6 +28,9 @@ void cudalog_print_marked(FILE *stream, const char *text, cudalog_emphasis empha
 /* Prints nothing if the text is empty. */
 void cudalog_print_text(FILE *stream, const char *before, const char *text, const char *after);
 
+/* A job's own words, each line behind a bar. */
+void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style);
+
 /* As "2 times". */
 void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const char *one,
                          const char *many);

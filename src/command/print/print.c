@@ -3,6 +3,7 @@
 #include "command/common/terminal.h"
 #include "command/print/parts.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void put_totals(FILE *stream, const cudalog_result *result, const cudalog_style *style) {
@@ -19,7 +20,7 @@ static void put_totals(FILE *stream, const cudalog_result *result, const cudalog
     /* Preloading also logs every shell and helper of a job, which would only mislead here. */
     const uint64_t processes =
         result->cuda_processes != 0 ? result->cuda_processes : result->processes;
-    if (processes != 0) {
+    if (processes != 0 && !result->writers_unknown) {
         cudalog_print_count(stream, " in ", processes, "process", "processes");
     }
     if (result->routine != 0) {
@@ -43,7 +44,13 @@ static void put_first(FILE *stream, const cudalog_told_run *run) {
     if (run->decisive != NULL && run->cause_may_have_ended_it && run->ending == NULL) {
         put_moment_line(stream, "Most likely ended the job, with cause 1: ", run->decisive);
     }
-    if (run->decisive != NULL || (run->first != NULL && run->processes > 1)) {
+    const cudalog_moment *const first = run->first;
+    if (first == NULL ||
+        (first->rank < 0 && first->pid < 0 && first->line >= 0 && first->prefix[0] == '\0' &&
+         first->file[0] == '\0' && first->local_rank < 0)) {
+        return; /* it names nobody */
+    }
+    if (run->decisive != NULL || run->processes > 1) {
         CUDALOG_PRINT("%s, with cause %ld",
                       run->decisive == NULL && run->cause_may_have_ended_it ? "First to fail"
                                                                             : "Earliest error",
@@ -77,9 +84,13 @@ static void put_ends(FILE *stream, const cudalog_told_run *run) {
         put_who(stream, "Failed with no CUDA error: ", run->failed_without_cuda_error,
                 run->unranked_failed_without_cuda_error);
         cudalog_print_moment(stream, "; first: ", &first->at);
-        CUDALOG_PRINT(", with %s %d\n", first->how.signal != 0 ? "signal" : "status",
-                      first->how.signal != 0 ? first->how.signal : first->how.status);
+        if (cudalog_tells_how(first->how)) {
+            CUDALOG_PRINT(", with %s %d", first->how.signal != 0 ? "signal" : "status",
+                          first->how.signal != 0 ? first->how.signal : first->how.status);
+        }
+        CUDALOG_PRINT("\n");
     }
+    cudalog_print_ranks(stream, "Only lost a peer: ", run->lost_peer_ranks, "\n");
     cudalog_print_ranks(stream, "Stopped from outside: ", run->stopped_ranks, "\n");
     cudalog_print_ranks(stream, "Went without exiting: ", run->gone_ranks, "\n");
     if (put_who(stream, "End unknown (killed, or still running): ", run->ended_unknown,

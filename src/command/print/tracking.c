@@ -68,6 +68,9 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
         put_list(stream, suspects, style);
         return false;
     }
+    if (!first->has_shape && first->work == CUDALOG_WORK_KERNEL && first->where.place == NULL) {
+        return false; /* only its name is known */
+    }
     CUDALOG_PRINT("   ");
     put_origin(stream, first, CALLERS, cause->kernel == NULL,
                style); /* or the dump gives the shape */

@@ -81,3 +81,21 @@ void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment
         }
     }
 }
+
+void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style) {
+    enum {
+        MOST_LINES = 6,
+        LONGEST_LINE = 600
+    };
+    for (int lines = 0; *words != '\0' && lines < MOST_LINES; lines++) {
+        const size_t length = strcspn(words, "\n");
+        const bool is_cut =
+            length > LONGEST_LINE || (lines + 1 == MOST_LINES && words[length] != '\0');
+        cudalog_print_wrapped(stream, "      | ",
+                              cudalog_sprint("%.*s%s",
+                                             length < LONGEST_LINE ? (int)length : LONGEST_LINE,
+                                             words, is_cut ? " ..." : ""),
+                              style);
+        words += length + (words[length] == '\n');
+    }
+}

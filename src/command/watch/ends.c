@@ -143,7 +143,10 @@ static cudalog_end end_from_outside(const cudalog_watch *watch, const cudalog_wa
     return cudalog_end_from_wait_status(wait_status);
 }
 
-static void note_in_job(cudalog_watch *watch, cudalog_watched *process) {
+static void note_in_job(cudalog_watch *watch, cudalog_watched *process, bool failed) {
+    if (process->uses_cuda) {
+        cudalog_note_speaker(watch, process, failed);
+    }
     job.processes++;
     watch->last = process->uses_cuda || !watch->last.uses_cuda ? *process : watch->last;
     stop_counting(&process->oom_kills);
@@ -163,23 +166,26 @@ static void see_go(cudalog_watch *watch, cudalog_watched *process) {
      * time at which a failed one went is news too. */
     const bool has_peers = job.processes + watch->count > 1;
     if ((is_news && (process->uses_cuda || cudalog_is_failed_end(end))) ||
-        (own.status != 0 && has_peers)) {
-        cudalog_observe(watch, process,
-                        CUDALOG_OBSERVED(END, .end = &(const cudalog_seen_end){.how = end}));
+        (own.status != 0 && (has_peers || process->launched_ns != 0))) {
+        cudalog_observe(
+            watch, process,
+            CUDALOG_OBSERVED(END, .end = &(const cudalog_seen_end){
+                                      .how = end, .launched_ns = process->launched_ns}));
     }
-    job.any_failed |= is_news ? !end.exited || end.status != 0 : own.status != 0;
-    note_in_job(watch, process);
+    const bool failed = is_news ? !end.exited || end.status != 0 : own.status != 0;
+    job.any_failed |= failed;
+    note_in_job(watch, process, failed);
 }
 
 /* Where the program is the only process, its own end is the job's. */
 static void finish(cudalog_watch *watch) {
     for (size_t i = 0; i < watch->count; i++) {
-        note_in_job(watch, watch->processes[i]);
+        note_in_job(watch, watch->processes[i], true);
     }
     const bool is_alone = job.processes == 1 && watch->last.pid == watch->program;
     if (job.processes != 0 && !is_alone && (watch->wait_status != 0 || job.any_failed)) {
         const cudalog_seen_end end = {cudalog_end_from_wait_status(watch->wait_status),
-                                      (uint32_t)watch->program, 0};
+                                      (uint32_t)watch->program, 0, 0};
         cudalog_observe(watch, &watch->last, CUDALOG_OBSERVED(JOB_END, .end = &end));
     }
 }

@@ -57,6 +57,10 @@ static void observe_work(cudalog_watch *watch, cudalog_watched *process) {
         cudalog_observe(watch, process, CUDALOG_OBSERVED(WORK, .work = &work));
         observe_dumped_kernel(watch, process);
     }
+    const cudalog_operation *const latest = history != NULL && cudalog_track_is_readable(history)
+                                                ? cudalog_track_latest_launch(history)
+                                                : NULL;
+    process->launched_ns = latest != NULL ? latest->time_ns : 0;
     let_go(process);
 }
 

@@ -57,22 +57,25 @@ void cudalog_log_lines(const cudalog_watch *watch, const cudalog_watched *proces
     append_to_users_log(process, lines);
 }
 
-static const char *line_of(const cudalog_watched *process, cudalog_observation seen) {
+const char *cudalog_line_of(const cudalog_watched *process, cudalog_observation seen) {
     return cudalog_observation_line(seen, &process->origin, process->own_pid,
                                     cudalog_clock(CLOCK_REALTIME));
 }
 
 void cudalog_observe(const cudalog_watch *watch, const cudalog_watched *process,
                      cudalog_observation seen) {
-    cudalog_log_lines(watch, process, line_of(process, seen));
+    cudalog_log_lines(watch, process, cudalog_line_of(process, seen));
 }
 
-/* With no process, the command writes under its own name. */
-void cudalog_observe_job(const cudalog_watch *watch, cudalog_observation seen) {
-    cudalog_watched writer = watch->last;
-    if (writer.own_pid == 0) {
-        cudalog_origin_refresh();
-        writer = (cudalog_watched){.own_pid = getpid(), .origin = *cudalog_origin_now()};
+cudalog_watched cudalog_writer_for_job(const cudalog_watch *watch) {
+    if (watch->last.own_pid != 0) {
+        return watch->last;
     }
-    append_to_users_log(&writer, line_of(&writer, seen));
+    cudalog_origin_refresh();
+    return (cudalog_watched){.own_pid = getpid(), .origin = *cudalog_origin_now()};
+}
+
+void cudalog_observe_job(const cudalog_watch *watch, cudalog_observation seen) {
+    const cudalog_watched writer = cudalog_writer_for_job(watch);
+    append_to_users_log(&writer, cudalog_line_of(&writer, seen));
 }

@@ -2,6 +2,7 @@
 #ifndef CUDALOG_WATCH_WATCHERS_H
 #define CUDALOG_WATCH_WATCHERS_H
 
+#include "command/common/map.h"
 #include "command/facts/observation.h"
 #include "inject/news.h"
 #include "library/track/history.h"
@@ -22,6 +23,7 @@ typedef struct cudalog_watched {
     cudalog_news start;                   /* its latest news of starting; all zero if none came */
     bool fault_surveyed;                  /* the machine was surveyed after its sticky fault */
     const cudalog_track_history *history; /* NULL unless it is tracked */
+    uint64_t launched_ns;                 /* its last launch, once it has gone */
     uint64_t progress;                    /* in that history, as last seen */
     cudalog_oom_kills oom_kills;
 } cudalog_watched;
@@ -32,9 +34,8 @@ typedef struct cudalog_watch {
     uint64_t stall_ns; /* 0: none */
     bool all_frames;
     bool prints_stalls;
-    /* Runs in a child, on the lines of an inspection. Returns whether it was for a stall, and shows
-     * the whole job moving. */
-    bool (*judge)(const char *lines, bool is_stall, bool prints, bool all_frames);
+    /* Runs in a child, on the lines of a look for --stall. Returns whether the whole job moved. */
+    bool (*judge)(const char *lines, bool prints, bool all_frames);
 
     int epoll; /* whatever is readable in here has each watcher served */
     int listener;
@@ -42,12 +43,15 @@ typedef struct cudalog_watch {
     size_t count;
     pid_t program;
     bool interrupted; /* a SIGINT has come since the watchers were last served */
+    bool terminated;  /* or a SIGTERM */
     bool has_ended;   /* the program has been collected, with that status */
     int wait_status;
 
     /* The last CUDA process to go, or with none the last of any. Its log gets what is of the job.
      */
     cudalog_watched last;
+    /* CUDA processes that have gone, by rank and by pid: see printed.c. It outlasts the watch. */
+    cudalog_map speakers;
     cudalog_texts libraries; /* NVIDIA's that any had loaded when it started CUDA */
 } cudalog_watch;
 
@@ -88,8 +92,24 @@ void cudalog_observe(const cudalog_watch *watch, const cudalog_watched *process,
 void cudalog_log_lines(const cudalog_watch *watch, const cudalog_watched *process,
                        const char *lines);
 
+/* Its line for a log, in the pool. */
+const char *cudalog_line_of(const cudalog_watched *process, cudalog_observation seen);
+
+/* Whose log gets what is of the whole job. With no process, the command writes under its own name.
+ */
+cudalog_watched cudalog_writer_for_job(const cudalog_watch *watch);
+
 /* Adds it to the job's --json log, if it has one. The watch has been closed. */
 void cudalog_observe_job(const cudalog_watch *watch, cudalog_observation seen);
+
+/* printed.c */
+
+/* For a CUDA process that has gone, which may be known later by what it printed. */
+void cudalog_note_speaker(cudalog_watch *watch, const cudalog_watched *process, bool failed);
+
+/* Logs the failing blocks in the output of a job that failed, which it reads from `fd` and closes.
+ * The watch has been closed. */
+void cudalog_log_printed(const cudalog_watch *watch, int fd);
 
 /* xids.c hears the GPUs' Xids: from NVML, and from the kernel's log if it may be read. */
 

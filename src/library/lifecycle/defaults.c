@@ -141,7 +141,7 @@ static cudalog_status start_stderr(const cudalog_settings *settings, bool inject
         return status;
     }
     cudalog_stderr_give_hints_once(sink);
-    sink->traits |= (injected ? CUDALOG_DRIVER_ONLY : 0) |
+    sink->traits |= (injected ? CUDALOG_DRIVER_ONLY | CUDALOG_SPARES_ALLOCATORS : 0) |
                     (settings->to_stderr == CUDALOG_UNSET ? CUDALOG_LAST_RESORT : 0);
     cudalog_controlled.outputs[STDERR_OUTPUT].sink = sink;
     cudalog_route route = settings->route;

@@ -11,7 +11,7 @@ static void put_failure(cudalog_buffer *out, const cudalog_record *incident) {
     const bool has_status = incident->code != 0 || incident->code_name[0] != '\0';
     cudalog_put(out, has_status ? CUDALOG_SENTENCE_VERB : CUDALOG_SENTENCE_BARE_VERB);
     cudalog_put(out, incident->code_name);
-    if (incident->source == CUDALOG_SOURCE_DRIVER && has_status) {
+    if (incident->source == CUDALOG_SOURCE_DRIVER && incident->code != 0) {
         cudalog_put_bytes(out, " (", 2);
         cudalog_put_signed(out, incident->code);
         cudalog_put_char(out, ')');

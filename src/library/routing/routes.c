@@ -1,5 +1,9 @@
 #include "library/routing/routes.h"
 
+#include "library/base/buffer.h"
+#include "library/base/glob.h"
+#include "library/base/scan.h"
+
 #include "library/incident/codes.h"
 #include "library/os/thread.h"
 #include "library/routing/floods.h"
@@ -44,6 +48,31 @@ static inline bool is_listening(const cudalog_routes *routes, const cudalog_sink
            !(routes->last_resort_is_off && (sink->traits & CUDALOG_LAST_RESORT) != 0);
 }
 
+static bool is_of_framework(const char *path) {
+    static const char *const GLOBS[] = {"*-packages/torch*", "*/libc10_cuda.so", "*-packages/cupy*",
+                                        "*-packages/jax*", "*-packages/tensorflow/*"};
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(GLOBS); i++) {
+        if (cudalog_glob(GLOBS[i], path, strlen(path))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static inline bool may_spare(const cudalog_sink *sink, const cudalog_record *record) {
+    return (sink->traits & CUDALOG_SPARES_ALLOCATORS) != 0 &&
+           record->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY &&
+           cudalog_starts_with(record->api, "cuMem");
+}
+
+static bool is_allocators(const cudalog_record *record) {
+    bool found = record->python_depth != 0 && is_of_framework(record->python_frames->file);
+    for (size_t i = 0; i < record->call_site_depth; i++) {
+        found = found || is_of_framework(record->call_site[i].module);
+    }
+    return found;
+}
+
 static inline bool passes(const cudalog_sink *sink, const cudalog_record *record) {
     const cudalog_route *const route = &sink->route;
     return (route->kinds & record->kind) != 0 && record->severity >= route->min_severity &&
@@ -62,8 +91,8 @@ cudalog_site_wish cudalog_routes_want_call_site(const cudalog_routes *routes,
                                                 const cudalog_record *incident) {
     cudalog_site_wish wish = CUDALOG_NO_SITE;
     EACH_SINK(sink) {
-        if (takes_call_site(sink, incident) && is_listening(routes, sink) &&
-            passes(sink, incident)) {
+        if ((takes_call_site(sink, incident) || may_spare(sink, incident)) &&
+            is_listening(routes, sink) && passes(sink, incident)) {
             if ((sink->traits & (CUDALOG_BUILT_IN | CUDALOG_IN_MEMORY)) != CUDALOG_BUILT_IN) {
                 return CUDALOG_FRAMES_AND_CALLER;
             }
@@ -74,6 +103,7 @@ cudalog_site_wish cudalog_routes_want_call_site(const cudalog_routes *routes,
 }
 
 static inline void offer(cudalog_sink *sink, const cudalog_record *record) {
+    const bool is_spared = may_spare(sink, record) && is_allocators(record);
     cudalog_record without_site;
     if (record->call_site_depth + record->python_depth != 0 && !takes_call_site(sink, record)) {
         without_site = *record;
@@ -84,7 +114,7 @@ static inline void offer(cudalog_sink *sink, const cudalog_record *record) {
         record = &without_site;
     }
     cudalog_count(&sink->tally, CUDALOG_OFFERED);
-    if (passes(sink, record) &&
+    if (!is_spared && passes(sink, record) &&
         (sink->repeats == NULL || cudalog_repeats_admit(sink->repeats, record))) {
         deliver(sink, record);
     } else {

@@ -26,7 +26,10 @@ typedef enum cudalog_trait {
     /* Made by cudalog_add_callback: follow-ons pass it by, except those of a check. */
     CUDALOG_CALLBACK = 128,
     /* The program did not take its handle. */
-    CUDALOG_OWNED_BY_NOBODY = 256
+    CUDALOG_OWNED_BY_NOBODY = 256,
+    /* A framework's allocator that is refused memory passes it by. It frees its cache and asks
+     * again, and if that fails too, the framework says so itself. */
+    CUDALOG_SPARES_ALLOCATORS = 512
 } cudalog_trait;
 
 struct cudalog_sink {

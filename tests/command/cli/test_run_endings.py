@@ -176,7 +176,7 @@ def a_frameworks_lack_of_memory_passes_and_a_programs_does_not():
         "    for _ in range(2): cuda.cuMemAlloc_v2(None, ctypes.c_uint64(1 << 40))"
     )
     said, result = watch(*job, flags=["--error-exitcode=42"])
-    assert "No CUDA errors" in said and "1. Warning: cuMemAlloc_v2 failed" in said
+    assert said == ""
     assert [(each["severity"], each["count"]) for each in result["causes"]] == [("warning", 1)]
     incidents = [line for line in json_lines(next(Path("logs").iterdir())) if "role" in line]
     assert [(each["role"], each["severity"]) for each in incidents] == [("primary", "error")] * 2

@@ -14,14 +14,15 @@ from harness import ACTOR, built, cudalog, eventually, proceed, read, ready, sta
 SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
 
-def children(pid):
+def children(pid, with_tap=False):
     found = []
     for stat in (folder / "stat" for folder in Path("/proc").glob("[0-9]*")):
         try:
-            fields = stat.read_text().rpartition(")")[2].split()
+            name, _, rest = stat.read_text().partition("(")[2].rpartition(")")
         except OSError:
             continue
-        found += [int(stat.parent.name)] if int(fields[1]) == pid else []
+        if int(rest.split()[1]) == pid and (with_tap or name != "output-tap"):
+            found.append(int(stat.parent.name))
     return found
 
 
@@ -55,7 +56,7 @@ def a_signal_to_the_group_arrives_once():
 @test("standin")
 def a_signal_to_every_process_arrives_once():
     def send(pid, number):
-        for each in (*children(pid), pid):
+        for each in (*children(pid, with_tap=True), pid):
             os.kill(each, number)
 
     expect_each_once(send)

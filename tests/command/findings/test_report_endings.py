@@ -29,8 +29,8 @@ def refused(seconds, number=1, frames=TORCH):
 
 
 @test("none")
-def an_error_is_behind_the_end_only_if_its_process_went_first_and_soon():
-    for end, expected in ((3, {"cause": 0}), (30, {})):
+def an_error_is_behind_the_end_only_if_its_process_went_first_and_at_once():
+    for end, expected in ((1.5, {"cause": 0}), (3, {})):
         log = process(0, {}, status=1, end=end) + process(1, status=1, end=40)
         assert ending_of(log) == {"rank": 0, "status": 1, **expected}
     log = process(0, {}, status=1, end=3) + process(1, status=2, end=2)
@@ -52,9 +52,9 @@ def a_handled_error_is_listed_with_how_long_its_process_ran_on():
 
 @test("none")
 def of_two_errors_the_last_is_the_fatal_one():
-    result = run_of(process(0, refused(1), refused(50, 2), status=1, end=52))
+    result = run_of(process(0, refused(1), refused(50, 2), refused(50.1, 2), status=1, end=51))
     assert result["ending"]["cause"] == 1
-    assert [cause.get("ran_on_seconds") for cause in result["causes"]] == [51, None]
+    assert [cause.get("ran_on_seconds") for cause in result["causes"]] == [50, None]
 
 
 @test("none")

@@ -187,7 +187,9 @@ def a_line_that_reports_an_error_is_a_record():
 def a_line_that_only_mentions_one_is_not():
     for text in MENTIONS.splitlines():
         for prefix in ("", "[rank0]: "):
-            assert report(input=prefix + text + "\n", status=None)["records"] == 0, prefix + text
+            result = report(input=prefix + text + "\n", status=None)
+            assert result["errors"] + result["warnings"] == 0, prefix + text
+            assert not any("ending" in each for each in result["runs"]), prefix + text
 
 
 @test("none")

@@ -73,7 +73,7 @@ exit(1)
 """
     command = (built("tests/command/live/no_profiling"), "fails", built("cudalog"), "run")
     done = run(*command, sys.executable, "-c", script, status=1, start_new_session=True)
-    assert "still there 5 s after Ctrl-C" in done.stderr
+    assert "did not end on Ctrl-C" in done.stderr
     assert done.stdout == "0\n"
 
 

@@ -218,7 +218,7 @@ def after_ctrl_c_a_job_that_is_then_killed_shows_where_it_stood():
     with watched(DEAF) as process:
         interrupt_and_await_inspection(process)
         kill_program(process)
-    assert "the job was still there 5 s after Ctrl-C.\n" in read("said")
+    assert "the job did not end on Ctrl-C.\n" in read("said")
     assert "waits for a file or socket (pipe)\n   at <module> (job.py:5)" in read("said")
 
 

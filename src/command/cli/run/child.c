@@ -1,5 +1,6 @@
 #include "command/cli/run/child.h"
 
+#include "command/cli/run/output.h"
 #include "command/cli/run/relay.h"
 #include "command/cli/run/signals.h"
 #include "command/common/terminal.h"
@@ -58,7 +59,8 @@ int cudalog_exec(char **program) {
 }
 
 /* A pipe that closes with no byte in it says that exec succeeded. */
-static pid_t start_program(char **program, const sigset_t *mask, bool *started) {
+static pid_t start_program(char **program, const sigset_t *mask, const cudalog_output_tap *tap,
+                           bool *started) {
     const pid_t parent = getpid();
     const sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, it hides the status */
     int ends[2];
@@ -69,6 +71,7 @@ static pid_t start_program(char **program, const sigset_t *mask, bool *started) 
     }
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
+        cudalog_enter_tap(tap);
         (void)signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, mask, NULL);
         const int status = getppid() == parent ? cudalog_exec(program) : CANNOT_RUN;
@@ -107,7 +110,9 @@ static int wait_for_program(pid_t program, char **arguments, cudalog_watch *watc
                                    {.fd = watch->epoll, .events = POLLIN}};
         poll(sources, CUDALOG_COUNT_OF(sources),
              cudalog_sooner(patience_ms, cudalog_relay_patience_ms(&relay)));
-        watch->interrupted = cudalog_relay_serve(&relay);
+        const sigset_t came = cudalog_relay_serve(&relay);
+        watch->interrupted = sigismember(&came, SIGINT) == 1;
+        watch->terminated = sigismember(&came, SIGTERM) == 1;
         patience_ms = cudalog_watch_serve(watch);
     }
     cudalog_relay_end(&relay);
@@ -121,11 +126,14 @@ cudalog_child cudalog_supervise(char **program, cudalog_watch *watch) {
     sigprocmask(SIG_BLOCK, &all, &before);
 
     cudalog_child child = {.wait_status = W_EXITCODE(CANNOT_RUN, 0)};
-    const pid_t pid = start_program(program, &before, &child.started);
+    const cudalog_output_tap tap = cudalog_tap_output(program);
+    const pid_t pid = start_program(program, &before, &tap, &child.started);
+    cudalog_leave_tap(&tap);
     if (pid > 0) {
         let_go_of_inherited();
         child.wait_status = wait_for_program(pid, program, watch);
     }
+    child.output = cudalog_close_tap(&tap, child.started && child.wait_status != 0);
     return child;
 }
 

@@ -10,6 +10,7 @@ int cudalog_exec(char **program);
 typedef struct cudalog_child {
     bool started; /* if not, we have said why */
     int wait_status;
+    int output; /* the end of its stderr to read, if it failed; or -1 */
 } cudalog_child;
 
 /* Runs the program, keeps the watch, and passes signals on. They stay blocked afterwards, so

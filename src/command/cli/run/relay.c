@@ -22,14 +22,13 @@ enum {
     LOOK_EVERY_MS = 50
 };
 
-/* So that `pkill cudalog` counts as meant for the command alone. */
-static void drop_name(char **arguments) {
+void cudalog_drop_name(char **arguments, const char *name) {
     while (arguments[1] != NULL) {
         arguments++;
     }
     memset(program_invocation_name, 0,
            (size_t)(*arguments + strlen(*arguments) - program_invocation_name));
-    prctl(PR_SET_NAME, "signal-witness");
+    prctl(PR_SET_NAME, name);
 }
 
 /* Until the next request. Linux tells only a parent that its child goes on, so we have to look.
@@ -67,7 +66,7 @@ static cudalog_witness witness_start(pid_t program, char **arguments) {
     const pid_t pid = fork();
     if (pid == 0) {
         close(ends[0]);
-        drop_name(arguments);
+        cudalog_drop_name(arguments, "signal-witness");
         be_witness(ends[1], command, program);
     }
     close(ends[1]);
@@ -199,8 +198,8 @@ static bool is_for_program(const cudalog_relay *relay, const siginfo_t *caught) 
 }
 
 /* Takes one signal of each number. Otherwise a flood of a low number would starve the others.
- * Returns whether SIGINT was among them. */
-static bool take_pending(cudalog_relay *relay) {
+ * Returns those that were pending. */
+static sigset_t take_pending(cudalog_relay *relay) {
     sigset_t pending;
     sigpending(&pending);
     for (int number = 1; number <= SIGRTMAX; number++) {
@@ -216,7 +215,7 @@ static bool take_pending(cudalog_relay *relay) {
             (held_signal){number, caught.si_code == SI_QUEUE, caught.si_value,
                           cudalog_deadline_in(HOLD_MS * CUDALOG_MS)};
     }
-    return sigismember(&pending, SIGINT) == 1;
+    return pending;
 }
 
 /* The signal that has stopped the program, or 0. With WNOWAIT, the next call tells of it too. */
@@ -254,14 +253,14 @@ int cudalog_relay_patience_ms(const cudalog_relay *relay) {
     return relay->fd >= 0 ? -1 : HOLD_MS;
 }
 
-bool cudalog_relay_serve(cudalog_relay *relay) {
+sigset_t cudalog_relay_serve(cudalog_relay *relay) {
     const bool stopped = stop_signal_of(relay->program, WNOWAIT) != 0;
-    const bool interrupted = take_pending(relay);
+    const sigset_t came = take_pending(relay);
     while (relay->held_count != 0 && (stopped || cudalog_time_left(relay->held[0].due) == 0)) {
         pass_on_oldest(relay);
     }
     if (stopped) {
         stop_with_program(relay);
     }
-    return interrupted;
+    return came;
 }

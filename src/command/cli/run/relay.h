@@ -47,8 +47,11 @@ void cudalog_relay_end(cudalog_relay *relay);
 /* The longest that the caller may wait for `fd`, as poll takes it. */
 int cudalog_relay_patience_ms(const cudalog_relay *relay);
 
-/* Does what is due, and returns whether a SIGINT has come. It may take a SIGCHLD, so look for ended
- * children afterwards. */
-bool cudalog_relay_serve(cudalog_relay *relay);
+/* Does what is due, and returns the signals that have come. It may take a SIGCHLD, so look for
+ * ended children afterwards. */
+sigset_t cudalog_relay_serve(cudalog_relay *relay);
+
+/* For a child of the command, so that `pkill cudalog` means the command alone. */
+void cudalog_drop_name(char **arguments, const char *name);
 
 #endif

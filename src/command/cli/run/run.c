@@ -61,10 +61,10 @@ static int judge(const cudalog_run *run) {
                : run->child.wait_status;
 }
 
-static bool judge_inspection(const char *lines, bool is_stall, bool prints, bool all_frames) {
+static bool judge_inspection(const char *lines, bool prints, bool all_frames) {
     const cudalog_report_options options = {.most_causes = CUDALOG_MOST_SHOWN_BY_RUN,
                                             .style = cudalog_style_for(stderr, all_frames)};
-    return cudalog_print_inspection_lines(lines, prints ? stderr : NULL, "cudalog: ", is_stall,
+    return cudalog_print_inspection_lines(lines, prints ? stderr : NULL, "cudalog: ", true,
                                           &options) == W_EXITCODE(CUDALOG_NO_STALL, 0);
 }
 
@@ -97,5 +97,6 @@ int cudalog_run_command(int argc, char **argv) {
         }
     }
     free(run.dumps.kept_glob);
+    cudalog_map_free(&run.watch.speakers);
     return cudalog_end_like(wait_status);
 }

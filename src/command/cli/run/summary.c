@@ -149,7 +149,13 @@ static void ask_further(const cudalog_run *run, const cudalog_result *result,
     if (cudalog_misses_a_watch(facts)) {
         ask_why_unwatched(run, facts);
     }
-    if (!cudalog_has_primary_errors(result) && facts->end.status != 0) {
+    bool has_code = false;
+    CUDALOG_EACH(attempt, result->runs) {
+        CUDALOG_EACH(cause, attempt->causes) {
+            has_code |= cause->code != 0 && cause->severity == CUDALOG_SEVERITY_ERROR;
+        }
+    }
+    if (!has_code && facts->end.status != 0) {
         facts->unmet = cudalog_find_unmet_needs(run->options->program, run->watch.libraries);
     }
 }
@@ -190,6 +196,9 @@ int cudalog_sum_up(const cudalog_run *run) {
                       .style = cudalog_style_for(stderr, run->options->all_frames)},
                      gather_facts(run)};
     cudalog_summary *const summary = cudalog_summary_create(NULL);
+    if (run->child.output >= 0) {
+        cudalog_log_printed(&run->watch, run->child.output);
+    }
     read_logs(summary, run->watch.folder, &state.facts);
     read_dumps(summary, run, &state.facts);
     const int wait_status = cudalog_summary_finish(summary, &state.shown, print_and_judge, &state);

@@ -1,14 +1,44 @@
 #include "command/common/array.h"
+#include "command/common/pattern.h"
 #include "command/findings/fates.h"
 #include "command/findings/live/parts.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
-/* Its latest inspection, unless it has moved on since. */
+/* As a watchdog ends a rank, the work that stood is given up, and so finishes. */
+#define LONGEST_GIVING_UP (2 * CUDALOG_SECOND)
+/* After the look that Ctrl-C began. */
+#define LONGEST_WINDING_UP (3 * CUDALOG_SECOND)
+
+/* From when on finished work is no sign that the job has moved on. */
+static uint64_t start_of_end(const cudalog_subject *subject) {
+    uint64_t first_ns = UINT64_MAX;
+    for (size_t i = 0; subject->ending->failed && i < subject->attempt->count; i++) {
+        const cudalog_process *const process = subject->attempt->processes[i];
+        const uint64_t end_ns = cudalog_timed_out(process) ? LONGEST_GIVING_UP : process->end_ns;
+        if (process->end_is_timed && process->rank != CUDALOG_UNKNOWN &&
+            cudalog_fate_of(process) >= CUDALOG_FATE_GONE && end_ns < first_ns) {
+            first_ns = end_ns;
+        }
+    }
+    return first_ns - LONGEST_GIVING_UP;
+}
+
+static bool has_work(const cudalog_member *member) {
+    for (size_t i = 0; i < member->count; i++) {
+        if (cudalog_observes(&member->facts[i], CUDALOG_OF_LAUNCH) &&
+            !member->facts[i].observation->launch->finished) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Its latest inspection. */
 static bool find_member(const cudalog_process *process, cudalog_member *out) {
     const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_INSPECTION);
-    const cudalog_fact *const resumed = cudalog_last_observation(process, CUDALOG_OF_RESUMED);
-    if (seen == NULL || (resumed != NULL && resumed->time_ns >= seen->time_ns)) {
+    if (seen == NULL) {
         return false;
     }
     const cudalog_fact *first = seen;
@@ -33,19 +63,43 @@ static void drop_shared_ranks(cudalog_member *members, size_t count) {
     }
 }
 
-/* What `run` saw of its own accord is no news of a job that then succeeded. */
-static bool is_outdated(const cudalog_attempt *attempt, const cudalog_member *members,
+/* What `run` saw of its own accord is no news of a job that then moved on or succeeded. Nor is a
+ * quiet look, if the job then failed by itself. Only ranks that waited for the GPU can give up. */
+static bool is_outdated(const cudalog_subject *subject, const cudalog_member *members,
                         size_t count) {
     bool any_succeeded = false;
     bool all_did = true;
+    bool waited_for_gpu = false;
+    uint64_t resumed_ns = UINT64_MAX;
     for (size_t i = 0; i < count; i++) {
         const cudalog_fate fate = cudalog_fate_of(members[i].process);
+        const cudalog_fact *const resumed =
+            cudalog_last_observation(members[i].process, CUDALOG_OF_RESUMED);
         any_succeeded |= fate == CUDALOG_FATE_SUCCEEDED;
         all_did &= fate == CUDALOG_FATE_SUCCEEDED || fate == CUDALOG_FATE_UNTOLD;
+        waited_for_gpu |= has_work(&members[i]);
+        if (resumed != NULL && resumed->time_ns >= members[i].facts->time_ns &&
+            resumed->time_ns < resumed_ns) {
+            resumed_ns = resumed->time_ns;
+        }
     }
-    const cudalog_end end = attempt->end.how;
-    return members->seen->occasion.kind != CUDALOG_ON_REQUEST &&
-           (cudalog_tells_how(end) ? !cudalog_is_failed_end(end) : any_succeeded && all_did);
+    const cudalog_ending *const ending = subject->ending;
+    const cudalog_end end = subject->attempt->end.how;
+    const cudalog_occasion_kind occasion = members->seen->occasion.kind;
+    const bool failed_by_itself =
+        ending->process != NULL && !ending->timed_out && !waited_for_gpu &&
+        ending->how.signal != SIGKILL && ending->how.signal != SIGALRM &&
+        (ending->speaker == NULL ||
+         !cudalog_has("(?i)timed? ?out|KeyboardInterrupt", ending->speaker->last_words->words));
+    const cudalog_process *const first = members->process;
+    const bool only_was_slow = !waited_for_gpu && first->end_is_timed &&
+                               (first->end.exited || first->end.signal == SIGINT) &&
+                               first->end_ns < members->facts->time_ns + LONGEST_WINDING_UP;
+    return (occasion == CUDALOG_ON_INTERRUPT && only_was_slow) ||
+           (resumed_ns != UINT64_MAX && (!waited_for_gpu || resumed_ns < start_of_end(subject))) ||
+           (occasion == CUDALOG_ON_STANDSTILL && (failed_by_itself || ending->cause != NULL)) ||
+           (occasion != CUDALOG_ON_REQUEST &&
+            (cudalog_tells_how(end) ? !cudalog_is_failed_end(end) : any_succeeded && all_did));
 }
 
 /* Each launch makes a group of its own, so that each has its time. */
@@ -91,7 +145,7 @@ static void judge(const cudalog_subject *subject, const cudalog_member *members,
     cudalog_work_groups_free(&groups);
     cudalog_live_stacks_close(&stacks);
     /* A job that works without the GPU for a while has not stalled. */
-    if (inspection->occasion.kind == CUDALOG_ON_STALL && inspection->moved == count) {
+    if (inspection->occasion.kind != CUDALOG_ON_REQUEST && inspection->moved == count) {
         run->waiting = of_time_outs;
     } else {
         run->inspection = inspection;
@@ -108,7 +162,7 @@ void cudalog_judge_inspection(const cudalog_subject *subject, cudalog_told_run *
         }
     }
     drop_shared_ranks(members, count);
-    if (count != 0 && !is_outdated(subject->attempt, members, count)) {
+    if (count != 0 && !is_outdated(subject, members, count)) {
         judge(subject, members, count, run);
     }
 
