@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 import time
+import timeit
+from functools import partial
 from pathlib import Path
 
 from timing import ratios, summarise
@@ -143,6 +145,18 @@ def flood(build: Path) -> None:
     )
 
 
+def stderr_pipe(build: Path, rounds: int) -> None:
+    print("| Stderr into a pipe | Through `cat`, s | Under `run`, s |\n|---|--:|--:|")
+    for name, size, count in (("1,000,000 lines", 100, 10**6), ("2 GB", 1 << 16, 1 << 15)):
+        writer = f"dd if=/dev/zero bs={size} count={count} status=none >&2"
+        seconds = []
+        for middle in ('sh -c "$1" 2>&1 | cat', '"$0" run sh -c "$1" 2>&1'):
+            command = ["sh", "-c", f"{middle} | cat >/dev/null", str(build / "cudalog"), writer]
+            times = timeit.repeat(partial(subprocess.check_call, command), number=1, repeat=rounds)
+            seconds.append(statistics.median(times))
+        print(f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} |")
+
+
 def library_path(build: Path) -> str:
     folders = (str(build / "tests/drivers/standin"), os.environ.get("LD_LIBRARY_PATH"))
     return ":".join(filter(None, folders))
@@ -153,6 +167,8 @@ def measure(build: Path, rounds: int) -> None:
         print("run: not measured, since the cudalog command was not built.")
         return
     short_program(build, rounds)
+    print()
+    stderr_pipe(build, min(rounds, 5))
     print()
     training(build, rounds)
     print()

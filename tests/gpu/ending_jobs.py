@@ -57,6 +57,44 @@ def is_killed():
     time.sleep(30)
 
 
+def retries():
+    """The allocator frees its cache, and then gets the memory."""
+    import torch
+
+    free = torch.cuda.mem_get_info()[0]
+    for share in (0.45, 0.6, 0.7):
+        torch.empty(int(free * share), dtype=torch.uint8, device="cuda")
+    assert torch.cuda.memory_stats()["num_alloc_retries"] > 0
+
+
+def retries_and_lacks_a_key():
+    retries()
+    {}["label"]
+
+
+def solves_too_many():
+    import torch
+
+    shapes = torch.randn(210_000, 3, 3, device="cuda")
+    torch.linalg.eigh(shapes @ shapes.mT + torch.eye(3, device="cuda"))
+
+
+def forks_too_late():
+    import torch
+
+    torch.ones(1, device="cuda")
+    if os.fork() == 0:
+        torch.ones(1, device="cuda")
+    sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+
+
+def looks_up_too_far():
+    import torch
+
+    for row in (0, 9):
+        torch.ones(4, device="cuda")[torch.tensor([row], device="cuda")].item()
+
+
 def looks_for_a_gpu():
     import torch
 

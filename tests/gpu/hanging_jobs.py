@@ -12,6 +12,7 @@ RANK = int(os.environ.get("RANK", "0"))
 PATIENCE = 90
 # NCCL takes two ranks on one GPU only if it believes that they are on different hosts.
 os.environ.update(NCCL_HOSTID=f"host{RANK}", NCCL_SOCKET_IFNAME="lo", NCCL_IB_DISABLE="1")
+os.environ["TORCH_NCCL_WAIT_TIMEOUT_DUMP_MILSEC"] = "500"  # or a time-out lingers for a minute
 
 import torch  # noqa: E402
 import torch.distributed as dist  # noqa: E402
@@ -37,6 +38,23 @@ def step():
 def save_checkpoint():
     ready()
     time.sleep(PATIENCE)  # save_checkpoint
+
+
+def one_raises():
+    start_together()
+    step()
+    if RANK == 1:
+        {}["label"]
+    step()
+
+
+def times_out():
+    start_together()
+    step()
+    dist.distributed_c10d._set_pg_timeout(timedelta(seconds=10))
+    values = torch.ones(1024, device=DEVICE)
+    (dist.reduce if RANK == 0 else dist.broadcast)(values, 0)
+    values.sum().item()
 
 
 def late_rank(workers=0):

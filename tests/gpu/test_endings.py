@@ -1,6 +1,7 @@
 """How real jobs end, and what healthy ones may do. Each test prints what a user would see."""
 
 import importlib.util
+import re
 import shlex
 import sys
 import tempfile
@@ -9,20 +10,24 @@ from pathlib import Path
 from harness import SOURCE, cudalog, report, require_gpu, run, skip, test
 
 JOB = (sys.executable, SOURCE / "tests/gpu/ending_jobs.py")
+HANGING = SOURCE / "tests/gpu/hanging_jobs.py"
 TORCHRUN = (sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=3")
 
 
-def watch(*command, status, needs=("torch",)):
+def watch(*command, status, needs=("torch",), flags=()):
     """Gives the only run in the logs, which must open as the summary did."""
     require_gpu()
     for module in needs:
         if not importlib.util.find_spec(module):
             skip(f"{module} is not installed")
     folder = Path(tempfile.mkdtemp(dir="."))
-    flags = ("--quiet", "--error-exitcode=42", f"--json={folder}/%p.jsonl")
+    flags = (*flags, "--error-exitcode=42", f"--json={folder}/%p.jsonl")
     said = cudalog("run", *flags, "--", *command, status=status).stderr
     summary = said.partition("\ncudalog: ")[2]
     print(summary)
+    assert status != 0 or "VISIBLE" in str(command) or not re.search(r"cudalog: |\[CUDA", said), (
+        said
+    )
     assert cudalog("report", folder).stdout.startswith(
         summary.partition("\n")[0].partition(" in ")[0]
     )
@@ -51,6 +56,42 @@ def a_rank_that_lost_a_file_ended_the_job():
     ending = result["ending"]
     assert (ending["rank"], ending["no_cuda_error"], "cause" in ending) == (1, True, False)
     assert result["causes"][0]["ran_on_seconds"] > 1
+    assert ending["exception"]["words"].startswith("FileNotFoundError")
+
+
+@test("alone")
+def a_retry_is_silent_and_no_cause():
+    """It fills the GPU."""
+    watch(*JOB, "retries", status=0)
+    ending = watch(*JOB, "retries_and_lacks_a_key", status=1)["ending"]
+    assert (ending["exception"]["words"], "cause" in ending) == ("KeyError: 'label'", False)
+
+
+@test("gpu")
+def what_only_the_job_printed_is_in_the_summary():
+    result = watch(*JOB, "solves_too_many", status=1)
+    assert (
+        "CUSOLVER_STATUS" in result["ending"]["exception"]["words"] and "cause" in result["ending"]
+    )
+    (cause,) = watch(*JOB, "forks_too_late", status=1)["causes"]
+    assert "forked after its parent" in cause["hint"]
+    (cause,) = watch(*JOB, "looks_up_too_far", status=1)["causes"]
+    assert "index out of bounds" in cause["assertion"]["condition"]
+
+
+@test("gpu")
+def the_rank_that_raised_ended_the_job_and_its_peers_only_lost_it():
+    result = watch(*TORCHRUN, HANGING, "one_raises", status=1)
+    assert (result["ending"]["rank"], result["causes"]) == (1, [])
+    assert result["ending"]["exception"]["words"] == "KeyError: 'label'"
+
+
+@test("gpu")
+def a_deadlock_that_the_watchdog_ends_is_in_the_summary():
+    for flags in (["--stall=3s", "--if-failed"], ["--track"]):
+        result = watch(*TORCHRUN, HANGING, "times_out", status=1, flags=flags)
+        assert result["inspection"]["processes"] == 3
+        assert "cause" not in result["ending"]
 
 
 @test("gpu")

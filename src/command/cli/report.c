@@ -113,9 +113,12 @@ static int print(cudalog_result *result, const void *context) {
         cudalog_print_notes(stdout, result, "", &state->options->style);
     }
     const bool written = cudalog_flush_output();
-    say_count(result->lines.passed_over, "with no whole record");
-    say_count(result->lines.too_long, "over 1 MB, among those");
-    say_count(result->lines.of_newer_format, "from a newer cudalog, among those; update this one");
+    say_count(state->summary->facts.has_printed || state->files_with_records == 0
+                  ? 0
+                  : result->lines.passed_over,
+              "with no whole record");
+    say_count(result->lines.too_long, "over 1 MB");
+    say_count(result->lines.of_newer_format, "from a newer cudalog; update this one");
     return written && state->files_with_records != 0 && state->all_read ? EXIT_SUCCESS
                                                                         : EXIT_FAILURE;
 }

@@ -57,9 +57,9 @@ const char *cudalog_group_start(const cudalog_match *match, const char *name) {
 
 const char *cudalog_group(const cudalog_match *match, const char *name) {
     const size_t *const offsets = offsets_of(match, name);
-    return offsets != NULL
-               ? cudalog_sprint("%.*s", (int)(offsets[1] - offsets[0]), match->text + offsets[0])
-               : "";
+    const size_t length = offsets != NULL ? offsets[1] - offsets[0] : 0;
+    return length != 0 ? memcpy(cudalog_allocate(length + 1), match->text + offsets[0], length)
+                       : "";
 }
 
 int32_t cudalog_group_number(const cudalog_match *match, const char *name) {

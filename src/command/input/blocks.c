@@ -3,23 +3,39 @@
 #include "command/input/printed.h"
 #include "command/input/runtime_errors.h"
 #include "library/base/scan.h"
+#include "library/base/unconst.h"
 
+#include <ctype.h>
 #include <string.h>
 
 enum {
     LONGEST_WORDS = 2000, /* no more of a line is looked at, which keeps the time linear */
+    MOST_LINES = 40,      /* of its words */
     MOST_STRANGERS = 12,  /* lines of its speaker that may stand within an exception's block */
-    MOST_IDLE_LINES = 1000
+    MOST_IDLE_LINES = 100
 };
 
-/* A line that has neither one of these nor the runtime's words opens no block. */
-#define MAY_OPEN                                                                                 \
-    "rror(?![_s]|[:=]? ?\\d+\\.\\d)|RROR|ail(?:ed|ure)|xception|raceback|ssert|SSERT|atal|ATAL|" \
-    "CRITICAL|bort|BORT|terminate c|what\\(\\)|panicked|File \"|Cell In|NVRM|Xid|coredump:|"     \
-    "illed|ault\\b|core dumped|signal|xit(?:s|ed)? (?:with|on|code)|EXIT C|_STATUS_|CUFFT_|"     \
-    "srun: |time +: |Root Cause|nqueued|imed out|imeout:|ut of memory|OOM|Interrupt|\\bF\\d{4}"
-
+/* A line that has neither one of these nor the runtime's words opens no block. They are parts of
+ * the shapes here, of the launchers' lines, and of the vocabulary. */
+#define MAY_OPEN                                                                                   \
+    "(?=[A-Z_])(?:E(?:rror\\b(?!:? ?\\d+\\.\\d)|xception|RROR|XIT "                                \
+    "C)|Traceback|Assert|A(?:SSERT|BORT|borted)|"                                                  \
+    "F(?:atal|ATAL|ile \"|ailures:|loating p)|C(?:RITICAL|ell In|heck "                            \
+    "failed|UFFT_)|_(?:STATUS|ERROR)_|"                                                            \
+    "[EF]\\d{4,8} \\d|Interrupt|Illegal i|OutOfRes|Root Cause|Killed|Segmentation|Bus e|WorkNCCL|" \
+    "N(?:VRM|VIDIA driver|o CUDA)|Xid|OOM when|Operation timed|Out of "                            \
+    "memory|(?:CUDA|Cuda|DNN|BLAS|NCCL) "                                                          \
+    "(?:\\w+ )?(?:[Ee]rror|fail))|"                                                                \
+    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:)|xit(?:s with|ed with|code| "        \
+    "code)|nqueued)|"                                                                              \
+    "c(?:udaError|uda (?:\\w+ )?error|oredump:)|f(?:atal|orked|ailed collective)|t(?:erminate "    \
+    "c|ime +: )|"                                                                                  \
+    "n(?:ccl[UISR]|oticed that)|assert|panic|what\\(\\)|srun: |died from)"
 #define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
+/* Web pages, syslog and Python's repr put a whole traceback on one line. */
+#define FLAT "most recent call last\\):.{1,8}File \""
+#define FLATS_BREAK \
+    "(?:\\\\n|#012| ){1,9}+(?=File \"|[\\w.]{1,200}(?:Error|Exception): )|\\\\n|#012"
 #define CHAINING "The above exception was the direct cause|During handling of the above exception"
 
 /* Python's; IPython's, of today and of old; rich's; pytest's; and PyTorch's, of a collective. */
@@ -51,9 +67,9 @@ enum {
     "Device-side assertions? (?:were|track)|For more detailed error|GPU device may be out of|"     \
     "Exception raised from|frame (?:#|https)|The CUDA driver logged|Returning \\d|"                \
     "Extension modules:|[-=]*$)"
-#define GOES_ON                                                                                    \
-    "^(?: {2}|\\t|E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|" \
-    " *(?:host|rank|exitcode|error_file) *: |coredump: (?:  |Stack trace))"
+#define GOES_ON                                                                           \
+    "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|" \
+    " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
 #define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
 #define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"
 
@@ -70,6 +86,8 @@ typedef struct cudalog_voice {
     cudalog_block block;
     const char *margin;
     phase phase;
+    size_t indent; /* of its first line */
+    uint32_t lines;
     uint32_t strangers;
     bool after_frame;
     bool skips_frames;
@@ -136,6 +154,7 @@ static void open_block(const line_in_hand *line, voice *from, phase first, bool 
                               .line = line->number,
                               .repeats = line->repeats},
                     .margin = "",
+                    .indent = is_exception ? 0 : strspn(line->body, " \t"),
                     .phase = first};
     if (self->open_count++ == 0) {
         self->openings.count = self->first_open = 0;
@@ -155,6 +174,7 @@ static void set_words(const line_in_hand *line, voice *from, const char *words) 
 }
 
 static void add_words(const line_in_hand *line, voice *from, const char *more) {
+    from->lines++;
     if (strlen(from->block.last.words) + 1 < LONGEST_WORDS) {
         set_words(line, from,
                   cudalog_sprint("%s\n%s", from->block.last.words, more + strspn(more, " \t")));
@@ -162,7 +182,7 @@ static void add_words(const line_in_hand *line, voice *from, const char *more) {
 }
 
 static void add_frame(cudalog_printed_reader *self, voice *from, const cudalog_match *found) {
-    char *const path = strcpy(cudalog_allocate(LONGEST_WORDS + 1), cudalog_group(found, "file"));
+    char *const path = cudalog_unconst(cudalog_group(found, "file"));
     for (char *at = path; (at = strchr(at, '\\')) != NULL;) { /* to know Windows's packages too */
         *at = '/';
     }
@@ -242,6 +262,10 @@ static bool read_after_frames(const line_in_hand *line, voice *from, const char 
         set_words(line, from, cudalog_group(&found, "words"));
         return true;
     }
+    if (line->may_open && !isspace((unsigned char)body[0]) && wraps_another(from)) {
+        add_words(line, from, body);
+        return true;
+    }
     if (last != NULL && last->line == 0 && cudalog_search(ARROW, body, &found)) {
         const cudalog_printed_frame frame = {last->before, last->file, last->function,
                                              cudalog_group_number(&found, "line")};
@@ -264,8 +288,10 @@ static bool continues(const line_in_hand *line, voice *from, const char *body) {
         add_frame(line->reader, from, &found);
         return true;
     }
-    if (from->phase != IN_WORDS || cudalog_has(LONE_EXCEPTION "|" HEADING "|File \"", body) ||
-        !(cudalog_has(GOES_ON, body) || cudalog_has(LEAVES_OPEN, words) ||
+    if (from->phase != IN_WORDS || from->lines >= MOST_LINES ||
+        cudalog_has(LONE_EXCEPTION "|" HEADING "|File \"", body) ||
+        !(strspn(body, " \t") > from->indent || cudalog_has(GOES_ON, body) ||
+          cudalog_has(LEAVES_OPEN, words) ||
           (line->may_open && cudalog_has("(?:CUDA|Cuda) error$", words)))) {
         return false;
     }
@@ -300,7 +326,8 @@ static void read_opening(const line_in_hand *line, voice *from, const char *body
             open_block(line, from, IN_WORDS, true);
         }
         set_words(line, from, cudalog_group(&found, "words"));
-    } else if (wraps_another(from) && line->prefix.level == from->block.level &&
+    } else if (from->lines < MOST_LINES && wraps_another(from) &&
+               line->prefix.level == from->block.level &&
                !cudalog_read_end(body, &(cudalog_told_end){.local_rank = 0})) {
         add_words(line, from, body);
     } else {
@@ -363,11 +390,20 @@ static voice *find_taker(const line_in_hand *line) {
     return NULL;
 }
 
-static void forget_all(cudalog_printed_reader *self) {
+/* Closes every block, and keeps only the texts that the run still needs. If those too are many, the
+ * run is ended. */
+static void make_room(cudalog_printed_reader *self, bool ends_run) {
     close_up_to(self, SIZE_MAX);
-    cudalog_end_run(self);
+    cudalog_map old_texts = self->texts;
+    self->texts = (cudalog_map){0};
+    cudalog_keep_run(self);
+    if (ends_run || cudalog_bytes_of_map(&self->texts) + cudalog_bytes_of_map(&self->run.speakers) >
+                        CUDALOG_ROOM_FOR_PRINTED / 4) {
+        cudalog_end_run(self);
+        cudalog_map_free(&self->texts);
+    }
+    cudalog_map_free(&old_texts);
     cudalog_map_free(&self->voices);
-    cudalog_map_free(&self->texts);
     memset(&self->openings, 0, sizeof self->openings);
     self->first_open = 0;
     self->latest = NULL;
@@ -384,6 +420,10 @@ static const char *shorten(const char *body, const char *sign) {
 
 void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
                                uint64_t repeats) {
+    if (self->run.assert.last.words != NULL && !self->run.assert_is_claimed &&
+        strstr(text, "] Assertion `") != NULL) {
+        return; /* they come in floods, of which the first is enough */
+    }
     cudalog_match sign = {.start = NULL};
     const bool may_open = cudalog_search(MAY_OPEN, text, &sign) ||
                           cudalog_search(cudalog_pattern_of_runtime_words(), text, &sign);
@@ -392,20 +432,25 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
         return;
     }
     line_in_hand line = {self, cudalog_read_prefix(text, NULL), NULL, may_open, number, repeats};
-    line.body = shorten(line.prefix.body, sign.start);
+    const char *rest = line.prefix.body;
+    const bool is_flat = may_open && cudalog_has(FLAT, rest);
+    for (cudalog_match cut; is_flat && cudalog_search(FLATS_BREAK, rest, &cut); rest = cut.end) {
+        line.body = shorten(cudalog_sprint("%.*s", (int)(cut.start - rest), rest), NULL);
+        self->latest = find_taker(&line);
+    }
+    line.body = shorten(rest, is_flat ? NULL : sign.start);
     self->latest = find_taker(&line);
     self->idle_lines = self->latest != NULL ? 0 : self->idle_lines + 1;
 
     if (self->idle_lines == MOST_IDLE_LINES) {
         close_up_to(self, SIZE_MAX);
     }
-    if (cudalog_bytes_of_map(&self->voices) + cudalog_bytes_of_map(&self->texts) +
-            cudalog_bytes_of_map(&self->run.speakers) >
-        CUDALOG_ROOM_FOR_PRINTED) {
-        forget_all(self);
+    const size_t bytes = cudalog_bytes_of_map(&self->voices) + cudalog_bytes_of_map(&self->texts) +
+                         cudalog_bytes_of_map(&self->run.speakers);
+    if (bytes > CUDALOG_ROOM_FOR_PRINTED / (self->open_count == 0 ? 2 : 1)) {
+        make_room(self, false);
     }
 }
-
 void cudalog_finish_printed(cudalog_printed_reader *self) {
-    forget_all(self);
+    make_room(self, true);
 }

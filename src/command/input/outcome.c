@@ -12,6 +12,7 @@
 
 /* In lines of output. After its death, a process's buffered output still comes. */
 enum {
+    FOLLOWED = 8, /* after a block, so many are asked who printed them */
     NEAR = 40,
     MOST_BUFFERED = 300,
     MOST_RANKS_IN_LINE = 100000
@@ -186,6 +187,41 @@ void cudalog_end_run(cudalog_printed_reader *self) {
     *run = (cudalog_printed_run){.number = run->number};
 }
 
+static void keep_passage(cudalog_map *texts, cudalog_passage *passage) {
+    CUDALOG_LIST_OF(const cudalog_printed_frame *) frames = {0};
+    for (; passage->frames != NULL; passage->frames = passage->frames->before) {
+        *CUDALOG_PUSH(frames) = passage->frames;
+    }
+    while (frames.count != 0) {
+        const cudalog_printed_frame *const old = frames.items[--frames.count];
+        const cudalog_printed_frame frame = {
+            passage->frames, cudalog_map_string(texts, old->file, SIZE_MAX),
+            cudalog_map_string(texts, old->function, SIZE_MAX), old->line};
+        passage->frames = cudalog_map_bytes(texts, &frame, sizeof frame);
+    }
+    passage->words =
+        passage->words != NULL ? cudalog_map_string(texts, passage->words, SIZE_MAX) : NULL;
+}
+
+static void keep_block(cudalog_map *texts, cudalog_block *block) {
+    keep_passage(texts, &block->first);
+    keep_passage(texts, &block->last);
+}
+
+void cudalog_keep_run(cudalog_printed_reader *self) {
+    cudalog_printed_run *const run = &self->run;
+    keep_block(&self->texts, &run->message);
+    keep_block(&self->texts, &run->assert);
+    keep_block(&self->texts, &run->first_exit);
+    memory **const all = (memory **)cudalog_map_list(&run->speakers);
+    for (size_t i = 0; i < run->speakers.count; i++) {
+        keep_block(&self->texts, &all[i]->fatal);
+        keep_block(&self->texts, &all[i]->latest);
+        all[i]->last_cause = NULL;
+    }
+    free((void *)all);
+}
+
 static void begin_run(cudalog_printed_reader *self) {
     cudalog_end_run(self);
     self->run.number++;
@@ -275,7 +311,7 @@ static void remember(cudalog_printed_reader *self, const cudalog_block *block) {
     }
     self->run.has_failed |= block->is_fatal;
     self->run.is_explained |= block->is_exception && !is_consequence(block);
-    self->follows_until = self->output + NEAR;
+    self->follows_until = self->output + FOLLOWED;
 }
 
 /* Without PyTorch's prefix, the rank in the process group is the best that there is. */
@@ -358,7 +394,7 @@ void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block) {
         (block.level == CUDALOG_LEVEL_NONE && cudalog_has(IS_MARKED_ERROR, words) &&
          cudalog_is_report(words, words, ""))) {
         self->run.message = self->run.output_at_end == 0 ? block : self->run.message;
-        self->follows_until = self->output + NEAR;
+        self->follows_until = self->output + FOLLOWED;
     } else {
         cudalog_note_output(self, &block.speaker, words);
     }
@@ -366,7 +402,8 @@ void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block) {
 
 bool cudalog_note_output(cudalog_printed_reader *self, const cudalog_speaker *speaker,
                          const char *body) {
-    if (cudalog_has(IS_NO_SIGN_OF_LIFE, body)) {
+    if ((self->output < self->follows_until || self->open_count != 0) &&
+        cudalog_has(IS_NO_SIGN_OF_LIFE, body)) {
         return false;
     }
     memory *const said = cudalog_map_find(&self->run.speakers, speaker, sizeof *speaker);

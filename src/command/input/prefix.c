@@ -15,7 +15,7 @@ enum {
 #define CLOCK "\\d\\d:\\d\\d:\\d\\d(?:[.,:]\\d+)?(?:Z| ?[+-]\\d\\d:?\\d\\d| UTC)?"
 #define STAMP "(?:(?:\\d{4}[-/])?\\d\\d[-/]\\d\\d(?:[-/]\\d{4})?[T _-])?" CLOCK
 #define LEVEL "(?<level>(?i:fatal|critical|error|warning|warn|info|debug|notice))"
-#define SOURCE_LINE "[\\w./+-]+:\\d+"
+#define SOURCE_LINE "[\\w./+-]++:\\d++"
 
 /* These come first, if at all: grep's "job.out:" and "12:", kubectl's "[pod/train-0/main] ", and
  * docker compose's "worker-1  | ". A message begins with "main.cu:42: " or "name: ". */
@@ -43,12 +43,12 @@ enum {
     "|\\[ *\\d+\\.\\d+\\] "                        /* dmesg */                                   \
     "|[A-Z][a-z]{2} +\\d+ " CLOCK " \\S+ [^ :]+: " /* syslog */                                  \
     "|\\[?" SOURCE_LINE "(?::\\w+)?\\] ?"                                                        \
-    "|[^|]{0,100}\\d%\\|[^|]*\\| *\\S+ \\[[^]]*\\]" /* a progress bar */                         \
+    "|[^|]{0,100}+(?<=\\d%)\\|[^|]*+\\| *\\S+ \\[[^]]*\\]" /* a progress bar */                  \
     "|> )"
 
 /* What names a process still does so after words that we do not know. */
 #define LATE_NAME \
-    "^(?:(?!rror|ssert).){1,200}?(?=\\[(?:rank|default)\\d+\\]:|\\(\\S* ?pid=\\d+\\) )"
+    "^.(?:[^[(rs]++|(?!rror|ssert).){0,200}?(?=\\[(?:rank|default)\\d+\\]:|\\(\\S* ?pid=\\d+\\) )"
 
 static void set_label(cudalog_speaker *out, const char *text) {
     const size_t length = strlen(text);
@@ -108,7 +108,7 @@ cudalog_prefix cudalog_read_prefix(const char *line, const char *end) {
         const size_t length = (size_t)(most - out.body);
         if (cudalog_search_within(PART, out.body, length, &part)) {
             is_sure |= take_part(&part, &out);
-        } else if (speaker->rank != CUDALOG_UNKNOWN ||
+        } else if (speaker->rank != CUDALOG_UNKNOWN || strpbrk(out.body, "[=") == NULL ||
                    !cudalog_search_within(LATE_NAME, out.body, length, &part)) {
             break;
         }

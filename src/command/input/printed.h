@@ -119,6 +119,9 @@ void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block);
 bool cudalog_note_output(cudalog_printed_reader *self, const cudalog_speaker *speaker,
                          const char *body);
 
+/* Copies all that the run points to into `texts`. */
+void cudalog_keep_run(cudalog_printed_reader *self);
+
 void cudalog_end_run(cudalog_printed_reader *self);
 
 #endif

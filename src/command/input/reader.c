@@ -104,6 +104,7 @@ static void deliver_printed(void *context, const cudalog_printed *printed,
     entry.repeats = from->repeats;
     self->file.file->last_run = entry.run = run;
     self->counts->records++;
+    self->file.facts->has_printed = true;
     cudalog_append_entry(&self->file, &entry);
 }
 

@@ -124,8 +124,18 @@ const char *cudalog_pattern_of_runtime_words(void) {
     if (pattern == NULL) {
         size_t size;
         FILE *const out = cudalog_must(open_memstream(&pattern, &size));
-        for (size_t i = 0; i < CUDALOG_COUNT_OF(ERRORS); i++) {
-            (void)fprintf(out, "%s\\Q%s\\E", i == 0 ? "\\b(?:" : "|", ERRORS[i].words);
+        const char *opening = "\\b(?:";
+        for (int initial = 'A'; initial <= 'z'; initial++) { /* by initial, for speed */
+            bool has_any = false;
+            for (size_t i = 0; i < CUDALOG_COUNT_OF(ERRORS); i++) {
+                if (ERRORS[i].words[0] == initial) {
+                    (void)(has_any ? fputs("|", out) : fprintf(out, "%s%c(?:", opening, initial));
+                    opening = "|";
+                    (void)fprintf(out, "\\Q%s\\E", ERRORS[i].words + 1);
+                    has_any = true;
+                }
+            }
+            (void)fputs(has_any ? ")" : "", out);
         }
         (void)fputs(")\\b(?! on global| when stream| on an event)", out);
         (void)fclose(out);

@@ -19,7 +19,8 @@ enum {
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
     "\\bis (?:CUDA|\\w+Error)|(?:^| )(?:[Ii]f|I|I'm|[Ww]e|[Yy]ou|may|might|e\\.g\\.|such as|"  \
     "[Ff]or example,?|[Hh]ow to|avoid\\w*|prevent\\w*|[Ww]orkaround:?|Look for) )(?!.*[.?] )|" \
-    "(?:[=!]= |[/._]|::)$|^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
+    "(?:[=!]= |[/._]|::| when | about "                                                        \
+    ")$|^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
 #define GOES_ON_AS_MENTION "^['\")\\]]* (?:(?:is|are|means|comes|by|usually|can)\\b|[={])"
 
 bool cudalog_is_report(const char *words, const char *start, const char *end) {
@@ -102,7 +103,8 @@ static cudalog_printed_error *find_cudas(reading *self) {
         }
     }
     if (finds(self,
-              "(?i)(?:cuda (?:\\w+ )?(?:error|failure)(?: code)?:? |CudaAPIError: \\[)"
+              "(?i)(?:cuda (?:\\w+ )?(?:error|failure)(?: code)?:? |CudaAPIError: \\[|\\bcu\\w+ "
+              "returned error )"
               "(?<code>[1-9]\\d\\d)\\b",
               true) &&
         cudalog_code_row(cudalog_group_number(&self->found, "code"))->number != 0) {

@@ -93,7 +93,7 @@ static void put_exception(FILE *stream, const char *opening, const cudalog_excep
                   exception->is_cuda_error ? "" : ", which is no CUDA error that we know");
     cudalog_print_quote(stream, exception->words, style);
     cudalog_print_site(stream, &exception->where, "   at ", style);
-    if (exception->raised_from[0] != '\0' &&
+    if (exception->raised_from[0] != '\0' && !exception->is_cuda_error &&
         strcmp(exception->raised_from, exception->words) != 0) {
         CUDALOG_PRINT("   That was raised for this:\n");
         cudalog_print_quote(stream, exception->raised_from, style);

@@ -6,7 +6,7 @@
 static void put_failure(cudalog_buffer *out, const cudalog_record *incident) {
     cudalog_put(out, incident->api[0] != '\0' ? incident->api
                      : incident->source == CUDALOG_SOURCE_DRIVER
-                         ? CUDALOG_SENTENCE_NO_API
+                         ? (incident->code != 0 ? CUDALOG_SENTENCE_NO_API : "A CUDA library")
                          : cudalog_names_of_source(incident->source)->title);
     const bool has_status = incident->code != 0 || incident->code_name[0] != '\0';
     cudalog_put(out, has_status ? CUDALOG_SENTENCE_VERB : CUDALOG_SENTENCE_BARE_VERB);

@@ -219,3 +219,14 @@ def a_live_line_gives_a_hint_once():
     said, _ = watch(*write_job("\nfor _ in range(3): allocate(1 << 40)"), flags=["--file=log.txt"])
     assert (said.count("] cuMemAlloc_v2 failed"), said.count("| hint: ")) == (3, 1)
     assert Path("log.txt").read_text().count("| hint: ") == 3
+
+
+@test("standin")
+def the_exception_that_ended_a_rank_is_quoted():
+    hook = "sys.excepthook = lambda *e: sys.stderr.writelines('[rank1]: ' + each for each in "
+    hook += "''.join(__import__('traceback').format_exception(*e)).splitlines(True)); "
+    for step in (hook + "{}['label']", "{}['label']"):
+        said, result = ranks(WAIT, step, WAIT)
+        assert result["ending"]["rank"] == 1
+        assert result["ending"]["exception"]["words"] == "KeyError: 'label'"
+        assert "called from <module> (job.py:4)" in said or "at <module> (job.py:4)" in said

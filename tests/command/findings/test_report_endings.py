@@ -165,3 +165,26 @@ def beside_an_unknown_end_the_ending_is_unsure():
     log = process(0) + process(1, status=1)
     assert ending_of(log)["unsure"]
     assert "unless one whose end is unknown went first" in cudalog("report", input=log).stdout
+
+
+@test("none")
+def work_that_is_given_up_as_the_job_ends_does_not_undo_its_stall():
+    def stalled(resumed):
+        return (
+            process(0, status=1, end=40)
+            + went(0, 10, of="inspection", seconds_=2)
+            + went(0, 10, of="launch", work="kernel", kernel="reduce")
+            + went(0, resumed, of="resumed")
+        ).replace('"seconds_": 2', '"occasion": "stall", "seconds": 2')
+
+    assert "inspection" in run_of(stalled(39.5))
+    assert "inspection" not in run_of(stalled(20))
+
+
+@test("none")
+def a_lost_connection_follows_from_the_rank_that_went():
+    lost = {"source": "nccl", "code": 0, "api": "", "cause": "Connection closed by remote peer n1"}
+    victim = process(0, lost, status=1, end=2)
+    result = run_of(victim + process(1, status=1, end=3))
+    assert (result["ending"]["rank"], result["lost_peer_ranks"], result["causes"]) == (1, [0], [])
+    assert len(run_of(victim)["causes"]) == 1

@@ -229,3 +229,51 @@ def after_ctrl_c_a_job_that_carries_on_prints_nothing():
         proceed(process)
         assert process.wait() == 0
     assert read("said") == ""
+
+
+def await_quiet_look(process):
+    """It shows only in the errands that the command starts for it, beside its own two children."""
+
+    def children():
+        return len(read(f"/proc/{process.pid}/task/{process.pid}/children").split())
+
+    eventually(lambda: children() > 2 and (time.sleep(1) or children() > 2))
+    eventually(lambda: children() == 2)
+    time.sleep(0.3)
+    assert (read("said"), inspections()) == ("", 0)
+
+
+@test("standin")
+def a_tracked_job_that_is_killed_as_it_hangs_shows_where_it_stood():
+    with watched("\nlaunch('a')\ninput()", "--track", "--if-failed") as process:
+        await_quiet_look(process)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert "waits for a file or socket (pipe)\n   at <module> (job.py:4)" in read("said")
+    assert_report_agrees(read("said"), "log.jsonl")
+    assert report("log.jsonl")["runs"][0]["inspection"]["occasion"] == "standstill"
+
+
+@test("standin")
+def a_quiet_look_is_dropped_if_the_job_moves_on_or_fails_by_itself():
+    for rest, status in (
+        ("launch('b'); time.sleep(1); os.kill(os.getpid(), 15)", -15),
+        ("1 / 0", 1),
+        ("", 0),
+    ):
+        Path("log.jsonl").unlink(missing_ok=True)
+        with watched("\nlaunch('a')\ninput()\n" + rest, "--track") as process:
+            await_quiet_look(process)
+            proceed(process)
+            assert process.wait() == status
+        assert "cudalog: " not in read("said")
+        assert status != 0 or inspections() == 0
+
+
+@test("standin")
+def a_job_that_is_stopped_as_it_works_is_not_shown_as_hung():
+    with watched("\nwhile True: launch('a')", "--track") as process:
+        time.sleep(0.5)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert read("said") == ""

@@ -236,7 +236,7 @@ def the_history_outlives_a_kill_and_leaves_nothing():
 def a_job_that_exits_has_nothing_unfinished():
     assert track("\nlaunch('stuck')\nos._exit(0)") == ""
     assert track("\nlaunch('stuck')\nraise SystemExit(3)", status=3) == ""
-    assert logged("seen") == []
+    assert "work" not in logged("of")
 
 
 NOTEBOOK = """

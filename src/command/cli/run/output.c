@@ -29,17 +29,20 @@ typedef struct {
 } forwarder;
 
 /* tee hands on whole pages, so a line that was written at once is never cut into by another writer
- * of that pipe. Returns how many bytes went on: 0 at the end, and -1 if none can just now. */
-static ssize_t pass_on(forwarder *self) {
+ * of that pipe. It gives 0 at the end, but also when such a writer has just filled the pipe.
+ * Returns whether any bytes went on. */
+static bool pass_on(forwarder *self) {
     const ssize_t count = tee(self->input, STDERR_FILENO, TAIL_BYTES, SPLICE_F_NONBLOCK);
-    self->has_ended = count == 0 || (count < 0 && errno != EAGAIN);
+    struct pollfd input = {.fd = self->input, .events = POLLIN};
+    self->has_ended = count < 0 ? errno != EAGAIN
+                                : count == 0 && poll(&input, 1, 0) == 1 && input.revents == POLLHUP;
     for (ssize_t left = count, got = 1; left > 0 && got > 0; left -= got) {
         const size_t at = self->total % TAIL_BYTES;
         got = read(self->input, self->ring + at,
                    (size_t)left < TAIL_BYTES - at ? (size_t)left : TAIL_BYTES - at);
         self->total += got > 0 ? (uint64_t)got : 0;
     }
-    return self->has_ended ? 0 : count;
+    return count > 0;
 }
 
 static int bytes_waiting(const forwarder *self) {
@@ -54,7 +57,7 @@ static void drain(forwarder *self) {
     const uint64_t goal = self->total + (uint64_t)bytes_waiting(self);
     bool has_room = false;
     while (!self->has_ended && self->total < goal) {
-        if (pass_on(self) >= 0) {
+        if (pass_on(self) || self->has_ended) {
             continue;
         }
         if (!has_room) {
@@ -102,7 +105,7 @@ static _Noreturn void forward(forwarder *self) {
         if (sources[2].revents != 0) {
             answer(self);
         } else if (!self->has_ended) {
-            is_full = pass_on(self) < 0 && !is_full;
+            is_full = !pass_on(self) && !is_full;
         }
     }
     close(self->input);

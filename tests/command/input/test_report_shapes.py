@@ -1,0 +1,292 @@
+"""cudalog report: blocks of any wording, what followed them, and who is said to have ended a job."""
+
+import json
+
+from harness import SOURCE, cudalog, read, report, test
+
+FORMS = SOURCE / "tests/printed/forms"
+PACKAGES = "/env/lib/python3.12/site-packages"
+MEMORY = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
+CANCELLED = "slurmstepd: error: *** JOB 4 ON n1 CANCELLED AT 2026-03-01T10:00:00{} ***\n"
+
+
+def frames(*calls):
+    return "".join(
+        f'  File "{file}", line {line}, in {function}\n    work()\n'
+        for file, line, function in calls
+    )
+
+
+def traceback(words, line=7, function="<module>", file="job.py"):
+    return f"Traceback (most recent call last):\n{frames((file, line, function))}{words}\n"
+
+
+def prefixed(prefix, text):
+    return "".join(prefix + each for each in text.splitlines(keepends=True))
+
+
+def steps(count):
+    return "".join(f"step {n}\n" for n in range(count))
+
+
+def run_of(text):
+    (result,) = report(input=text)["runs"]
+    return result
+
+
+def exception_of(text):
+    exception = run_of(text)["ending"]["exception"]
+    return exception["words"], exception.get("place", {}).get("line")
+
+
+def summary(rank, status=1, pid=900):
+    return (
+        f"E0301 10:00:00.1 8 api.py:9] failed (exitcode: {status}) local_rank: 0 (pid: {pid}) of\n"
+        + traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError:")
+        + "Root Cause (first observed failure):\n[0]:\n  time      : 2026-03-01_10:00:00\n"
+        f"  host      : n1\n  rank      : {rank} (local_rank: 0)\n"
+        f"  exitcode  : {status} (pid: {pid})\n=====\n"
+    )
+
+
+@test("none")
+def each_stored_form_has_its_answer_however_it_was_kept():
+    for name, case in json.loads(read(FORMS / "expected.json")).items():
+        plain = read(FORMS / name)
+        for text in (
+            plain,
+            plain.replace("\n", "\r\n"),
+            prefixed("2026-03-01T10:00:00.123456789Z stderr F ", plain),
+            "".join(json.dumps({"log": each}) + "\n" for each in plain.splitlines()),
+        ):
+            done = cudalog("report", input=text, status=None)
+            said = (done.stdout + done.stderr).lower()
+            for choice in [[words] for words in case.get("must", [])] + case.get("any_of", []):
+                assert any(words.lower() in said for words in choice), (name, choice, said)
+            for words in case.get("must_not", []):
+                assert words.lower() not in said, (name, words, said)
+
+
+@test("none")
+def any_exception_is_quoted_at_its_line():
+    plain = traceback("lib.Odd: no such thing")
+    for text in (
+        plain,
+        plain + steps(20),  # as buffered output comes after it
+        prefixed("    ", plain),
+        prefixed("worker-a 12.5s => ", plain),
+        prefixed("node2: [rank9]: ", plain),
+        plain.replace("\n    ", "\n").replace("\n  ", "\n"),
+        plain.replace("\n", "\\n"),
+        plain.replace("\n", "#012"),
+    ):
+        assert exception_of(text) == ("lib.Odd: no such thing", 7), text
+    said = cudalog("report", input=plain).stdout
+    assert "no CUDA error that we know:\n      | lib.Odd: no such thing\n   at <module>" in said
+
+
+@test("none")
+def so_are_the_last_words_of_other_languages():
+    terminate = "terminate called after throwing an instance of 'std::out_of_range'\n"
+    threads = (
+        "Fatal Python error: Segmentation fault\nThread 0x7f (most recent call first):\n"
+        '  File "other.py", line 3 in wait\nCurrent thread 0x7e (most recent call first):\n'
+        '  File "job.py", line 12 in run\n  File "job.py", line 4 in <module>\n'
+    )
+    for text, expected in (
+        (terminate * 2 + "  what():  map::at\n", ("std::out_of_range: map::at", None)),
+        (threads, ("Fatal Python error: Segmentation fault", 12)),
+        (
+            "thread 'main' panicked at a.rs:1:2:\nno\n",
+            ("thread 'main' panicked at a.rs:1:2:\nno", None),
+        ),
+        ("error: no weights\nAborted (core dumped)\n", ("error: no weights", None)),
+    ):
+        assert exception_of(text) == expected
+
+
+@test("none")
+def the_line_is_found_in_each_kind_of_traceback():
+    inner = traceback(MEMORY, 41, "work")
+    for text in (
+        traceback(
+            "spawn.ProcessRaisedException:\n-- Process 1 terminated with the following error:"
+        )
+        + inner,
+        traceback("ray.exceptions.RayTaskError(OutOfMemoryError): ray::f()")
+        + inner.partition("\n")[2],
+        traceback("errors.ResourceExhaustedError: Graph execution error:")
+        + '  File "job.py", line 41, in call\nOOM when allocating tensor by allocator GPU_0_bfc\n',
+        "╭─ Traceback (most recent call last) ─╮\n│ job.py:41 in main │\n│ ❱ 41 │ f() │\n" + MEMORY,
+        "Error   Traceback (most recent call last)\n/app/job.py in train()\n---> 41 f()\n" + MEMORY,
+        "Traceback (most recent call last):\njob.py:41: in test_it\n    f()\nE   " + MEMORY,
+        inner + "During handling of the above exception, another\n" + traceback("KeyError: 1"),
+    ):
+        result = run_of(text)
+        (cause,) = result["causes"]
+        assert (cause["code"], cause["place"]["line"]) == (2, 41), text
+
+
+@test("none")
+def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
+    for text, name in (
+        (
+            "the solver gave up: status CUSPARSE_STATUS_INVALID_VALUE",
+            "CUSPARSE_STATUS_INVALID_VALUE",
+        ),
+        ("RuntimeError: cuFFT error: CUFFT_INTERNAL_ERROR", "CUFFT_INTERNAL_ERROR"),
+        ("NVRTCError: NVRTC_ERROR_COMPILATION (6)", "NVRTC_ERROR_COMPILATION"),
+        ("call to cuStreamSynchronize returned error 700: Illegal", "CUDA_ERROR_ILLEGAL_ADDRESS"),
+        ("[E] Error Code 1: Cuda Runtime (misaligned address)", "CUDA_ERROR_MISALIGNED_ADDRESS"),
+        ("CUDA error: peer mapping resources exhausted", "CUDA_ERROR_TOO_MANY_PEERS"),
+        ("CUDA error: mapping of buffer object failed", "CUDA_ERROR_MAP_FAILED"),
+        (
+            "error: the MPS client has been terminated by the server",
+            "CUDA_ERROR_MPS_CLIENT_TERMINATED",
+        ),
+        ("ImportError: libcudnn.so.9: cannot open shared object file", None),
+        ("n1:7:9 [0] init.cc:808 (start) NCCL WARN Duplicate GPU detected", None),
+    ):
+        (cause,) = run_of(text + "\n")["causes"]
+        assert (cause.get("code_name"), "api" in cause, "hint" in cause) == (name, False, True), (
+            text
+        )
+    (cause,) = run_of("RuntimeError: CUDA driver error: some new words\n")["causes"]
+    assert cause["words"].endswith("some new words") and "code" not in cause
+
+
+@test("none")
+def a_job_that_ran_on_has_not_failed():
+    for text in (
+        traceback("TimeoutError: slow", function="fetch") + "retrying\ndone\n",
+        "Exception in thread T:\n"
+        + traceback("OSError: x", function="_bootstrap_inner")
+        + steps(1),
+        steps(3) + "Exception ignored in: <f>\n" + traceback("TypeError: x", function="__del__"),
+        "ERROR: could not reach the mirror\n" + steps(1),
+        "last CUDA error: no error\nCUDA error checking is on\nval error: 0.25\n",
+    ):
+        done = cudalog("report", input=text, status=1)
+        assert "nothing failed in it" in done.stderr, text
+    (earlier,) = run_of(traceback("KeyError: 1") + steps(400))["other_exceptions"]
+    assert earlier["ran_on"] and "ending" not in run_of(traceback("KeyError: 1") + steps(400))
+
+
+@test("none")
+def an_error_is_behind_the_end_only_if_nothing_else_was_done():
+    error = "cudaMalloc failed: out of memory\n"
+    crash = "run.sh: line 9:  42 Segmentation fault      (core dumped) ./app\n"
+    backtrace = "#0 0x7f00aa11 in abort ()\n"
+    for text, is_behind in (
+        (error + crash, True),
+        (error + backtrace + crash, True),
+        (error + steps(1) + crash, False),
+        (error + "Killed\n", False),
+        (traceback(MEMORY, function="try_batch") + traceback("KeyError: 1"), False),
+    ):
+        assert ("cause" in run_of(text)["ending"]) == is_behind, text
+
+
+@test("none")
+def the_first_failure_of_its_own_ended_the_job():
+    own = traceback("ValueError: no room")
+    lost = "RuntimeError: NCCL error: remote process exited or there was a network error"
+    result = run_of(prefixed("[rank0]: ", traceback(lost)) + prefixed("[rank1]: ", own))
+    assert (result["ending"]["rank"], result["lost_peer_ranks"], result["causes"]) == (1, [0], [])
+    wrapper = traceback("RuntimeError: It failed to start. See root cause above.")
+    for text in (
+        prefixed("(Engine pid=7) ", own) + prefixed("(Server pid=1) ", wrapper),
+        own + summary(0) + traceback("subprocess.CalledProcessError: status 1"),
+        own + CANCELLED.format(" DUE TO TIME LIMIT"),
+        summary(0).replace("=====", "  traceback : " + own.replace("\n", "\n  ")),
+    ):
+        assert exception_of(text) == ("ValueError: no room", 7), text
+        assert "other_exceptions" not in run_of(text)
+    ending = run_of(CANCELLED.format(" DUE TO TIME LIMIT") + own)["ending"]
+    assert (ending["reason"], "exception" in ending) == ("time_limit", False)
+    (other,) = run_of(own + traceback("KeyError: 2"))["other_exceptions"]
+    assert other["words"] == "KeyError: 2"
+
+
+@test("none")
+def each_launchers_word_on_an_end_is_read():
+    for text, expected in (
+        (
+            "prterun noticed that process rank 3 with PID 8 on node a exited on\nsignal 6 (Aborted).",
+            (3, 6),
+        ),
+        (
+            "MPI_ABORT was invoked on rank 1 in communicator W\n  Proc: [[1,1],1]\n  Errorcode: 4",
+            (1, 4),
+        ),
+        ("srun: error: n1: tasks 2-3: Segmentation fault (core dumped)", (2, 11)),
+        ("n1: rank 5 died from signal 11", (5, 11)),
+        ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
+        ("Process finished with exit code 139", (None, 139)),
+    ):
+        ending = run_of(text + "\n")["ending"]
+        assert (ending.get("rank"), ending.get("signal") or ending["status"]) == expected, text
+    for why, reason in (
+        (" DUE TO JOB REQUEUE", "requeued"),
+        (" DUE TO TASK FAILURE", "task_failure"),
+    ):
+        assert run_of(CANCELLED.format(why))["ending"]["reason"] == reason
+
+
+@test("none")
+def output_after_a_summary_is_a_new_run_unless_it_is_another_nodes():
+    first = prefixed("[rank0]: ", traceback("KeyError: 1")) + summary(0)
+    other = prefixed("[rank8]: ", traceback("KeyError: 2"))
+    for text, count in (
+        (first + other + summary(8, pid=70), 1),
+        (first + steps(50) + other + summary(8, pid=70), 2),
+        (first + first.replace("900", "901"), 2),
+        (summary(0, -9) + summary(0, -9, 901), 2),
+    ):
+        assert len(report(input=text)["runs"]) == count, text
+
+
+@test("none")
+def lines_that_name_no_writer_are_not_counted_as_processes():
+    text = "CUDA error at a.cu:9: an illegal memory access was encountered\n" * 2
+    said = cudalog("report", input=text).stdout
+    assert said.startswith("2 CUDA errors\n") and "First to fail" not in said
+
+
+@test("none")
+def pytorchs_figures_give_a_verdict():
+    def verdict(asked, free, process, in_use, cached):
+        words = (
+            f"{MEMORY[:-10]} {asked} GiB. GPU 0 has a total capacity of 80.00 GiB of which {free} "
+            f"GiB is free. Including non-PyTorch memory, this process has {process} GiB memory in "
+            f"use. Of the allocated memory {in_use} GiB is allocated by PyTorch, and {cached} GiB "
+            "is reserved by PyTorch but unallocated.\n"
+        )
+        return run_of(words)["causes"][0]["memory"].get("verdict")
+
+    assert verdict(90, 79, 1, 0.5, 0.1) == "too large"
+    assert verdict(2, 1, 79, 40, 38) == "fragmentation"
+    assert verdict(2, 1, 18, 17, 0.1) == "others"
+    assert verdict(2, 1, 79, 76, 2.5) is None
+
+
+@test("none")
+def different_sizes_are_named_only_within_one_process_group():
+    def timed_out(rank, elements, group):
+        opening = f"[rank{rank}]:[E301 10:00:00.1 ProcessGroupNCCL.cpp:6] "
+        return (
+            f"{opening}Watchdog caught collective operation timeout: WorkNCCL(SeqNum=7, "
+            f"OpType=ALLREDUCE, NumelIn={elements}, NumelOut=1, Timeout(ms)=9000) ran\n"
+            f"{opening}[PG ID 1 PG GUID {group} Rank 0] by watchdog: last enqueued work: 7\n"
+        )
+
+    for group, sizes in ((4, [8, 9]), (5, [None])):
+        waiting = run_of(timed_out(0, 8, 4) + timed_out(1, 9, group))["waiting"]
+        assert [each.get("elements") for each in waiting] == sizes
+
+
+@test("none")
+def the_ending_outlasts_more_output_than_memory_has_room_for():
+    died = prefixed("[rank1]: ", traceback("KeyError: 1"))
+    chatter = "".join(f"[rank0]: ERROR: request {n} of {'x' * 200}\n" for n in range(130000))
+    assert exception_of(died + chatter) == ("KeyError: 1", 7)
