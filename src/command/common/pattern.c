@@ -1,6 +1,6 @@
 #include "command/common/pattern.h"
 
-#include "command/common/map.h"
+#include "command/common/pool.h"
 #include "command/common/terminal.h"
 #include "library/os/origin.h"
 
@@ -8,29 +8,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Where the system forbids the JIT, PCRE2 interprets the pattern. */
-static const pcre2_code *code_of(const char *pattern) {
-    static cudalog_map compiled;
-    struct {
-        const char *pattern;
-        pcre2_code *code;
-    } *const known = cudalog_map_get(&compiled, &pattern, sizeof pattern, sizeof *known);
-    if (known->code == NULL) {
-        known->code = cudalog_must(pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0,
-                                                 &(int){0}, &(PCRE2_SIZE){0}, NULL));
-        pcre2_jit_compile(known->code, PCRE2_JIT_COMPLETE);
-    }
-    return known->code;
-}
+enum {
+    SLOTS = 1024 /* several times as many as there are patterns */
+};
 
+typedef struct {
+    const char *pattern;
+    pcre2_code *code;
+    bool is_jitted; /* where the system forbids that, PCRE2 interprets it */
+} compiled;
+
+static const compiled *compile(const char *pattern) {
+    static compiled all[SLOTS];
+    size_t at = (uintptr_t)pattern / 2 % SLOTS;
+    while (all[at].pattern != pattern && all[at].pattern != NULL) {
+        at = (at + 1) % SLOTS;
+    }
+    if (all[at].pattern == NULL) {
+        pcre2_code *const code = cudalog_must(pcre2_compile(
+            (PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &(int){0}, &(PCRE2_SIZE){0}, NULL));
+        all[at] = (compiled){pattern, code, pcre2_jit_compile(code, PCRE2_JIT_COMPLETE) == 0};
+    }
+    return &all[at];
+}
 bool cudalog_search_within(const char *pattern, const char *text, size_t length,
                            cudalog_match *out) {
     static pcre2_match_data *data;
     if (data == NULL) {
         data = cudalog_must(pcre2_match_data_create(CUDALOG_MOST_GROUPS, NULL));
     }
-    const pcre2_code *const code = code_of(pattern);
-    const int groups = pcre2_match(code, (PCRE2_SPTR)text, length, 0, 0, data, NULL);
+    const compiled *const known = compile(pattern);
+    const pcre2_code *const code = known->code;
+    const int groups = (known->is_jitted ? pcre2_jit_match : pcre2_match)(code, (PCRE2_SPTR)text,
+                                                                          length, 0, 0, data, NULL);
     if (groups > 0 && out != NULL) {
         const PCRE2_SIZE *const offsets = pcre2_get_ovector_pointer(data);
         *out = (cudalog_match){text + offsets[0], text + offsets[1], text, code, {0}};

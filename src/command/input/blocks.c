@@ -1,7 +1,8 @@
 #include "command/common/pattern.h"
 #include "command/facts/budget.h"
+#include "command/facts/runtime_errors.h"
 #include "command/input/printed.h"
-#include "command/input/runtime_errors.h"
+#include "command/input/shapes.h"
 #include "library/base/scan.h"
 #include "library/base/unconst.h"
 
@@ -14,64 +15,6 @@ enum {
     MOST_STRANGERS = 12,  /* lines of its speaker that may stand within an exception's block */
     MOST_IDLE_LINES = 100
 };
-
-/* A line that has neither one of these nor the runtime's words opens no block. They are parts of
- * the shapes here, of the launchers' lines, and of the vocabulary. */
-#define MAY_OPEN                                                                                   \
-    "(?=[A-Z_])(?:E(?:rror\\b(?!:? ?\\d+\\.\\d)|xception|RROR|XIT "                                \
-    "C)|Traceback|Assert|A(?:SSERT|BORT|borted)|"                                                  \
-    "F(?:atal|ATAL|ile \"|ailures:|loating p)|C(?:RITICAL|ell In|heck "                            \
-    "failed|UFFT_)|_(?:STATUS|ERROR)_|"                                                            \
-    "[EF]\\d{4,8} \\d|Interrupt|Illegal i|OutOfRes|Root Cause|Killed|Segmentation|Bus e|WorkNCCL|" \
-    "N(?:VRM|VIDIA driver|o CUDA)|Xid|OOM when|Operation timed|Out of "                            \
-    "memory|(?:CUDA|Cuda|DNN|BLAS|NCCL) "                                                          \
-    "(?:\\w+ )?(?:[Ee]rror|fail))|"                                                                \
-    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:)|xit(?:s with|ed with|code| "        \
-    "code)|nqueued)|"                                                                              \
-    "c(?:udaError|uda (?:\\w+ )?error|oredump:)|f(?:atal|orked|ailed collective)|t(?:erminate "    \
-    "c|ime +: )|"                                                                                  \
-    "n(?:ccl[UISR]|oticed that)|assert|panic|what\\(\\)|srun: |died from)"
-#define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
-/* Web pages, syslog and Python's repr put a whole traceback on one line. */
-#define FLAT "most recent call last\\):.{1,8}File \""
-#define FLATS_BREAK \
-    "(?:\\\\n|#012| ){1,9}+(?=File \"|[\\w.]{1,200}(?:Error|Exception): )|\\\\n|#012"
-#define CHAINING "The above exception was the direct cause|During handling of the above exception"
-
-/* Python's; IPython's, of today and of old; rich's; pytest's; and PyTorch's, of a collective. */
-#define FRAME                                                                         \
-    "(?|File \"(?<file>[^\"]+)\", line (?<line>\\d{1,9}),?(?: in (?<function>\\S+))?" \
-    "|^(?:File |Input )?(?<file>Cell In ?\\[\\d+\\]|In \\[\\d+\\]|[^ :]+\\.py)"       \
-    "(?:, line |:)(?<line>\\d{1,9})(?:[,:] in (?<function>[^ (]+)|(?<=\\d)$)"         \
-    "|^(?<file><ipython-input[^>]*>|/\\S+\\.py)(?<line>) in (?<function>[^ (]+)"      \
-    "|^\xe2\x94\x82 (?<file>[^ :]+):(?<line>\\d{1,9}) in (?<function>\\S+))"
-#define COLLECTIVES_FRAME "^#\\d+ (?<function>\\S+) from (?<file>\\S+):(?<line>\\d{1,9})$"
-#define ARROW "^-+> +(?<line>\\d{1,9}) "
-#define OUTERMOST "^(?:<module>|<cell|_run_module_as_main$|_bootstrap$)"
-
-/* After frames, any name will do. With none, the name must say what it is. */
-#define EXCEPTION                                                                               \
-    "^(?:E {3,}|[ |]{0,2})(?<words>(?:(?:\\w+\\.)+\\w+|[A-Z]\\w*[a-z]\\w*)(?:\\(\\w+\\))?(?:: " \
-    ".*|:?$))"
-#define LONE_EXCEPTION \
-    "^(?:E {3,}| "     \
-    "?)(?<words>(?:\\w+\\.)*[A-Z]\\w*(?:Error|Exception|OutOfResources)(?:\\(\\w+\\))?:(?: .*|$))"
-#define LAST_CRY                                                                      \
-    "^ *(?:terminate called (?:after throwing an instance of '(?<type>[^']*)'|with)|" \
-    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: )|thread '.*' panicked at)"
-
-/* These stand within a block, and tell nothing of its own failure. */
-#define FILLER                                                                                     \
-    "^(?:E +| *)(?:Search for `cuda|CUDA kernel errors might|For debugging consider|Compile with " \
-    "`TORCH|"                                                                                      \
-    "Device-side assertions? (?:were|track)|For more detailed error|GPU device may be out of|"     \
-    "Exception raised from|frame (?:#|https)|The CUDA driver logged|Returning \\d|"                \
-    "Extension modules:|[-=]*$)"
-#define GOES_ON                                                                           \
-    "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|" \
-    " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
-#define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
-#define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"
 
 typedef enum {
     IDLE,

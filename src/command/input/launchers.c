@@ -111,12 +111,15 @@ bool cudalog_read_end(const char *words, cudalog_told_end *out) {
 #define NCCL2_TIME_OUT \
     "\\[rank=\\d+\\].* (?<timed_out>Operation timed out) after (?<milliseconds>\\d{1,9}) ms"
 #define PROGRESS                                                                       \
-    "\\[PG (?:ID \\d+ PG GUID |ID )?(?<group>\\d{1,9}).*?"                             \
+    "\\[PG (?:ID \\d+ PG GUID |ID )?(?<group>\\d{1,9})(*COMMIT).*?"                    \
     "(?<failed>(?:by watchdog|Timeout at NCCL work).*?)?ast enqueued (?:NCCL )?work: " \
     "(?<enqueued>\\d{1,9})"
 
 bool cudalog_read_watchdog(const char *words, cudalog_caller caller, cudalog_printed *out) {
     cudalog_match found;
+    if (!cudalog_has("\\[PG |WorkNCCL|\\[rank=|collective", words)) {
+        return false;
+    }
     const bool is_progress = cudalog_search(PROGRESS, words, &found);
     const bool is_unfinished = !is_progress && (cudalog_search(WORK, words, &found) ||
                                                 cudalog_search(NCCL2_TIME_OUT, words, &found));

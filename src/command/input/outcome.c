@@ -228,8 +228,10 @@ static void begin_run(cudalog_printed_reader *self) {
 }
 
 static bool has_moved_on(const cudalog_printed_reader *self, const cudalog_block *block) {
-    return (self->run.was_stopped || self->run.was_summed_up) &&
-           block->output_before >= self->run.output_at_end + NEAR;
+    const cudalog_printed_run *const run = &self->run;
+    return run->output_at_end != 0 &&
+           block->output_before >=
+               run->output_at_end + (run->was_stopped || run->was_summed_up ? NEAR : MOST_BUFFERED);
 }
 
 /* Under torchrun, Slurm's tasks are nodes. Once it stops a step, its kills are no failures. */
@@ -320,7 +322,7 @@ static void find_speaker(const cudalog_printed_reader *self, cudalog_block *bloc
     if (block->is_quoted) {
         block->speaker = cudalog_with_rank(block->speaker, self->run.quoted_rank);
     } else if ((block->speaker.rank == CUDALOG_UNKNOWN || block->speaker.is_weak) &&
-               cudalog_search("\\[(?:(?:PG [^]]*)?Rank |rank=)(?<rank>\\d{1,9})\\]",
+               cudalog_search("\\[(?:(?:PG [^][]*)?Rank |rank=)(?<rank>\\d{1,9})\\]",
                               block->last.words, &found)) {
         block->speaker = cudalog_with_rank(block->speaker, cudalog_group_number(&found, "rank"));
     }

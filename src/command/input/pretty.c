@@ -1,8 +1,12 @@
+#include "command/common/pattern.h"
 #include "command/common/terminal.h"
 #include "command/input/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Only a line that could be JSON continues an object, so a stray brace holds back little. */
+#define CONTINUES_OBJECT "^(?:[]\"}]|(?:\\[|(?:\\[\\]|true|false|null),?|[{}\\d+.e,-]*)$)"
 
 static void pass_on_singly(cudalog_joiner *joiner) {
     size_t number = joiner->first_number;
@@ -14,23 +18,11 @@ static void pass_on_singly(cudalog_joiner *joiner) {
     joiner->length = joiner->depth = 0;
 }
 
-/* Only a line that could be JSON continues an object, so a stray brace holds back little. */
-static bool continues_object(const char *text) {
-    static const char *const OTHER_VALUES[] = {"[",     "[]",     "[],",  "true", "true,",
-                                               "false", "false,", "null", "null,"};
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(OTHER_VALUES); i++) {
-        if (strcmp(text, OTHER_VALUES[i]) == 0) {
-            return true;
-        }
-    }
-    return strchr("\"}]", text[0]) != NULL || text[strspn(text, "{}0123456789+-.e,")] == '\0';
-}
-
 void cudalog_join_line(cudalog_joiner *joiner, cudalog_text_line line) {
     const char *const text = line.text + strspn(line.text, " \t");
     const size_t length = strlen(text);
     if (joiner->length != 0 &&
-        (!continues_object(text) || joiner->length + length >= CUDALOG_LONGEST_LINE)) {
+        (!cudalog_has(CONTINUES_OBJECT, text) || joiner->length + length >= CUDALOG_LONGEST_LINE)) {
         pass_on_singly(joiner);
     }
     if (joiner->length == 0 && strcmp(text, "{") != 0) {

@@ -1,7 +1,7 @@
 #include "command/common/pattern.h"
+#include "command/facts/runtime_errors.h"
 #include "command/facts/xid_kinds.h"
 #include "command/input/printed.h"
-#include "command/input/runtime_errors.h"
 #include "library/base/scan.h"
 #include "library/incident/codes.h"
 
@@ -19,7 +19,7 @@ enum {
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
     "\\bis (?:CUDA|\\w+Error)|(?:^| )(?:[Ii]f|I|I'm|[Ww]e|[Yy]ou|may|might|e\\.g\\.|such as|"  \
     "[Ff]or example,?|[Hh]ow to|avoid\\w*|prevent\\w*|[Ww]orkaround:?|Look for) )(?!.*[.?] )|" \
-    "(?:[=!]= |[/._]|::| when | about "                                                        \
+    "(?:[=!]= |[/._]|::| (?:when|about) (?:CUDA )?"                                            \
     ")$|^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
 #define GOES_ON_AS_MENTION "^['\")\\]]* (?:(?:is|are|means|comes|by|usually|can)\\b|[={])"
 
@@ -249,7 +249,14 @@ static cudalog_printed_error *find_kind(reading *self) {
     return error != NULL ? error : find_unknown(self);
 }
 
+/* Each of the patterns above has one of these, or the runtime's words. */
+#define MAY_BE_OURS "(?i)cu|nv|nccl|xid|coredump|memory|oom|alloc|resource|triton|tensorrt"
+
 cudalog_printed_error *cudalog_find_error(const char *words, bool is_exception) {
+    if (!cudalog_has(MAY_BE_OURS, words) &&
+        !cudalog_has(cudalog_pattern_of_runtime_words(), words)) {
+        return NULL;
+    }
     reading self = {words, is_exception, {.start = NULL}};
     cudalog_printed_error *error = find_xid(&self);
     error = error != NULL ? error : find_dumped(&self);

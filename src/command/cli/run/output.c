@@ -16,6 +16,8 @@
 
 enum {
     TAIL_BYTES = 4 << 20,
+    LEAST_ROOM = 256 << 10, /* in our pipe, so that the program goes on while we pass on */
+    GATHER_NS = 20000,
     MOST_MS_TO_DRAIN = 10000
 };
 
@@ -30,8 +32,8 @@ typedef struct {
 
 /* tee hands on whole pages, so a line that was written at once is never cut into by another writer
  * of that pipe. It gives 0 at the end, but also when such a writer has just filled the pipe.
- * Returns whether any bytes went on. */
-static bool pass_on(forwarder *self) {
+ * Returns how many bytes went on. */
+static size_t pass_on(forwarder *self) {
     const ssize_t count = tee(self->input, STDERR_FILENO, TAIL_BYTES, SPLICE_F_NONBLOCK);
     struct pollfd input = {.fd = self->input, .events = POLLIN};
     self->has_ended = count < 0 ? errno != EAGAIN
@@ -42,7 +44,7 @@ static bool pass_on(forwarder *self) {
                    (size_t)left < TAIL_BYTES - at ? (size_t)left : TAIL_BYTES - at);
         self->total += got > 0 ? (uint64_t)got : 0;
     }
-    return count > 0;
+    return count > 0 ? (size_t)count : 0;
 }
 
 static int bytes_waiting(const forwarder *self) {
@@ -57,7 +59,7 @@ static void drain(forwarder *self) {
     const uint64_t goal = self->total + (uint64_t)bytes_waiting(self);
     bool has_room = false;
     while (!self->has_ended && self->total < goal) {
-        if (pass_on(self) || self->has_ended) {
+        if (pass_on(self) != 0 || self->has_ended) {
             continue;
         }
         if (!has_room) {
@@ -105,7 +107,12 @@ static _Noreturn void forward(forwarder *self) {
         if (sources[2].revents != 0) {
             answer(self);
         } else if (!self->has_ended) {
-            is_full = !pass_on(self) && !is_full;
+            const size_t count = pass_on(self);
+            is_full = count == 0 && !is_full;
+            if (count != 0 &&
+                count < PIPE_BUF) { /* lets short writes gather, so that each need not wake us */
+                nanosleep(&(const struct timespec){.tv_nsec = GATHER_NS}, NULL);
+            }
         }
     }
     close(self->input);
@@ -160,7 +167,8 @@ static cudalog_output_tap tap_pipe(char **arguments) {
         close(tap.tail);
         return tap;
     }
-    fcntl(ends[1], F_SETPIPE_SZ, fcntl(STDERR_FILENO, F_GETPIPE_SZ));
+    const int room = fcntl(STDERR_FILENO, F_GETPIPE_SZ);
+    fcntl(ends[1], F_SETPIPE_SZ, room > LEAST_ROOM ? room : LEAST_ROOM);
     fcntl(ends[1], F_SETFL, fcntl(STDERR_FILENO, F_GETFL) & O_NONBLOCK);
     fchmod(ends[1], 0666); /* a process that has changed user may open /dev/stderr */
     tap.forwarder = pid;

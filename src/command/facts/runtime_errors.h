@@ -1,6 +1,6 @@
 /* The names and words that CUDA has for its errors, as programs print them. */
-#ifndef CUDALOG_INPUT_RUNTIME_ERRORS_H
-#define CUDALOG_INPUT_RUNTIME_ERRORS_H
+#ifndef CUDALOG_FACTS_RUNTIME_ERRORS_H
+#define CUDALOG_FACTS_RUNTIME_ERRORS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "command/input/runtime_errors.h"
+#include "command/facts/runtime_errors.h"
 
 #include "command/common/terminal.h"
 #include "library/base/buffer.h"

@@ -1,0 +1,72 @@
+/* The patterns by which blocks.c knows the lines of a block. */
+#ifndef CUDALOG_INPUT_SHAPES_H
+#define CUDALOG_INPUT_SHAPES_H
+
+// clang-format off
+
+/* A line that has neither one of these nor the runtime's words opens no block. They are parts of
+ * the shapes below, of the launchers' lines, and of the vocabulary. Every line meets this pattern,
+ * so it looks only at capitals and at the starts of words. */
+#define MAY_OPEN \
+    "(?=[A-Z_])(?:Error\\b(?!:? ?\\d+\\.\\d)|ERROR|Exception|Traceback|File \"|Cell In|Interrupt|" \
+    "Assert|ASSERT|Fatal|FATAL|CRITICAL|Check failed|[EF]\\d{4,8} \\d|Root Cause|Failures:|ABORT|" \
+    "EXIT C|Aborted|Killed|Segmentation|Bus e|Illegal i|Floating p|WorkNCCL|Operation timed|NVRM|" \
+    "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
+    "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
+    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:)|xit(?:s with|ed with| ?code)|" \
+    "nqueued)|c(?:udaError|uda (?:\\w+ )?error|oredump:)|f(?:atal|orked|ailed collective)|" \
+    "t(?:erminate c|ime +: )|n(?:ccl[UISR]|oticed that)|assert|panic|what\\(\\)|srun: |died from)"
+
+#define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
+#define CHAINING "The above exception was the direct cause|During handling of the above exception"
+
+/* Web pages, syslog and Python's repr put a whole traceback on one line. */
+#define FLAT "most recent call last\\):.{1,8}File \""
+#define FLATS_BREAK \
+    "(?:\\\\n|#012| ){1,9}+(?=File \"|[\\w.]{1,200}(?:Error|Exception): )|\\\\n|#012"
+
+/* Python's; IPython's and pytest's; an old IPython's, whose line has an arrow; and rich's. */
+#define FRAME \
+    "(?|File \"(?<file>[^\"]+)\", line (?<line>\\d{1,9}),?(?: in (?<function>\\S+))?" \
+    "|^(?:File |Input )?(?<file>Cell In ?\\[\\d+\\]|In \\[\\d+\\]|[^ :]+\\.py)" \
+    "(?:, line |:)(?<line>\\d{1,9})(?:[,:] in (?<function>[^ (]+)|$)" \
+    "|^(?<file><ipython-input[^>]*>|/\\S+\\.py)(?<line>) in (?<function>[^ (]+)" \
+    "|^\xe2\x94\x82 (?<file>[^ :]+):(?<line>\\d{1,9}) in (?<function>\\S+))"
+#define ARROW "^-+> +(?<line>\\d{1,9}) "
+#define COLLECTIVES_FRAME "^#\\d+ (?<function>\\S+) from (?<file>\\S+):(?<line>\\d{1,9})$"
+
+/* A traceback that was caught begins at the function that caught it. */
+#define OUTERMOST "^(?:<module>|<cell|_run_module_as_main$|_bootstrap$)"
+
+/* After frames, any name will do. With none, the name must say what it is. */
+#define EXCEPTION \
+    "^(?:E {3,}|[ |]{0,2})" \
+    "(?<words>(?:(?:\\w+\\.)+\\w+|[A-Z]\\w*[a-z]\\w*)(?:\\(\\w+\\))?(?:: .*|:?$))"
+#define LONE_EXCEPTION \
+    "^(?:E {3,}| ?)" \
+    "(?<words>(?:\\w+\\.)*[A-Z]\\w*(?:Error|Exception|OutOfResources)(?:\\(\\w+\\))?:(?: .*|$))"
+
+/* How C++, Python itself and Rust begin to tell of their death. */
+#define LAST_CRY \
+    "^ *(?:terminate called (?:after throwing an instance of '(?<type>[^']*)'|with)|" \
+    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: )|thread '.*' panicked at)"
+
+/* These stand within a block, and tell nothing of its own failure. */
+#define FILLER \
+    "^(?:E +| *)(?:Search for `cuda|CUDA kernel errors might|For debugging consider|" \
+    "Compile with `TORCH|Device-side assertions? (?:were|track)|For more detailed error|" \
+    "GPU device may be out of|Exception raised from|frame (?:#|https)|The CUDA driver logged|" \
+    "Returning \\d|Extension modules:|[-=]*$)"
+
+/* A line continues a block if it is indented, if it begins so, or if the block ends so. */
+#define GOES_ON \
+    "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|" \
+    " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
+#define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
+
+/* The words of an exception that quotes another, with its frames. */
+#define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"
+
+// clang-format on
+
+#endif
