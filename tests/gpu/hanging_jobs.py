@@ -4,6 +4,7 @@ Their ranks share one GPU, or with none use gloo. Each gives up by itself.
 """
 
 import os
+import signal
 import sys
 import time
 from datetime import timedelta
@@ -45,6 +46,16 @@ def one_raises():
     step()
     if RANK == 1:
         {}["label"]
+    step()
+
+
+def is_stopped_as_it_hangs():
+    start_together()
+    step()
+    if RANK == 0:
+        time.sleep(10)
+        os.kill(os.getppid(), signal.SIGTERM)
+        time.sleep(PATIENCE)
     step()
 
 

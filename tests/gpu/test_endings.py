@@ -117,3 +117,11 @@ def cudnns_clean_up_is_not_the_programs_fault():
     result = watch(*JOB, "leaves_cudnn_no_room", status=1)
     assert {cause["code"] for cause in result["causes"]} == {2}
     assert result["causes"][result["ending"]["cause"]]["api"] == "cuStreamCreate"
+
+
+@test("gpu")
+def a_hung_job_that_is_stopped_shows_where_each_rank_stood():
+    result = watch(*TORCHRUN, HANGING, "is_stopped_as_it_hangs", status=1, flags=["--track"])
+    places = {group["waits_for"]: group["ranks"] for group in result["waiting"]}
+    assert (places, result["causes"]) == ({"gpu": [1, 2], "sleep": [0]}, [])
+    assert result["ending"]["stopped"]

@@ -105,9 +105,11 @@ typedef struct {
 } walk;
 
 static void count(gathering *self, cudalog_gathered *cause, const cudalog_process *process,
-                  const cudalog_fact *fact, bool follows) {
+                  const cudalog_fact *fact, const cudalog_fact *root) {
+    const bool follows = root != fact;
     const bool retries = follows && !fact->failure->sticky && cudalog_is_allocators(fact->failure);
     *(retries ? &cause->retries : follows ? &cause->follow_ons : &cause->count) += fact->count;
+    cause->gave_up = retries && fact->failure->key.site != root->failure->key.site;
     /* The last count is told at exit. Only an end line shows that the process got that far. */
     cause->at_least |= fact->held_back && process->start.promises_end && !process->wrote_end;
     if (!follows) {
@@ -150,6 +152,12 @@ static void note_error(cudalog_errors *errors, const cudalog_gathered *cause,
     }
 }
 
+/* Ranks that are stopped together miss each other for a moment. */
+static bool was_being_stopped(const cudalog_process *process, const cudalog_fact *fact) {
+    return cudalog_fate_of(process) == CUDALOG_FATE_STOPPED && process->end_is_timed &&
+           cudalog_is_logged(fact->form) && process->end_ns < fact->time_ns + 5 * CUDALOG_SECOND;
+}
+
 static void walk_process(gathering *self, size_t place, walk how) {
     const cudalog_process *const process = self->attempt->processes[place];
     uint32_t *const roots = cudalog_find_roots(process);
@@ -165,7 +173,8 @@ static void walk_process(gathering *self, size_t place, walk how) {
                 how.counts && fact->kind == CUDALOG_FACT_FAILURE ? fact->count : 0;
             continue;
         }
-        if (root->failure->lost_peer && self->causes->has_culprit) {
+        if (root->failure->lost_peer &&
+            (self->causes->has_culprit || was_being_stopped(process, root))) {
             self->causes->lost_peers += how.counts ? fact->count : 0;
             continue;
         }
@@ -194,7 +203,7 @@ static void walk_process(gathering *self, size_t place, walk how) {
             cause->last_process = process;
         }
         if (how.counts) {
-            count(self, cause, process, fact, root != fact);
+            count(self, cause, process, fact, root);
             note_time(process, cause, fact);
         }
         if (how.counts && cause->key.is_error) {

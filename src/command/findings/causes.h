@@ -55,6 +55,7 @@ typedef struct cudalog_gathered {
     bool excused;
     bool at_least;
     bool several_calls;
+    bool gave_up; /* an allocator, whose later tries have other stacks than its first */
 } cudalog_gathered;
 
 /* The errors of one process that may be behind its end. */

@@ -58,9 +58,10 @@ static bool may_have_ended_it(const cudalog_process *process, const overview *wh
 /* Of those that failed, the lowest go first, whatever their times. */
 static int innocence_of(const cudalog_process *process) {
     const bool follows = process->last_words != NULL && process->last_words->is_consequence;
-    return cudalog_fate_of(process) == CUDALOG_FATE_STOPPED ? 3
-           : follows || cudalog_lost_peer(process)          ? 2
-                                                            : cudalog_is_nameless_writer(process);
+    return follows && cudalog_is_nameless_writer(process)     ? 4
+           : cudalog_fate_of(process) == CUDALOG_FATE_STOPPED ? 3
+           : follows || cudalog_lost_peer(process)            ? 2
+                                                              : cudalog_is_nameless_writer(process);
 }
 
 static size_t place_of_first(const cudalog_attempt *attempt, const overview *whole) {
@@ -140,7 +141,7 @@ static bool did_nothing_more(const cudalog_process *process, const cudalog_error
     const cudalog_fact *const error = errors->last_fact;
     return process->end.signal != SIGKILL && !cudalog_was_stopped(process->end) &&
            cudalog_is_logged(error->form) &&
-           (!cudalog_is_allocators(error->failure) || errors->last->retries != 0) &&
+           (!cudalog_is_allocators(error->failure) || errors->last->gave_up) &&
            process->end_is_timed && process->end_ns <= error->time_ns + AT_ONCE &&
            process->launched_ns <= error->time_ns;
 }

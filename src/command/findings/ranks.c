@@ -78,7 +78,8 @@ void cudalog_judge_ranks(const cudalog_subject *subject, cudalog_told_run *run) 
         add_rank_if(&run->failed_ranks, found.rank, found.has_error);
         add_rank_if(&run->failed_without_cuda_error, found.rank, found.failed != NULL);
         add_rank_if(&run->ended_unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);
-        add_rank_if(&run->lost_peer_ranks, found.rank, found.lost_peer);
+        add_rank_if(&run->lost_peer_ranks, found.rank,
+                    found.lost_peer && found.fate != CUDALOG_FATE_STOPPED);
         add_rank_if(&run->gone_ranks, found.rank, found.fate == CUDALOG_FATE_GONE);
         add_rank_if(&run->stopped_ranks, found.rank, found.fate == CUDALOG_FATE_STOPPED);
         add_rank_if(&run->healthy_ranks, found.rank,

@@ -7,8 +7,8 @@
 #include "library/track/reader.h"
 
 #define LONGEST_TICK CUDALOG_SECOND
-/* Before a quiet look. Each that proves needless adds a second, so that a server which is often
- * idle is seldom looked at. */
+/* Before a quiet look. Each that proves needless adds half a second, so that a server which is
+ * often idle is seldom looked at. */
 #define SHORTEST_STANDSTILL (3 * CUDALOG_SECOND)
 #define LONGEST_STANDSTILL (60 * CUDALOG_SECOND)
 
@@ -64,7 +64,7 @@ static void fire(cudalog_watch *watch) {
 /* While the job stands, it is looked at again each time that has lasted twice as long. A look must
  * not hold up --stall's, nor replace it. */
 static bool quiet_look_is_due(const cudalog_watch *watch) {
-    const uint64_t patience = SHORTEST_STANDSTILL + stall.needless_looks * CUDALOG_SECOND;
+    const uint64_t patience = SHORTEST_STANDSTILL + stall.needless_looks * CUDALOG_SECOND / 2;
     const uint64_t due = stall.quiet_ns != 0             ? 2 * stall.quiet_ns + SHORTEST_STANDSTILL
                          : patience < LONGEST_STANDSTILL ? patience
                                                          : LONGEST_STANDSTILL;

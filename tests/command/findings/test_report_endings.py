@@ -52,7 +52,16 @@ def a_handled_error_is_listed_with_how_long_its_process_ran_on():
 
 @test("none")
 def of_two_errors_the_last_is_the_fatal_one():
-    result = run_of(process(0, refused(1), refused(50, 2), refused(50.1, 2), status=1, end=51))
+    result = run_of(
+        process(
+            0,
+            refused(1),
+            refused(50, 2),
+            refused(50.1, 2, [{**TORCH[0], "offset": "0x20"}]),
+            status=1,
+            end=51,
+        )
+    )
     assert result["ending"]["cause"] == 1
     assert [cause.get("ran_on_seconds") for cause in result["causes"]] == [50, None]
 
@@ -188,3 +197,10 @@ def a_lost_connection_follows_from_the_rank_that_went():
     result = run_of(victim + process(1, status=1, end=3))
     assert (result["ending"]["rank"], result["lost_peer_ranks"], result["causes"]) == (1, [0], [])
     assert len(run_of(victim)["causes"]) == 1
+    stopped = process(0, lost) + went(0, 2, signal=15) + process(1) + went(1, 2, signal=15)
+    assert run_of(stopped)["causes"] == []
+
+
+@test("none")
+def two_first_tries_do_not_show_that_an_allocator_gave_up():
+    assert "cause" not in ending_of(process(0, refused(1), refused(1.2), status=1, end=2))
