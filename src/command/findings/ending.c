@@ -135,8 +135,7 @@ static const cudalog_gathered *cause_of_words(const cudalog_causes *causes,
     return found;
 }
 
-/* A kill comes from outside. An allocator that was refused just once got its memory at the next
- * try. */
+/* A kill comes from outside, and an allocator may have got its memory at the next try. */
 static bool did_nothing_more(const cudalog_process *process, const cudalog_errors *errors) {
     const cudalog_fact *const error = errors->last_fact;
     return process->end.signal != SIGKILL && !cudalog_was_stopped(process->end) &&

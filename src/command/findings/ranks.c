@@ -57,8 +57,7 @@ static bool next_outcome(const cudalog_subject *subject, outcome *found, family 
             found->failed,
             fate == CUDALOG_FATE_FAILED && !cudalog_is_nameless_writer(process) ? process : NULL);
     }
-    found->failed =
-        found->has_error || found->lost_peer || kin->error_within ? NULL : found->failed;
+    found->failed = found->has_error || kin->error_within ? NULL : found->failed;
     return true;
 }
 
@@ -74,7 +73,7 @@ void cudalog_judge_ranks(const cudalog_subject *subject, cudalog_told_run *run) 
         if (has_strays && found.failed != NULL && !cudalog_has_own_log(found.failed)) {
             found.failed = NULL;
         }
-        first = ended_first(first, found.failed);
+        first = ended_first(first, found.lost_peer ? NULL : found.failed);
         add_rank_if(&run->failed_ranks, found.rank, found.has_error);
         add_rank_if(&run->failed_without_cuda_error, found.rank, found.failed != NULL);
         add_rank_if(&run->ended_unknown, found.rank, found.fate == CUDALOG_FATE_UNKNOWN);

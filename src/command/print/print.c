@@ -78,10 +78,26 @@ static bool put_who(FILE *stream, const char *opening, cudalog_numbers ranks, ui
     return unranked + ranks.count != 0;
 }
 
+/* Both are in order. */
+static cudalog_numbers without(cudalog_numbers ranks, cudalog_numbers unwanted) {
+    cudalog_numbers rest = {0};
+    size_t at = 0;
+    CUDALOG_EACH(rank, ranks) {
+        while (at < unwanted.count && unwanted.items[at] < rank) {
+            at++;
+        }
+        if (at == unwanted.count || unwanted.items[at] != rank) {
+            *CUDALOG_PUSH(rest) = rank;
+        }
+    }
+    return rest;
+}
+
 static void put_ends(FILE *stream, const cudalog_told_run *run) {
     const cudalog_going *const first = run->first_without_cuda_error;
     if (first != NULL && (run->ending == NULL || run->ending->victim == NULL)) {
-        put_who(stream, "Failed with no CUDA error: ", run->failed_without_cuda_error,
+        put_who(stream, "Failed with no CUDA error: ",
+                without(run->failed_without_cuda_error, run->lost_peer_ranks),
                 run->unranked_failed_without_cuda_error);
         cudalog_print_moment(stream, "; first: ", &first->at);
         if (cudalog_tells_how(first->how)) {
