@@ -1,4 +1,4 @@
-"""cudalog report: blocks of any wording, what followed them, and who is said to have ended a job."""
+"""cudalog report: blocks of any wording, what followed them, and who ended a job."""
 
 import json
 
@@ -212,7 +212,8 @@ def the_first_failure_of_its_own_ended_the_job():
 def each_launchers_word_on_an_end_is_read():
     for text, expected in (
         (
-            "prterun noticed that process rank 3 with PID 8 on node a exited on\nsignal 6 (Aborted).",
+            "prterun noticed that process rank 3 with PID 8 on node a exited on\n"
+            "signal 6 (Aborted).",
             (3, 6),
         ),
         (
