@@ -1,5 +1,6 @@
 #include "command/facts/assertion.h"
 
+#include "command/common/pattern.h"
 #include "library/base/scan.h"
 
 #include <limits.h>
@@ -51,6 +52,45 @@ static const char *part(const char *start, const char *end) {
     return cudalog_sprint("%.*s", (int)(end - start), start);
 }
 
+/* By the condition. The first row that matches counts. */
+static const struct {
+    const char *pattern;
+    const char *meaning;
+    const char *remedy;
+} MEANINGS[] = {
+    {"^\\w+ >= 0 && \\w+ < n_classes", "A label is out of range for the loss.",
+     "Check that each label is at least 0 and below the number of classes, or is the loss's "
+     "ignore_index."},
+    {"^\\(?input_val >= ", "An input of binary_cross_entropy is NaN, or outside 0 to 1.",
+     "If it comes from a sigmoid, the model has made a NaN. If it is a logit, use "
+     "binary_cross_entropy_with_logits."},
+    {"^\\(?target_val >= ", "A target of binary_cross_entropy is NaN, or outside 0 to 1.",
+     "Check the targets. A mask of 0 and 255 must be divided by 255."},
+    {"probability tensor contains|invalid multinomial distribution",
+     "The probabilities to sample from have a NaN, an infinity or a negative number, or are all 0.",
+     "Check the logits for an overflow, as in float16, and the temperature for 0."},
+    {"^srcIndex < srcSelectDimSize|gather kernel index out of bounds",
+     "An index is outside the table that it looks up, as when a token id or a position is past an "
+     "embedding's rows.",
+     "Check that each index is at least 0 and below the table's size. After adding tokens, resize "
+     "the embedding."},
+    {"index out of bounds|^dstIndex < dst", "An index is outside the tensor that it indexes.",
+     "Compare the least and the greatest index with the size of that dimension."},
+};
+
+/* torch.compile writes its kernels into a folder of its own. */
+static void explain(cudalog_assertion *assertion) {
+    if (!cudalog_has("[/\\\\](?:ATen|THC\\w*|torchinductor\\w*)[/\\\\]", assertion->file)) {
+        return;
+    }
+    for (size_t i = 0; assertion->meaning[0] == '\0' && i < CUDALOG_COUNT_OF(MEANINGS); i++) {
+        if (cudalog_has(MEANINGS[i].pattern, assertion->condition)) {
+            assertion->meaning = MEANINGS[i].meaning;
+            assertion->remedy = MEANINGS[i].remedy;
+        }
+    }
+}
+
 const cudalog_assertion *cudalog_describe_assertion(const char *text) {
     parts found;
     if (!take_apart(text, &found)) {
@@ -63,5 +103,6 @@ const cudalog_assertion *cudalog_describe_assertion(const char *text) {
     assertion->line = found.line;
     assertion->function = part(found.function, found.function_end);
     assertion->condition = part(condition, end != NULL ? end : strchr(condition, '\0'));
+    explain(assertion);
     return assertion;
 }

@@ -17,8 +17,11 @@ typedef struct cudalog_assertion {
     int32_t line;
     const char *function;
     const char *condition;
+    const char *meaning; /* these two are for the common ones of PyTorch */
+    const char *remedy;
 } cudalog_assertion;
-CUDALOG_SHAPE(cudalog_assertion, FIELD(file), FIELD(line), FIELD(function), FIELD(condition));
+CUDALOG_SHAPE(cudalog_assertion, FIELD(file), FIELD(line), FIELD(function), FIELD(condition),
+              FIELD(meaning), FIELD(remedy));
 
 /* In the pool, or NULL if the text has none. */
 const cudalog_assertion *cudalog_describe_assertion(const char *text);

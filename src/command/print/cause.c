@@ -23,6 +23,9 @@ static void put_assertion(FILE *stream, const cudalog_assertion *assertion,
     cudalog_print_function(stream, assertion->function, 0, CUDALOG_PLAIN, style);
     cudalog_print_text(stream, "\n      at ", assertion->file, ":");
     CUDALOG_PRINT("%d\n", assertion->line);
+    if (assertion->meaning[0] != '\0') {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, assertion->meaning, style);
+    }
 }
 
 static void put_counts(FILE *stream, const cudalog_cause *cause) {
