@@ -2,6 +2,7 @@
 
 #include "inject/answers.h"
 #include "inject/calls.h"
+#include "inject/crashes.h"
 #include "inject/news.h"
 #include "inject/protocol.h"
 #include "library/lifecycle/settings.h"
@@ -17,6 +18,10 @@ static void say_why_off(const char *problem) {
 static void hand_over(int fd) {
     if (fd >= 0) {
         cudalog_send_news(&(cudalog_news){.topic = CUDALOG_NEWS_HISTORY}, fd);
+        if (cudalog_is_set(CUDALOG_RUN_FOLDERS) &&
+            cudalog_settings_read_choice(CUDALOG_TRACK_VARIABLE) == CUDALOG_ON) {
+            cudalog_catch_crashes();
+        }
     } else {
         say_why_off(
             "--track is off. Its history needs a descriptor, and 15 MB of ulimit -f and -v");

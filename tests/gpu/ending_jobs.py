@@ -115,4 +115,14 @@ def leaves_cudnn_no_room():
     torch.nn.functional.conv2d(image, weights).sum().item()
 
 
+def host_reads_a_tensor():
+    import ctypes
+
+    import torch
+
+    weights = torch.ones(1 << 24, device="cuda")
+    torch.cuda.synchronize()
+    ctypes.string_at(weights.data_ptr(), 64)
+
+
 globals()[sys.argv[1]]()

@@ -2,7 +2,9 @@
 
 import importlib.util
 import re
+import resource
 import shlex
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -77,6 +79,16 @@ def what_only_the_job_printed_is_in_the_summary():
     assert "forked after its parent" in cause["hint"]
     (cause,) = watch(*JOB, "looks_up_too_far", status=1)["causes"]
     assert "index out of bounds" in cause["assertion"]["condition"]
+    assert cause["assertion"]["meaning"].startswith("An index is outside")
+
+
+@test("gpu")
+def host_code_that_reads_gpu_memory():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    result = watch(*JOB, "host_reads_a_tensor", status=-signal.SIGSEGV, flags=["--track"])
+    crash = result["ending"]["crash"]
+    assert crash["place"]["function"] == "host_reads_a_tensor" and "unfinished" not in result
+    assert (crash["allocation"]["bytes"], crash["allocation"]["allocator"]) == (64 << 20, "torch")
 
 
 @test("gpu")

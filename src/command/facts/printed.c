@@ -23,7 +23,7 @@ static int64_t read_size(const char *pattern, const char *words) {
     }
     char digits[40] = "";
     for (const char *at = cudalog_group(&found, "number"); *at != '\0'; at++) {
-        strncat(digits, at, *at != ',');
+        strncat(digits, at, *at == ',' ? 0 : 1);
     }
     const char *const unit = cudalog_group_start(&found, "unit");
     const ptrdiff_t power = unit != NULL ? strchr(UNITS, *unit) - UNITS + 1 : 0;

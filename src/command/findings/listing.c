@@ -72,6 +72,15 @@ static void judge_figures(cudalog_cause *cause) {
     }
 }
 
+/* The code's own hint sends the reader to the message, and to a line that the message has. */
+static void advise_on_assertion(cudalog_cause *cause) {
+    const char *const remedy = cause->assertion->remedy;
+    const bool has_launch = cause->suspects.launches.count != 0 || cause->launched_it;
+    cause->hint = cudalog_sprint(
+        "%s%s", remedy[0] != '\0' ? remedy : "Check the values that this kernel was given.",
+        has_launch ? "" : " For the line that launched it, rerun under cudalog run --track.");
+}
+
 static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudalog_gathered *tally,
                                      bool printed) {
     cudalog_sites *const sites = printed ? subject->sites : NULL;
@@ -104,6 +113,8 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
     cudalog_diagnose_cause(&tally->first, sites, cause);
     if (cause->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY) {
         judge_figures(cause);
+    } else if (cause->assertion != NULL && cause->hint[0] != '\0') {
+        advise_on_assertion(cause);
     }
     return cause;
 }
@@ -212,6 +223,9 @@ void cudalog_say_ending(const cudalog_subject *subject, cudalog_told_run *run) {
     if (ending->speaker != NULL) {
         said->exception = describe_words(subject, ending->speaker, ending->speaker->last_words,
                                          ending->speaker->last_words_line);
+    }
+    if (ending->process != NULL) {
+        said->crash = cudalog_find_crash(ending->process, subject->sites);
     }
     run->ending = said;
 }

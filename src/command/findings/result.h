@@ -35,6 +35,35 @@ typedef struct cudalog_exception {
 CUDALOG_SHAPE(cudalog_exception, FIELD(words), FIELD(raised_from), WITHIN(where, cudalog_where),
               FIELD(is_cuda_error), FIELD(ran_on), INNER(first, cudalog_moment));
 
+typedef struct cudalog_step {
+    cudalog_step_kind was;
+    cudalog_where where;
+} cudalog_step;
+CUDALOG_SHAPE(cudalog_step, WORD(was, cudalog_step_name), WITHIN(where, cudalog_where));
+
+typedef CUDALOG_LIST_OF(cudalog_step *) cudalog_steps;
+
+typedef struct cudalog_told_allocation {
+    uint64_t bytes;
+    int64_t bytes_past;
+    cudalog_steps pointer;
+    const char *allocator; /* a framework that reserved it, to share it out */
+} cudalog_told_allocation;
+CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past),
+              LIST(pointer, cudalog_step), FIELD(allocator));
+
+/* Of host code. */
+typedef struct cudalog_crash {
+    cudalog_where where;
+    uint64_t address;
+    bool has_address;
+    bool null;
+    const cudalog_told_allocation *allocation;
+    const char *hint;
+} cudalog_crash;
+CUDALOG_SHAPE(cudalog_crash, WITHIN(where, cudalog_where), HEX(address, IF(has_address)),
+              FIELD(null), OBJECT(allocation, cudalog_told_allocation), FIELD(hint));
+
 /* The end of a process, or of the whole job. */
 typedef struct cudalog_going {
     cudalog_moment at;
@@ -46,10 +75,11 @@ typedef struct cudalog_going {
     const cudalog_moment *victim;
     int64_t cause; /* its index */
     const cudalog_exception *exception;
+    const cudalog_crash *crash;
 } cudalog_going;
 CUDALOG_SHAPE(cudalog_going, WITHIN(at, cudalog_moment), WITHIN(how, cudalog_end), FIELD(whole_job),
               FIELD(stopped), FIELD(unsure), FIELD(no_cuda_error), OBJECT(victim, cudalog_moment),
-              FIELD(cause), OBJECT(exception, cudalog_exception));
+              FIELD(cause), OBJECT(exception, cudalog_exception), OBJECT(crash, cudalog_crash));
 
 typedef struct cudalog_told_launch {
     cudalog_where where;
@@ -70,14 +100,6 @@ typedef struct cudalog_suspects {
     const char *launch_unknown;
 } cudalog_suspects;
 CUDALOG_SHAPE(cudalog_suspects, LIST(launches, cudalog_told_launch), FIELD(launch_unknown));
-
-typedef struct cudalog_step {
-    cudalog_step_kind was;
-    cudalog_where where;
-} cudalog_step;
-CUDALOG_SHAPE(cudalog_step, WORD(was, cudalog_step_name), WITHIN(where, cudalog_where));
-
-typedef CUDALOG_LIST_OF(cudalog_step *) cudalog_steps;
 
 /* The live allocations of one line. */
 typedef struct cudalog_holding {
@@ -141,14 +163,6 @@ CUDALOG_SHAPE(cudalog_shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD
               LIST(holders, cudalog_holding), LIST(gpus, cudalog_told_gpu),
               OBJECT(host, cudalog_host_memory), FIELD(seconds_later), FIELD(process_had_gone),
               FIELD(mostly_free), WORD(verdict, cudalog_verdict_name));
-
-typedef struct cudalog_told_allocation {
-    uint64_t bytes;
-    int64_t bytes_past;
-    cudalog_steps pointer;
-} cudalog_told_allocation;
-CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past),
-              LIST(pointer, cudalog_step));
 
 typedef struct cudalog_told_xid {
     cudalog_xid said;

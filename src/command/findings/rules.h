@@ -50,6 +50,18 @@ bool cudalog_had_hardware_xid(const cudalog_process *process);
 
 cudalog_told_xid *cudalog_describe_xid(const cudalog_xid *xid);
 
+/* addresses.c */
+
+enum {
+    CUDALOG_NEAR_NULL = 1 << 20
+};
+
+cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
+                                                 cudalog_sites *sites);
+
+/* NULL unless its host code was seen to crash. */
+const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_sites *sites);
+
 /* tracking.c */
 
 /* What the GPU was doing for the tracked processes that did not exit. */

@@ -178,7 +178,7 @@ void cudalog_end_run(cudalog_printed_reader *self) {
         tell_last_words(self, &run->message, false);
     }
     memory **const all = (memory **)cudalog_map_list(&run->speakers);
-    cudalog_sort((void *)all, run->speakers.count, sizeof *all, by_line);
+    cudalog_sort((void *)all, run->speakers.count, sizeof(memory *), by_line);
     for (size_t i = 0; i < run->speakers.count; i++) {
         tell_memory(self, all[i]);
     }

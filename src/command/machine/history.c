@@ -159,10 +159,10 @@ static const cudalog_caller *describe_step(const cudalog_track_history *history,
     return caller;
 }
 
-static cudalog_near_allocation *add_allocation(cudalog_heard_xid *xid,
-                                               const cudalog_track_history *history,
-                                               const cudalog_allocation *allocation, bool is_live) {
-    cudalog_near_allocation *const near = CUDALOG_ADD(cudalog_near_allocation, xid->allocations);
+static cudalog_near_allocation *describe_allocation(const cudalog_track_history *history,
+                                                    const cudalog_allocation *allocation,
+                                                    bool is_live) {
+    cudalog_near_allocation *const near = CUDALOG_NEW(cudalog_near_allocation);
     near->bytes = allocation->bytes;
     near->steps[0] = describe_step(history, allocation->made_at);
     if (!is_live) {
@@ -170,6 +170,18 @@ static cudalog_near_allocation *add_allocation(cudalog_heard_xid *xid,
             describe_step(history, allocation->released_at);
     }
     return near;
+}
+
+cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history) {
+    const cudalog_track_crash noted = history->head.crash;
+    const cudalog_allocation *const inside =
+        noted.has_address != 0 ? cudalog_track_allocation_at(history, noted.address) : NULL;
+    const bool is_live = inside != NULL && inside->released == CUDALOG_NOT_RELEASED;
+    /* Pinned host memory is no cause while it lives. */
+    const bool matters = inside != NULL && (!is_live || inside->kind != CUDALOG_MEMORY_FOREIGN);
+    return (cudalog_seen_crash){stacks_at(history, noted.site), noted.address,
+                                noted.has_address != 0,
+                                matters ? describe_allocation(history, inside, is_live) : NULL};
 }
 
 static void find_allocations(uint64_t page, const cudalog_track_history *history,
@@ -196,10 +208,12 @@ static void find_allocations(uint64_t page, const cudalog_track_history *history
     }
     const bool is_inside_live = inside != NULL && was_live(inside, last_launch);
     if (inside != NULL) {
-        add_allocation(xid, history, inside, is_inside_live);
+        *CUDALOG_PUSH(xid->allocations) = describe_allocation(history, inside, is_inside_live);
     }
     if (before != NULL && !is_inside_live) {
-        add_allocation(xid, history, before, true)->bytes_past = (int64_t)least_gap;
+        cudalog_near_allocation *const near = describe_allocation(history, before, true);
+        near->bytes_past = (int64_t)least_gap;
+        *CUDALOG_PUSH(xid->allocations) = near;
     }
 }
 

@@ -2,8 +2,8 @@
 #ifndef CUDALOG_MACHINE_HISTORY_H
 #define CUDALOG_MACHINE_HISTORY_H
 
+#include "command/facts/crash.h"
 #include "command/facts/dump.h"
-#include "command/facts/survey.h"
 #include "library/track/history.h"
 
 /* Each returns NULL if it cannot. A second mapping lasts when the first is let go. */
@@ -21,6 +21,9 @@ cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history);
 /* The launches that may be a core dump's kernel. */
 cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
                                                const cudalog_kernel *kernel);
+
+/* The crash that it has noted. */
+cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history);
 
 /* Adds to an Xid what lay at its address, of which the kernel's log gives only the 4 KiB page.
  * `history` may be NULL. */

@@ -102,8 +102,8 @@ void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
     }
 }
 
-static void put_allocation(FILE *stream, const cudalog_told_allocation *allocation, bool is_first,
-                           const cudalog_style *style) {
+void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
+                              bool is_first, const cudalog_style *style) {
     static const char *const STEPS[] = {"made", "and freed", "and destroyed with its context"};
     const int64_t past = allocation->bytes_past;
     CUDALOG_PRINT("   That is %s%s%s an allocation of %s,\n", is_first ? "" : "also ",
@@ -113,7 +113,12 @@ static void put_allocation(FILE *stream, const cudalog_told_allocation *allocati
                   past < 0 ? "" : " past the end of",
                   cudalog_name_bytes((int64_t)allocation->bytes));
     CUDALOG_EACH(step, allocation->pointer) {
-        CUDALOG_PRINT("      %s", STEPS[step->was - 1]);
+        if (step->was == CUDALOG_STEP_ALLOCATED && allocation->allocator[0] != '\0') {
+            CUDALOG_PRINT("      which %s shares out among its tensors, and reserved",
+                          allocation->allocator);
+        } else {
+            CUDALOG_PRINT("      %s", STEPS[step->was - 1]);
+        }
         cudalog_print_caller(stream, &step->where, "", 0, style);
     }
 }
@@ -144,7 +149,7 @@ void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_s
     }
     cudalog_print_wrapped(stream, CUDALOG_INDENT, word_xid(cause->xid), style);
     for (size_t i = 0; i < cause->xid->allocations.count; i++) {
-        put_allocation(stream, cause->xid->allocations.items[i], i == 0, style);
+        cudalog_print_allocation(stream, cause->xid->allocations.items[i], i == 0, style);
     }
 }
 

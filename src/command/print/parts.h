@@ -92,6 +92,10 @@ void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, con
 void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
                             const cudalog_style *style);
 
+/* What a bad address is in or past. */
+void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
+                              bool is_first, const cudalog_style *style);
+
 /* A cause's Xid, with what lay at its address. */
 void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 

@@ -138,7 +138,7 @@ static cudalog_end end_from_outside(const cudalog_watch *watch, const cudalog_wa
     int wait_status = watch->wait_status;
     if (!(watch->has_ended && process->pid == watch->program) &&
         !find_wait_status(process->pid, process->pidfd, &wait_status)) {
-        return (cudalog_end){0};
+        return (cudalog_end){.signal = (uint8_t)process->crash_signal};
     }
     return cudalog_end_from_wait_status(wait_status);
 }

@@ -49,18 +49,30 @@ static void observe_dumped_kernel(cudalog_watch *watch, const cudalog_watched *p
     }
 }
 
-/* A process that exits need not wait for its last launch. */
-static void observe_work(cudalog_watch *watch, cudalog_watched *process) {
+/* A process that exits need not wait for its last launch, and a crash of host code is none of the
+ * GPU's doing. But the driver's dump writer can crash over a kernel that has faulted. */
+static void observe_history(cudalog_watch *watch, cudalog_watched *process) {
     const cudalog_track_history *const history = process->history;
-    if (history != NULL && cudalog_track_is_readable(history) && history->head.exited == 0) {
+    process->crash_signal = history->head.crash.signal % NSIG;
+    if (process->crash_signal != 0) {
+        const cudalog_seen_crash crash = cudalog_describe_crash(history);
+        cudalog_observe(watch, process, CUDALOG_OBSERVED(CRASH, .crash = &crash));
+    }
+    if (history->head.exited == 0) {
         const cudalog_seen_work work = cudalog_describe_work(history);
-        cudalog_observe(watch, process, CUDALOG_OBSERVED(WORK, .work = &work));
+        if (process->crash_signal == 0 || (history->head.crash.dumps_on != 0 && !work.finished)) {
+            cudalog_observe(watch, process, CUDALOG_OBSERVED(WORK, .work = &work));
+        }
         observe_dumped_kernel(watch, process);
     }
-    const cudalog_operation *const latest = history != NULL && cudalog_track_is_readable(history)
-                                                ? cudalog_track_latest_launch(history)
-                                                : NULL;
+    const cudalog_operation *const latest = cudalog_track_latest_launch(history);
     process->launched_ns = latest != NULL ? latest->time_ns : 0;
+}
+
+static void observe_work(cudalog_watch *watch, cudalog_watched *process) {
+    if (process->history != NULL && cudalog_track_is_readable(process->history)) {
+        observe_history(watch, process);
+    }
     let_go(process);
 }
 

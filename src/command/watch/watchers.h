@@ -24,6 +24,7 @@ typedef struct cudalog_watched {
     bool fault_surveyed;                  /* the machine was surveyed after its sticky fault */
     const cudalog_track_history *history; /* NULL unless it is tracked */
     uint64_t launched_ns;                 /* its last launch, once it has gone */
+    uint32_t crash_signal;                /* likewise, what its host code crashed with, or 0 */
     uint64_t progress;                    /* in that history, as last seen */
     cudalog_oom_kills oom_kills;
 } cudalog_watched;

@@ -19,7 +19,7 @@
 #define CUDALOG_TRACK_FILE_NAME "cudalog-history"
 
 enum {
-    CUDALOG_TRACK_VERSION = 3,
+    CUDALOG_TRACK_VERSION = 4,
     CUDALOG_TRACK_LANES = 1 << 10,
     CUDALOG_TRACK_OPERATIONS = 1 << 14,
     CUDALOG_TRACK_ALLOCATIONS = 1 << 16,
@@ -123,6 +123,15 @@ typedef enum cudalog_blindness {
     CUDALOG_BLIND_OLD_CALL = 3
 } cudalog_blindness;
 
+/* Where host code crashed. Only the copy that `cudalog run` injects notes it. */
+typedef struct cudalog_track_crash {
+    uint64_t address;
+    cudalog_track_site site;
+    uint16_t has_address;
+    uint16_t dumps_on; /* the GPU's */
+    uint32_t signal;   /* 0: it has not */
+} cudalog_track_crash;
+
 typedef struct cudalog_track_head {
     uint32_t version;
     int32_t pid;
@@ -135,6 +144,7 @@ typedef struct cudalog_track_head {
     _Atomic uint32_t lane_count;
     _Atomic uint32_t blindness; /* a cudalog_blindness */
     uint32_t exited;            /* 1 once the process has called exit */
+    cudalog_track_crash crash;
 } cudalog_track_head;
 
 typedef struct cudalog_track_history {

@@ -99,6 +99,11 @@ void cudalog_store_lock(void) {
     pthread_mutex_lock(&lock);
 }
 
+bool cudalog_store_lock_until(cudalog_deadline deadline) {
+    const struct timespec limit = cudalog_wall_deadline(deadline);
+    return pthread_mutex_timedlock(&lock, &limit) == 0;
+}
+
 void cudalog_store_unlock(void) {
     pthread_mutex_unlock(&lock);
 }

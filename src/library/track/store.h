@@ -2,6 +2,7 @@
 #ifndef CUDALOG_TRACK_STORE_H
 #define CUDALOG_TRACK_STORE_H
 
+#include "library/os/clock.h"
 #include "library/track/history.h"
 
 #include <cudalog/cudalog.h>
@@ -34,6 +35,7 @@ void cudalog_store_go_blind(cudalog_blindness reason);
 /* The tracking lock guards the history, apart from what is atomic there. It is last in the lock
  * order (os/lock.h), and nothing waits or calls the driver while holding it. */
 void cudalog_store_lock(void);
+bool cudalog_store_lock_until(cudalog_deadline deadline);
 void cudalog_store_unlock(void);
 
 /* The rest need that lock, and a history. */

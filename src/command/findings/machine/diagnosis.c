@@ -12,8 +12,7 @@
 enum {
     OF_A_LIBRARY = -1,  /* in place of a code */
     MOST_SURVEYS = 128, /* of one process; `run` writes fewer */
-    MOST_GPU_ERRORS = 16,
-    NEAR_NULL = 1 << 20
+    MOST_GPU_ERRORS = 16
 };
 
 typedef enum {
@@ -140,19 +139,10 @@ static const cudalog_told_xid *describe_found_xid(const cudalog_found_xid *found
     if (!told->has_address) {
         return told;
     }
-    told->null = found->xid.address < NEAR_NULL;
+    told->null = found->xid.address < CUDALOG_NEAR_NULL;
     told->host_mapping = found->heard->host_mapping;
     CUDALOG_EACH(seen, found->heard->allocations) {
-        cudalog_told_allocation *const allocation =
-            CUDALOG_ADD(cudalog_told_allocation, told->allocations);
-        allocation->bytes = seen->bytes;
-        allocation->bytes_past = seen->bytes_past;
-        for (cudalog_step_kind was = CUDALOG_STEP_ALLOCATED; was <= CUDALOG_STEP_DESTROYED; was++) {
-            if (seen->steps[was - 1] != NULL) {
-                *CUDALOG_ADD(cudalog_step, allocation->pointer) =
-                    (cudalog_step){was, cudalog_describe_stacks(sites, *seen->steps[was - 1])};
-            }
-        }
+        *CUDALOG_PUSH(told->allocations) = cudalog_tell_allocation(seen, sites);
     }
     return told;
 }
