@@ -27,7 +27,7 @@ add_executable(unmodified unmodified.c)
 cudalog_strict(unmodified)
 target_link_libraries(unmodified PRIVATE mistakes)
 
-foreach(name checked on_machine hanging random_fault unchanged)
+foreach(name bad_access checked on_machine hanging random_fault unchanged)
   add_custom_command(OUTPUT ${name}.o DEPENDS ${name}.cu gpu_clock.h ${public_headers}
     COMMAND ${CUDALOG_NVCC} -g -std=c++17 -Xcompiler -fPIC ${flags_mistakes}
       -I${PROJECT_SOURCE_DIR}/include -c ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cu -o ${name}.o)

@@ -134,7 +134,11 @@ static bool recurses(const cudalog_backtrace *backtrace) {
 /* The compiler makes room for every frame that it can count. So the stack has overflowed if local
  * memory ends within a recursion, or at a fixed distance from the stack pointer. */
 bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrace *backtrace) {
-    const uint64_t instruction = cudalog_find_code(images, backtrace->addresses[0]).instruction;
+    const cudalog_code_at code = cudalog_find_code(images, backtrace->addresses[0]);
+    uint64_t instruction = 0; /* its first half */
+    if (code.size >= sizeof instruction) {
+        memcpy(&instruction, code.bytes, sizeof instruction);
+    }
     const uint64_t operation = instruction & OPERATION_MASK;
     return (operation == LOAD_LOCAL || operation == STORE_LOCAL) &&
            ((uint8_t)(instruction >> BASE_REGISTER_SHIFT) == STACK_POINTER || recurses(backtrace));

@@ -62,8 +62,8 @@ static const char *check_header(const cudalog_dump_file *file, Elf64_Ehdr *heade
 
 static bool is_wanted(uint32_t type) {
     const uint32_t kind = type - SHT_LOUSER;
-    return (kind >= CUDALOG_DUMP_IMAGE && kind <= CUDALOG_DUMP_MODULES) ||
-           kind == CUDALOG_DUMP_ABOUT || type == SHT_STRTAB;
+    return (kind >= CUDALOG_DUMP_IMAGE && kind <= CUDALOG_DUMP_PREDICATES) ||
+           kind == CUDALOG_DUMP_REGISTERS || kind == CUDALOG_DUMP_ABOUT || type == SHT_STRTAB;
 }
 
 /* `unclaimed` is what the sections so far have left of the file. Sections that overlap could
@@ -162,7 +162,8 @@ cudalog_dump_table cudalog_read_table(cudalog_dump_file *file, cudalog_section_k
     if (section == NULL) {
         return table;
     }
-    const bool sound = section->size <= LARGEST_TABLE && section->row_size >= SMALLEST_ROW &&
+    const bool sound = section->size <= LARGEST_TABLE &&
+                       (section->row_size >= SMALLEST_ROW || section->row_size == row_size) &&
                        section->size % section->row_size == 0;
     char *const stored = sound ? cudalog_must(malloc(section->size)) : NULL;
     if (sound && read_at(file, section->offset, stored, section->size)) {

@@ -10,7 +10,8 @@
 /* The sections that we read, as their distance from SHT_LOUSER. None holds the GPU's memory. */
 typedef enum cudalog_section_kind {
     CUDALOG_DUMP_STRINGS = 0, /* our number for the ordinary string table */
-    CUDALOG_DUMP_IMAGE = 7,   /* a module's code, with the addresses at which it was loaded */
+    CUDALOG_DUMP_REGISTERS = 5,
+    CUDALOG_DUMP_IMAGE = 7, /* a module's code, with the addresses at which it was loaded */
     CUDALOG_DUMP_CALLERS = 8,
     CUDALOG_DUMP_DEVICES = 9,
     CUDALOG_DUMP_CONTEXTS = 10,
@@ -20,6 +21,7 @@ typedef enum cudalog_section_kind {
     CUDALOG_DUMP_WARPS = 14,
     CUDALOG_DUMP_THREADS = 15,
     CUDALOG_DUMP_MODULES = 16,
+    CUDALOG_DUMP_PREDICATES = 17,
     CUDALOG_DUMP_ABOUT = 22
 } cudalog_section_kind;
 

@@ -227,18 +227,16 @@ void cudalog_images_free(cudalog_images *images) {
     free(images);
 }
 
-static uint64_t read_instruction(const image *cubin, const GElf_Sym *function, uint64_t address) {
+static void find_bytes(const image *cubin, const GElf_Sym *function, uint64_t address,
+                       cudalog_code_at *out) {
     Elf_Scn *const section = elf_getscn(cubin->elf, function->st_shndx);
     const Elf_Data *const code = elf_rawdata(section, NULL);
     GElf_Shdr header;
-    uint64_t instruction = 0;
-    if (code != NULL && code->d_buf != NULL && code->d_size >= sizeof instruction &&
-        gelf_getshdr(section, &header) != NULL &&
-        address - header.sh_addr <= code->d_size - sizeof instruction) {
-        memcpy(&instruction, (const char *)code->d_buf + (address - header.sh_addr),
-               sizeof instruction);
+    if (code != NULL && code->d_buf != NULL && gelf_getshdr(section, &header) != NULL &&
+        address - header.sh_addr < code->d_size) {
+        out->bytes = (const char *)code->d_buf + (address - header.sh_addr);
+        out->size = code->d_size - (address - header.sh_addr);
     }
-    return instruction;
 }
 
 /* A function that was not inlined can lie inside its kernel, and is then named $KERNEL$FUNCTION. */
@@ -260,7 +258,9 @@ static bool look_in(const image *cubin, uint64_t address, cudalog_code_at *code)
         }
     }
     code->start = smallest.st_value;
-    code->instruction = smallest.st_size != 0 ? read_instruction(cubin, &smallest, address) : 0;
+    if (smallest.st_size != 0) {
+        find_bytes(cubin, &smallest, address, code);
+    }
     return smallest.st_size != 0;
 }
 

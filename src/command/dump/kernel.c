@@ -166,6 +166,7 @@ cudalog_dumped_fault *cudalog_describe_fault(const cudalog_dump_device *device,
     kernel->device =
         (cudalog_dumped_device){device->row->number, read_string(device->file, device->row->name),
                                 read_string(device->file, device->row->architecture)};
+    kernel->access = cudalog_describe_access(device, fault, kernel->device.architecture);
     told->text = word_fault(kernel, kind);
     told->hint =
         cudalog_sprint("%s%s", kind->hint,

@@ -14,7 +14,7 @@ static const cudalog_fault_kind TRAP = {
 static const cudalog_fault_kind ILLEGAL_ADDRESS = {
     "illegal address", "used an illegal address", CUDALOG_CUDA_ERROR_ILLEGAL_ADDRESS, PROGRAM,
     "Check the index against the array's size, and that the pointer is to device memory that has "
-    "not been freed. The dump does not hold the address; compute-sanitizer shows it."};
+    "not been freed."};
 
 static const cudalog_fault_kind MISALIGNED_ADDRESS = {
     "misaligned address", "used a misaligned address", CUDALOG_CUDA_ERROR_MISALIGNED_ADDRESS,
@@ -108,13 +108,13 @@ static const cudalog_fault_kind *const KINDS[] = {[CUDALOG_NO_EXCEPTION] = &TRAP
                                                   [CUDALOG_ILLEGAL_INSTRUCTION] =
                                                       &ILLEGAL_INSTRUCTION,
                                                   [CUDALOG_OUT_OF_RANGE] = &OUT_OF_RANGE,
-                                                  [6] = &MISALIGNED_ADDRESS,
+                                                  [CUDALOG_MISALIGNED] = &MISALIGNED_ADDRESS,
                                                   [7] = &ADDRESS_SPACE,
                                                   [CUDALOG_BAD_JUMP] = &BAD_JUMP,
                                                   [9] = &HARDWARE_STACK,
                                                   [10] = &ILLEGAL_ADDRESS,
                                                   [CUDALOG_ASSERT] = &ASSERT,
-                                                  [14] = &ILLEGAL_ADDRESS,
+                                                  [CUDALOG_UNMAPPED] = &ILLEGAL_ADDRESS,
                                                   [17] = &CLUSTER_ADDRESS,
                                                   [18] = &BLOCK_ABSENT,
                                                   [19] = &STACK_OVERWRITTEN,

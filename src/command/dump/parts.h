@@ -31,6 +31,8 @@ typedef struct cudalog_fault {
     cudalog_thread_row first_thread;
     cudalog_xyz last_thread;
     size_t thread_count;
+    const cudalog_section *warp_table;
+    size_t warp_row;
     const cudalog_section *thread_table;
     size_t first_thread_row;
 } cudalog_fault;
@@ -51,8 +53,10 @@ enum {
     CUDALOG_NO_EXCEPTION = 0, /* which is what a trap leaves */
     CUDALOG_ILLEGAL_INSTRUCTION = 4,
     CUDALOG_OUT_OF_RANGE = 5,
+    CUDALOG_MISALIGNED = 6,
     CUDALOG_BAD_JUMP = 8,
     CUDALOG_ASSERT = 12,
+    CUDALOG_UNMAPPED = 14,
     CUDALOG_STACK_OVERFLOW = 35
 };
 
@@ -77,7 +81,8 @@ typedef struct cudalog_code_at {
     const char *function; /* mangled; "" if no image covers the address */
     uint64_t start;       /* of the function */
     const char *kernel;   /* the function, or the kernel that it is part of; "" if neither */
-    uint64_t instruction; /* the first half of the one at the address; 0 if it is not known */
+    const char *bytes;    /* its instructions, from the address on */
+    size_t size;          /* 0 if they are not known */
     struct cudalog_cubin *image;
 } cudalog_code_at;
 
@@ -129,5 +134,9 @@ typedef struct cudalog_dump_device {
 
 cudalog_dumped_fault *cudalog_describe_fault(const cudalog_dump_device *device,
                                              const cudalog_fault *fault);
+
+/* access.c: what the instruction did with a bad address. NULL if that is not known. */
+const cudalog_access *cudalog_describe_access(const cudalog_dump_device *device,
+                                              const cudalog_fault *fault, const char *architecture);
 
 #endif

@@ -20,6 +20,27 @@ typedef struct cudalog_dumped_device {
 } cudalog_dumped_device;
 CUDALOG_SHAPE(cudalog_dumped_device, ALWAYS(index), FIELD(name), FIELD(architecture));
 
+typedef enum cudalog_access_kind {
+    CUDALOG_ACCESS_READ = 1,
+    CUDALOG_ACCESS_WRITE
+} cudalog_access_kind;
+CUDALOG_WORDS(cudalog_access_name, "read", "write");
+
+typedef struct cudalog_suspect_address {
+    uint64_t address;
+} cudalog_suspect_address;
+CUDALOG_SHAPE(cudalog_suspect_address, HEX(address, .always = true));
+
+/* The threads of a warp each have an address, and a dump does not say whose was illegal. So there
+ * is a suspect for each page of them. There is none if they are not known for sure. */
+typedef struct cudalog_access {
+    cudalog_access_kind kind;
+    uint32_t bytes;
+    CUDALOG_LIST_OF(cudalog_suspect_address *) suspects;
+} cudalog_access;
+CUDALOG_SHAPE(cudalog_access, WORD(kind, cudalog_access_name), FIELD(bytes),
+              LIST(suspects, cudalog_suspect_address, .most = 32));
+
 typedef struct cudalog_kernel {
     const char *name;
     const char *symbol;
@@ -35,6 +56,7 @@ typedef struct cudalog_kernel {
     uint32_t grid_dim[3];
     uint32_t block_dim[3];
     const cudalog_faulty_threads *threads;
+    const cudalog_access *access;
     uint64_t warps;
     uint64_t sms;
     cudalog_dumped_device device;
@@ -42,9 +64,9 @@ typedef struct cudalog_kernel {
 CUDALOG_SHAPE(cudalog_kernel, FIELD(name), FIELD(symbol), FIELD(fault), FIELD(exception),
               LIST(frames, cudalog_call, .always = true), OBJECT(place, cudalog_call),
               FIELD(calls_left_out), FIELD(approximate), FIELD(block, IF(has_block)),
-              OBJECT(threads, cudalog_faulty_threads), FIELD(grid_dim, IF(has_grid)),
-              FIELD(block_dim, IF(has_grid)), FIELD(warps), ALWAYS(sms),
-              INNER(device, cudalog_dumped_device));
+              OBJECT(threads, cudalog_faulty_threads), OBJECT(access, cudalog_access),
+              FIELD(grid_dim, IF(has_grid)), FIELD(block_dim, IF(has_grid)), FIELD(warps),
+              ALWAYS(sms), INNER(device, cudalog_dumped_device));
 
 typedef struct cudalog_dumped_fault {
     const char *text;

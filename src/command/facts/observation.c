@@ -7,6 +7,7 @@ cudalog_shape_of *cudalog_shape_of_topic(cudalog_topic of) {
                                                [CUDALOG_OF_JOB_END] = cudalog_seen_end_shape,
                                                [CUDALOG_OF_WORK] = cudalog_seen_work_shape,
                                                [CUDALOG_OF_DUMPED_KERNEL] = cudalog_seen_work_shape,
+                                               [CUDALOG_OF_ADDRESS] = cudalog_seen_address_shape,
                                                [CUDALOG_OF_CRASH] = cudalog_seen_crash_shape,
                                                [CUDALOG_OF_MACHINE] = cudalog_survey_shape,
                                                [CUDALOG_OF_INSPECTION] = cudalog_seen_member_shape,

@@ -3,7 +3,7 @@
 #ifndef CUDALOG_FACTS_OBSERVATION_H
 #define CUDALOG_FACTS_OBSERVATION_H
 
-#include "command/facts/crash.h"
+#include "command/facts/addresses.h"
 #include "command/facts/dump.h"
 #include "command/facts/printed.h"
 #include "command/facts/survey.h"
@@ -54,6 +54,7 @@ typedef enum cudalog_topic {
     CUDALOG_OF_JOB_END, /* its writer only tells which attempt has ended, and may name no process */
     CUDALOG_OF_WORK,    /* when a tracked process went, unless it exited */
     CUDALOG_OF_DUMPED_KERNEL,
+    CUDALOG_OF_ADDRESS,
     CUDALOG_OF_CRASH,
     CUDALOG_OF_MACHINE,
     CUDALOG_OF_INSPECTION,
@@ -70,9 +71,10 @@ typedef enum cudalog_topic {
     CUDALOG_OF_DUMP, /* these two are not of the process whose log has them */
     CUDALOG_OF_RUN
 } cudalog_topic;
-CUDALOG_WORDS(cudalog_topic_name, "end", "job_end", "work", "dumped_kernel", "crash", "machine",
-              "inspection", "thread", "frames", "launch", "collective", "resumed", "printed",
-              "unfinished", "progress", "collectives_caller", "last_words", "dump", "run");
+CUDALOG_WORDS(cudalog_topic_name, "end", "job_end", "work", "dumped_kernel", "address", "crash",
+              "machine", "inspection", "thread", "frames", "launch", "collective", "resumed",
+              "printed", "unfinished", "progress", "collectives_caller", "last_words", "dump",
+              "run");
 
 typedef struct cudalog_observation {
     cudalog_topic of;
@@ -80,6 +82,7 @@ typedef struct cudalog_observation {
         const void *any;
         const cudalog_seen_end *end;
         const cudalog_seen_work *work;
+        const cudalog_seen_address *address;
         const cudalog_seen_crash *crash;
         const cudalog_survey *survey;
         const cudalog_seen_member *member;

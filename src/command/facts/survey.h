@@ -10,7 +10,8 @@
 enum {
     CUDALOG_MOST_GPUS = 128, /* with MIG instances */
     CUDALOG_MOST_FILES = 100,
-    CUDALOG_MOST_XIDS = 64
+    CUDALOG_MOST_XIDS = 64,
+    CUDALOG_MOST_NEAR = 3
 };
 
 typedef struct cudalog_gpu_holder {
@@ -76,16 +77,19 @@ CUDALOG_SHAPE(cudalog_gpu, FIELD(index), FIELD(instance), FIELD(minor), FIELD(ar
               FIELD(recovery_action), FIELD(lost), FIELD(unreadable), FIELD(shares_host_memory),
               FIELD(remapping_pending), FIELD(remapping_failed));
 
-/* One that a bad address lies in, or `bytes_past`. */
+/* One that a bad address lies in, or else `bytes_past` or `bytes_before`. */
 typedef struct cudalog_near_allocation {
     uint64_t bytes;
     int64_t bytes_past;
+    int64_t bytes_before;
     const cudalog_caller *steps[3]; /* by cudalog_step_kind, less one */
 } cudalog_near_allocation;
-CUDALOG_SHAPE(cudalog_near_allocation, ALWAYS(bytes), FIELD(bytes_past),
+CUDALOG_SHAPE(cudalog_near_allocation, ALWAYS(bytes), FIELD(bytes_past), FIELD(bytes_before),
               OBJECT(steps[0], cudalog_caller, .key = "allocated"),
               OBJECT(steps[1], cudalog_caller, .key = "freed"),
               OBJECT(steps[2], cudalog_caller, .key = "destroyed"));
+
+typedef CUDALOG_LIST_OF(cudalog_near_allocation *) cudalog_near_allocations;
 
 /* The process that an Xid names. In a container, only its name can be compared. */
 typedef enum cudalog_xid_owner {
@@ -101,13 +105,14 @@ typedef struct cudalog_heard_xid {
     const char *line;
     cudalog_xid_owner process;
     const char *host_mapping; /* these two are of its address */
-    CUDALOG_LIST_OF(cudalog_near_allocation *) allocations;
+    cudalog_near_allocations allocations;
     int64_t seconds_ago;
     uint32_t number;
     cudalog_gpu gpu;
 } cudalog_heard_xid;
 CUDALOG_SHAPE(cudalog_heard_xid, FIELD(line), WORD(process, cudalog_xid_owner_name),
-              FIELD(host_mapping), LIST(allocations, cudalog_near_allocation, .most = 2),
+              FIELD(host_mapping),
+              LIST(allocations, cudalog_near_allocation, .most = CUDALOG_MOST_NEAR),
               FIELD(seconds_ago), FIELD(number), WITHIN(gpu, cudalog_gpu));
 
 /* The exact kinds are for sm_90a and its like, and the family's for compute_100f. */

@@ -1,11 +1,14 @@
 /* What lay at a bad address, of a kernel's or of host code. */
 #include "command/findings/rules.h"
 
+#include <string.h>
+
 cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
                                                  cudalog_sites *sites) {
     cudalog_told_allocation *const allocation = CUDALOG_NEW(cudalog_told_allocation);
     allocation->bytes = seen->bytes;
     allocation->bytes_past = seen->bytes_past;
+    allocation->bytes_before = seen->bytes_before;
     for (cudalog_step_kind was = CUDALOG_STEP_ALLOCATED; was <= CUDALOG_STEP_DESTROYED; was++) {
         if (seen->steps[was - 1] != NULL) {
             *CUDALOG_ADD(cudalog_step, allocation->pointer) =
@@ -17,6 +20,50 @@ cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *
             cudalog_keep_site(cudalog_sites_store(sites), *seen->steps[0], NULL, true));
     }
     return allocation;
+}
+
+/* The process's observation is of the first fault in its dump, which may be another. */
+static const cudalog_seen_address *find_picked(const cudalog_process *process,
+                                               const cudalog_access *access) {
+    const cudalog_fact *const fact = cudalog_last_observation(process, CUDALOG_OF_ADDRESS);
+    CUDALOG_EACH(suspect, access->suspects) {
+        if (fact != NULL && suspect->address == fact->observation->address->address) {
+            return fact->observation->address;
+        }
+    }
+    return NULL;
+}
+
+static const cudalog_told_address *
+find_address(const cudalog_process *process, const cudalog_access *access, cudalog_sites *sites) {
+    const cudalog_seen_address *const picked = find_picked(process, access);
+    if (picked == NULL && access->suspects.count != 1) {
+        return NULL;
+    }
+    cudalog_told_address *const address = CUDALOG_NEW(cudalog_told_address);
+    address->value = picked != NULL ? picked->address : access->suspects.items[0]->address;
+    address->null = address->value < CUDALOG_NEAR_NULL;
+    const uint64_t lowest_bit = address->value & -address->value;
+    address->multiple_of = lowest_bit < access->bytes ? lowest_bit : 0;
+    for (size_t i = 0; picked != NULL && i < picked->allocations.count; i++) {
+        *CUDALOG_PUSH(address->allocations) =
+            cudalog_tell_allocation(picked->allocations.items[i], sites);
+    }
+    return address;
+}
+
+void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
+                         cudalog_cause *cause) {
+    if (cause->kernel == NULL) {
+        return;
+    }
+    cause->address =
+        cause->kernel->access != NULL ? find_address(process, cause->kernel->access, sites) : NULL;
+    if (cause->address == NULL && strcmp(cause->kernel->fault, "illegal address") == 0 &&
+        (cause->xid == NULL || !cause->xid->has_address)) {
+        cause->hint = cudalog_sprint(
+            "%s The dump does not show the address; compute-sanitizer does.", cause->hint);
+    }
 }
 
 /* Memory that was released gets no hint, since its address may have had other uses since. */

@@ -111,6 +111,7 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
     cause->where = cudalog_describe_site(sites, tally->first.fact->failure->key.site);
     cudalog_add_clues(subject, &tally->first, sites, cause);
     cudalog_diagnose_cause(&tally->first, sites, cause);
+    cudalog_add_address(tally->first.moment.process, sites, cause);
     if (cause->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY) {
         judge_figures(cause);
     } else if (cause->assertion != NULL && cause->hint[0] != '\0') {

@@ -46,11 +46,24 @@ typedef CUDALOG_LIST_OF(cudalog_step *) cudalog_steps;
 typedef struct cudalog_told_allocation {
     uint64_t bytes;
     int64_t bytes_past;
+    int64_t bytes_before;
     cudalog_steps pointer;
     const char *allocator; /* a framework that reserved it, to share it out */
 } cudalog_told_allocation;
-CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past),
+CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past), FIELD(bytes_before),
               LIST(pointer, cudalog_step), FIELD(allocator));
+
+typedef CUDALOG_LIST_OF(cudalog_told_allocation *) cudalog_told_allocations;
+
+/* A kernel's bad one, from a core dump. */
+typedef struct cudalog_told_address {
+    uint64_t value;
+    bool null;
+    uint64_t multiple_of; /* of a misaligned one */
+    cudalog_told_allocations allocations;
+} cudalog_told_address;
+CUDALOG_SHAPE(cudalog_told_address, HEX(value, .always = true), FIELD(null), FIELD(multiple_of),
+              LIST(allocations, cudalog_told_allocation));
 
 /* Of host code. */
 typedef struct cudalog_crash {
@@ -172,7 +185,7 @@ typedef struct cudalog_told_xid {
     int32_t gpu;
     bool null;
     const char *host_mapping;
-    CUDALOG_LIST_OF(cudalog_told_allocation *) allocations;
+    cudalog_told_allocations allocations;
 } cudalog_told_xid;
 CUDALOG_SHAPE(cudalog_told_xid, FIELD(said.number, .key = "number"),
               FIELD(said.of_switch, .key = "switch"), FIELD(meaning), FIELD(action),
@@ -213,6 +226,7 @@ typedef struct cudalog_cause {
     double ran_on_seconds;
     cudalog_moment first;
 
+    const cudalog_told_address *address;
     bool launched_it;
     const char *culprit;
     cudalog_suspects suspects;
@@ -233,9 +247,10 @@ CUDALOG_SHAPE(cudalog_cause, FIELD(text), WORD(severity, cudalog_severity_name),
               VALUES(ranks, .always = true), ALWAYS(count), ALWAYS(follow_ons), FIELD(retries),
               FIELD(excused), FIELD(ran_on_seconds), FIELD(at_least), ALWAYS(processes),
               INNER(first, cudalog_moment, .always = true), WITHIN(where, cudalog_where),
-              FIELD(launched_it), FIELD(culprit), WITHIN(suspects, cudalog_suspects),
-              INNER(memory, cudalog_shortage), LIST(pointer, cudalog_step), FIELD(diagnosis),
-              VALUES(also_found), VALUES(checked), FIELD(nvml_timed_out));
+              OBJECT(address, cudalog_told_address), FIELD(launched_it), FIELD(culprit),
+              WITHIN(suspects, cudalog_suspects), INNER(memory, cudalog_shortage),
+              LIST(pointer, cudalog_step), FIELD(diagnosis), VALUES(also_found), VALUES(checked),
+              FIELD(nvml_timed_out));
 
 /* The processes that stood at the same launches. */
 typedef struct cudalog_unfinished {

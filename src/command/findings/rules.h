@@ -59,6 +59,10 @@ enum {
 cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
                                                  cudalog_sites *sites);
 
+/* To a cause that has a core dump's kernel. */
+void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
+                         cudalog_cause *cause);
+
 /* NULL unless its host code was seen to crash. */
 const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_sites *sites);
 

@@ -130,7 +130,7 @@ cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *hist
 enum {
     PAGE = 4096,
     /* CUDA maps whole blocks of 2 MiB, so an overrun faults only at the end of one. */
-    FARTHEST_PAST = 2 << 20
+    FARTHEST = 2 << 20
 };
 
 /* CUDA keeps the GPU's addresses free with mappings that allow nothing, and shares those that are
@@ -184,43 +184,87 @@ cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history) 
                                 matters ? describe_allocation(history, inside, is_live) : NULL};
 }
 
-static void find_allocations(uint64_t page, const cudalog_track_history *history,
-                             cudalog_heard_xid *xid) {
+/* Around a bad range: an address, or a page where only that is known. */
+typedef struct {
+    const cudalog_allocation *inside; /* the live one, or else the last to be released */
+    bool is_inside_live;
+    const cudalog_allocation *below; /* these two are the nearest live ones */
+    const cudalog_allocation *above;
+} neighbours;
+
+static neighbours find_neighbours(const cudalog_track_history *history, uint64_t start,
+                                  uint64_t size) {
     const cudalog_operation *const last_launch = cudalog_track_latest_launch(history);
-    const cudalog_allocation *inside = NULL; /* the live one, or else the last to be released */
-    const cudalog_allocation *before = NULL;
-    uint64_t least_gap = FARTHEST_PAST;
-    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS; i++) {
+    neighbours found = {0};
+    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS && !found.is_inside_live; i++) {
         const cudalog_allocation *const one = &history->allocations[i];
         const uint64_t end = one->address + one->bytes;
         const bool is_live = was_live(one, last_launch);
         if (one->kind == 0 || one->kind == CUDALOG_MEMORY_PHYSICAL) {
             continue;
         }
-        if (one->address < page + PAGE && end > page &&
-            (inside == NULL || is_live ||
-             (!was_live(inside, last_launch) && one->number > inside->number))) {
-            inside = one;
-        } else if (is_live && end <= page && page - end < least_gap) {
-            before = one;
-            least_gap = page - end;
+        if (one->address < start + size && end > start) {
+            if (is_live) {
+                found = (neighbours){.inside = one, .is_inside_live = true};
+            } else if (found.inside == NULL || one->number > found.inside->number) {
+                found.inside = one;
+            }
+        } else if (is_live && end <= start && start - end < FARTHEST &&
+                   (found.below == NULL || one->address > found.below->address)) {
+            found.below = one;
+        } else if (is_live && one->address > start && one->address - start <= FARTHEST &&
+                   (found.above == NULL || one->address < found.above->address)) {
+            found.above = one;
         }
     }
-    const bool is_inside_live = inside != NULL && was_live(inside, last_launch);
-    if (inside != NULL) {
-        *CUDALOG_PUSH(xid->allocations) = describe_allocation(history, inside, is_inside_live);
+    return found;
+}
+
+static cudalog_near_allocations find_allocations(const cudalog_track_history *history,
+                                                 uint64_t start, uint64_t size) {
+    const neighbours found = find_neighbours(history, start, size);
+    cudalog_near_allocations near = {0};
+    if (found.inside != NULL) {
+        *CUDALOG_PUSH(near) = describe_allocation(history, found.inside, found.is_inside_live);
     }
-    if (before != NULL && !is_inside_live) {
-        cudalog_near_allocation *const near = describe_allocation(history, before, true);
-        near->bytes_past = (int64_t)least_gap;
-        *CUDALOG_PUSH(xid->allocations) = near;
+    if (found.below != NULL) {
+        cudalog_near_allocation *const below = describe_allocation(history, found.below, true);
+        below->bytes_past = (int64_t)(start - found.below->address - found.below->bytes);
+        *CUDALOG_PUSH(near) = below;
     }
+    if (found.above != NULL) {
+        cudalog_near_allocation *const above = describe_allocation(history, found.above, true);
+        above->bytes_before = (int64_t)(found.above->address - start);
+        *CUDALOG_PUSH(near) = above;
+    }
+    return near;
+}
+
+const cudalog_seen_address *cudalog_pick_address(const cudalog_track_history *history,
+                                                 const cudalog_access *access) {
+    const cudalog_suspect_address *picked = NULL;
+    for (size_t i = 0; access != NULL && i < access->suspects.count; i++) {
+        const cudalog_suspect_address *const one = access->suspects.items[i];
+        if (access->suspects.count == 1 ||
+            !find_neighbours(history, one->address / PAGE * PAGE, PAGE).is_inside_live) {
+            if (picked != NULL) {
+                return NULL;
+            }
+            picked = one;
+        }
+    }
+    if (picked == NULL) {
+        return NULL;
+    }
+    cudalog_seen_address *const seen = CUDALOG_NEW(cudalog_seen_address);
+    *seen = (cudalog_seen_address){picked->address, find_allocations(history, picked->address, 1)};
+    return seen;
 }
 
 void cudalog_describe_address(uint64_t page, const char *maps, const cudalog_track_history *history,
                               cudalog_heard_xid *xid) {
     find_host_mapping(page, maps, xid);
     if (history != NULL && cudalog_track_is_readable(history) && xid->host_mapping[0] == '\0') {
-        find_allocations(page, history, xid);
+        xid->allocations = find_allocations(history, page, PAGE);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_MACHINE_HISTORY_H
 #define CUDALOG_MACHINE_HISTORY_H
 
-#include "command/facts/crash.h"
+#include "command/facts/addresses.h"
 #include "command/facts/dump.h"
 #include "library/track/history.h"
 
@@ -21,6 +21,11 @@ cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history);
 /* The launches that may be a core dump's kernel. */
 cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
                                                const cudalog_kernel *kernel);
+
+/* NULL unless just one of the suspects is left, once those that share a page with live memory are
+ * cleared. `access` may be NULL. */
+const cudalog_seen_address *cudalog_pick_address(const cudalog_track_history *history,
+                                                 const cudalog_access *access);
 
 /* The crash that it has noted. */
 cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history);

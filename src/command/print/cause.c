@@ -116,6 +116,9 @@ void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number
                                               : "   at ",
                            style);
     }
+    if (cause->kernel != NULL) {
+        cudalog_print_access(stream, cause, style);
+    }
     cudalog_print_xid(stream, cause, style);
     cudalog_print_holdings(stream, cause, style);
     cudalog_print_shortage(stream, &cause->memory, style);

@@ -100,20 +100,6 @@ static void put_exception(FILE *stream, const char *opening, const cudalog_excep
     }
 }
 
-static void put_crash(FILE *stream, const cudalog_crash *crash, const cudalog_style *style) {
-    CUDALOG_PRINT("   Its host code crashed on %s\n",
-                  !crash->has_address ? "an address that Linux did not tell"
-                  : crash->null       ? "a null pointer"
-                                      : cudalog_sprint("the address 0x%lx", crash->address));
-    cudalog_print_site(stream, &crash->where, "   at ", style);
-    if (crash->allocation != NULL) {
-        cudalog_print_allocation(stream, crash->allocation, true, style);
-    }
-    if (crash->hint[0] != '\0') {
-        cudalog_print_wrapped(stream, "   Hint: ", crash->hint, style);
-    }
-}
-
 /* A cause that has the same words prints them. */
 static void put_exceptions(FILE *stream, const cudalog_told_run *run, const cudalog_style *style) {
     const cudalog_going *const ending = run->ending;
@@ -201,7 +187,7 @@ void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char 
         put_ending(stream, run->ending);
         CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
         if (run->ending->crash != NULL) {
-            put_crash(stream, run->ending->crash, style);
+            cudalog_print_crash(stream, run->ending->crash, style);
         }
     }
     put_exceptions(stream, run, style);

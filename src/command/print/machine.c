@@ -102,27 +102,6 @@ void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
     }
 }
 
-void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
-                              bool is_first, const cudalog_style *style) {
-    static const char *const STEPS[] = {"made", "and freed", "and destroyed with its context"};
-    const int64_t past = allocation->bytes_past;
-    CUDALOG_PRINT("   That is %s%s%s an allocation of %s,\n", is_first ? "" : "also ",
-                  past < 0    ? "inside"
-                  : past == 0 ? "just"
-                              : cudalog_name_bytes(past),
-                  past < 0 ? "" : " past the end of",
-                  cudalog_name_bytes((int64_t)allocation->bytes));
-    CUDALOG_EACH(step, allocation->pointer) {
-        if (step->was == CUDALOG_STEP_ALLOCATED && allocation->allocator[0] != '\0') {
-            CUDALOG_PRINT("      which %s shares out among its tensors, and reserved",
-                          allocation->allocator);
-        } else {
-            CUDALOG_PRINT("      %s", STEPS[step->was - 1]);
-        }
-        cudalog_print_caller(stream, &step->where, "", 0, style);
-    }
-}
-
 static const char *word_xid(const cudalog_told_xid *xid) {
     const char *const what =
         xid->has_address

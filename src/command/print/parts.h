@@ -86,15 +86,22 @@ void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cuda
 void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, const char *when,
                               const cudalog_style *style);
 
+/* addresses.c */
+
+/* What a bad address is in or near. */
+void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
+                              bool is_first, const cudalog_style *style);
+
+/* What a dump's kernel read or wrote, and where. */
+void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+
+void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const cudalog_style *style);
+
 /* machine.c */
 
 /* The GPUs or the host, and who held their memory. */
 void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
                             const cudalog_style *style);
-
-/* What a bad address is in or past. */
-void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
-                              bool is_first, const cudalog_style *style);
 
 /* A cause's Xid, with what lay at its address. */
 void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);

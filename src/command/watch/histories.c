@@ -46,6 +46,11 @@ static void observe_dumped_kernel(cudalog_watch *watch, const cudalog_watched *p
         const cudalog_seen_work work =
             cudalog_describe_launches_of(process->history, &dump->faults.items[0]->kernel);
         cudalog_observe(watch, process, CUDALOG_OBSERVED(DUMPED_KERNEL, .work = &work));
+        const cudalog_seen_address *const address =
+            cudalog_pick_address(process->history, dump->faults.items[0]->kernel.access);
+        if (address != NULL) {
+            cudalog_observe(watch, process, CUDALOG_OBSERVED(ADDRESS, .address = address));
+        }
     }
 }
 
