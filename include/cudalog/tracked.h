@@ -41,7 +41,8 @@ typedef enum cudalog_work_kind {
     CUDALOG_WORK_COPY = 3,
     CUDALOG_WORK_MEMSET = 4,
     CUDALOG_WORK_STREAM_VALUE = 5, /* a stream's write of a value, or its wait for one */
-    CUDALOG_WORK_UNTRACKED = 6     /* something else, with no time or caller; never alone */
+    CUDALOG_WORK_UNTRACKED = 6,    /* something else, with no time or caller; never alone */
+    CUDALOG_WORK_REFUSED = 7 /* the kernel that the failed call was to launch; it has no caller */
 } cudalog_work_kind;
 
 /* Work that the program gave to a GPU. */
@@ -72,7 +73,8 @@ typedef enum cudalog_release_kind {
 typedef struct cudalog_tracked {
     size_t size;
 
-    /* A sticky fault: the work that was running, oldest first. Of several, any may be guilty. */
+    /* A sticky fault: the work that was running, oldest first. Of several, any may be guilty. A
+     * launch that was refused: only itself. */
     const cudalog_launch *launches;
     size_t launch_count;
     /* Why that is not known, or "". Any launches then only span the suspects: the guilty one is the

@@ -149,7 +149,13 @@ def a_fault_that_two_threads_notice():
 def launches_that_are_refused_get_their_usual_errors():
     command = (program("tests/gpu/tracked"), "bad_launches")
     alone = run(*command, status=None)
-    done = tracked(*command)[1]
+    result, done = tracked(*command)
+    refused = result["causes"][0]["launches"][0]
+    assert (refused["work"], refused["kernel"], refused["block_dim"][0]) == (
+        "refused",
+        "gone",
+        5000,
+    )
     assert (done.returncode, done.stdout) == (alone.returncode, alone.stdout)
 
 

@@ -46,6 +46,14 @@ def with_extension(script):
     return f"{PLAIN}own = ctypes.CDLL('./peek.so')\n{script}"
 
 
+def with_dumps(script):
+    """Any library passes for the driver's dump writer."""
+    run(tool("cc"), "-shared", "-x", "c", "/dev/null", "-o", "libcudadebugger.so.1")
+    path = f"{standins()['LD_LIBRARY_PATH']}:{Path.cwd()}"
+    said = track(script, "--kernel-faults", env={"LD_LIBRARY_PATH": path}, status=SEGV)
+    return " ".join(said.split())
+
+
 def crash():
     return report("log.jsonl")["runs"][0]["ending"].get("crash")
 
@@ -53,7 +61,9 @@ def crash():
 @test("standin")
 def gpu_memory_is_told_with_both_lines_and_no_kernel():
     script = "memory = allocate(64 * MB)\nlaunch('innocent'); wait()\n"
-    said = track(with_extension(script + "own.peek(c_uint64(memory.value + 8))"), status=SEGV)
+    script = with_extension(script + "own.peek(c_uint64(memory.value + 8))")
+    assert "dump writer" not in with_dumps(script)
+    said = track(script, status=SEGV)
     found = crash()
     assert (found["call_site"][0]["function"], found["call_site"][0]["line"]) == ("peek", 6)
     assert found["python_frames"][0]["line"] == 6
@@ -61,6 +71,12 @@ def gpu_memory_is_told_with_both_lines_and_no_kernel():
     assert found["allocation"]["bytes"] == 64 << 20
     assert "inside an allocation of 64.0 MiB,\n      made at <module> (job.py:4)" in said
     assert "host code cannot touch" in said and "innocent" not in said
+
+
+@test("standin")
+def with_dumps_on_unfinished_work_stays_a_suspect():
+    said = with_dumps(with_extension("launch('stuck'); own.peek(None)"))
+    assert "- kernel stuck" in said and "dump writer" in said
 
 
 @test("standin")

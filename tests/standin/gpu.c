@@ -177,7 +177,11 @@ static int queue(const char *work, uint64_t stream) {
 }
 
 static int launch(const uint64_t *words) {
-    return queue(text_at(words[0]), words[5]);
+    cudalog_launch_config shape;
+    memcpy(&shape, words + 1, sizeof shape);
+    return shape.grid_dim[0] == 0 || shape.block_dim[0] * shape.block_dim[1] > 1024
+               ? 1
+               : queue(text_at(words[0]), words[5]);
 }
 
 static int launch_as(uint32_t id, const char *function, const char *kernel,

@@ -79,9 +79,21 @@ static void explain_dumps_found(const cudalog_run_facts *run, cudalog_texts *not
     }
 }
 
+/* A crash with work unfinished may be that of the driver's dump writer. */
+static bool has_other_explanation(const cudalog_result *result) {
+    const cudalog_told_run *const run = result->runs.count == 1 ? result->runs.items[0] : NULL;
+    return run != NULL && run->ending != NULL && run->unfinished.count == 0 &&
+           (run->ending->cause >= 0 || run->ending->crash != NULL);
+}
+
 /* With no sign of a fault, the program may have failed for any reason. Only a known obstacle is
  * then worth a word. */
-static void explain_no_dump(const cudalog_run_facts *run, bool fault_seen, cudalog_texts *notes) {
+static void explain_no_dump(const cudalog_run_facts *run, cudalog_result *result) {
+    cudalog_texts *const notes = &result->notes;
+    const bool fault_seen = result->sticky;
+    if (!fault_seen && has_other_explanation(result)) {
+        return;
+    }
     const bool has_obstacle = run->dump_obstacle[0] != '\0';
     if (run->of_profilers.count != 0) {
         add_all(notes, run->of_profilers);
@@ -146,7 +158,7 @@ void cudalog_add_notes(const cudalog_run_facts *run, cudalog_result *result) {
     if (run->dump_count != 0) {
         explain_dumps_found(run, notes);
     } else if (cudalog_misses_a_dump(run, result)) {
-        explain_no_dump(run, result->sticky, notes);
+        explain_no_dump(run, result);
     } else if (result->sticky && run->dump_switch_mistake[0] != '\0') {
         cudalog_add_once(notes, run->dump_switch_mistake);
     }

@@ -14,13 +14,13 @@ static void add_launch(const cudalog_clue *clue, cudalog_sites *sites, cudalog_s
     launch->where = cudalog_describe_site(sites, clue->site);
     launch->work = clue->work;
     launch->launches_since = clue->count;
-    if (clue->work == CUDALOG_WORK_KERNEL) {
+    if (cudalog_work_has_shape(clue->work)) {
         char name[CUDALOG_FUNCTION_SIZE];
         cudalog_shorten_kernel_name(clue->words, name);
         launch->kernel = cudalog_keep(name);
         cudalog_demangle(clue->words, name);
         launch->full_name = cudalog_keep(name);
-        launch->has_shape = clue->grid_dim[0] != 0;
+        launch->has_shape = clue->grid_dim[0] != 0 || clue->work == CUDALOG_WORK_REFUSED;
         memcpy(launch->grid_dim, clue->grid_dim, sizeof launch->grid_dim);
         memcpy(launch->block_dim, clue->block_dim, sizeof launch->block_dim);
     }
@@ -168,9 +168,14 @@ void cudalog_work_groups_free(cudalog_work_groups *groups) {
 
 #define A_WHILE (3 * CUDALOG_SECOND)
 
-/* The work of a process that was stopped is innocent, unless it had stood still for a while. */
-static bool may_matter(const cudalog_process *process, const cudalog_fact *seen) {
+/* The work of a process that was stopped is innocent, unless it had stood still for a while. So is
+ * the last launch of one that ended of a known cause. */
+static bool may_matter(const cudalog_ending *ending, const cudalog_process *process,
+                       const cudalog_fact *seen) {
     const cudalog_seen_work *const work = seen->observation->work;
+    if (work->finished && ending->cause != NULL && ending->process == process) {
+        return false;
+    }
     const bool has_stood =
         work->launch_count != 0 && work->launches[0].time_ns + A_WHILE <= seen->time_ns;
     return has_stood ||
@@ -185,7 +190,7 @@ void cudalog_find_unfinished(const cudalog_subject *subject, cudalog_told_run *r
         const cudalog_process *const process = subject->attempt->processes[i];
         const cudalog_fact *const seen = cudalog_last_observation(process, CUDALOG_OF_WORK);
         if (seen != NULL && cudalog_fate_of(process) != CUDALOG_FATE_SUCCEEDED &&
-            !cudalog_had_fault(process) && may_matter(process, seen)) {
+            !cudalog_had_fault(process) && may_matter(subject->ending, process, seen)) {
             cudalog_group_work(&groups, process, seen->time_ns, seen->observation->work);
         }
     }

@@ -51,6 +51,12 @@ static void read_launch(char *text, cudalog_parsed_tracked *out) {
     out->room.launches[(*count)++] = launch;
 }
 
+static void read_refused(char *text, cudalog_parsed_tracked *out) {
+    out->room.tracked.launch_count = 0;
+    read_launch(text, out);
+    out->room.launches[0].work = CUDALOG_WORK_REFUSED;
+}
+
 static void read_unknown(char *text, cudalog_parsed_tracked *out) {
     out->room.tracked.launch_unknown = cudalog_unescape(text);
 }
@@ -100,7 +106,8 @@ static const struct {
 } PARTS[] = {{CUDALOG_TRACKED_RUNNING, read_launch},  {CUDALOG_TRACKED_CANDIDATE, read_launch},
              {CUDALOG_TRACKED_UNKNOWN, read_unknown}, {CUDALOG_TRACKED_REQUEST, read_request},
              {CUDALOG_TRACKED_HOLDER, read_holder},   {CUDALOG_TRACKED_ALLOCATED, read_allocated},
-             {CUDALOG_TRACKED_FREED, read_freed},     {CUDALOG_TRACKED_DESTROYED, read_destroyed}};
+             {CUDALOG_TRACKED_FREED, read_freed},     {CUDALOG_TRACKED_DESTROYED, read_destroyed},
+             {CUDALOG_TRACKED_REFUSED, read_refused}};
 
 const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
                                                  cudalog_parsed_tracked *out) {
@@ -114,6 +121,9 @@ const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed
             }
         }
     }
-    tracked->launch_count = hint_followed ? tracked->launch_count : 0;
+    if (!hint_followed && tracked->launch_count != 0 &&
+        tracked->launches[0].work != CUDALOG_WORK_REFUSED) {
+        tracked->launch_count = 0;
+    }
     return cudalog_unless_empty(tracked);
 }

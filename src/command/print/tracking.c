@@ -9,19 +9,20 @@ enum {
     CALLERS = 2
 };
 
+static const char *word_shape(const cudalog_told_launch *launch) {
+    char shape[128];
+    cudalog_buffer out = cudalog_buffer_over(shape, sizeof shape);
+    cudalog_put_dimensions(&out, launch->grid_dim);
+    cudalog_put(&out, ", ");
+    cudalog_put_dimensions(&out, launch->block_dim);
+    cudalog_buffer_end(&out);
+    return cudalog_sprint(", as <<<%s>>>", shape);
+}
+
 /* "launched at FRAME, as <<<1, 32>>>" */
 static void put_origin(FILE *stream, const cudalog_told_launch *launch, size_t callers,
                        bool with_shape, const cudalog_style *style) {
-    char shape[128];
-    cudalog_buffer out = cudalog_buffer_over(shape, sizeof shape);
-    if (with_shape && launch->has_shape) {
-        cudalog_put(&out, ", as <<<");
-        cudalog_put_dimensions(&out, launch->grid_dim);
-        cudalog_put(&out, ", ");
-        cudalog_put_dimensions(&out, launch->block_dim);
-        cudalog_put(&out, ">>>");
-    }
-    cudalog_buffer_end(&out);
+    const char *const shape = with_shape && launch->has_shape ? word_shape(launch) : "";
     CUDALOG_PRINT("%s", launch->work == CUDALOG_WORK_KERNEL  ? "launched"
                         : launch->work == CUDALOG_WORK_GRAPH ? "replayed"
                                                              : "queued");
@@ -57,6 +58,12 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
         return false;
     }
     if (first == NULL) {
+        return false;
+    }
+    if (first->work == CUDALOG_WORK_REFUSED) {
+        CUDALOG_PRINT("   It was to launch %s", first->kernel[0] != '\0' ? "kernel " : "a kernel");
+        cudalog_print_text(stream, "", first->kernel, "");
+        CUDALOG_PRINT("%s\n", word_shape(first));
         return false;
     }
     if (suspects->launches.count != 1 || (cause->kernel == NULL && cause->culprit[0] == '\0')) {

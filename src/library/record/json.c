@@ -92,7 +92,7 @@ static void put_dimensions(cudalog_buffer *out, const char *opening, const uint3
 void cudalog_put_json_launch(cudalog_buffer *out, const cudalog_launch *launch) {
     put_word(out, "{\"work\":", cudalog_work_name(launch->work));
     put_word(out, KEY("kernel"), launch->kernel);
-    if (launch->work == CUDALOG_WORK_KERNEL) {
+    if (cudalog_work_has_shape(launch->work)) {
         put_dimensions(out, KEY("grid_dim") "[", launch->grid_dim);
         put_dimensions(out, KEY("block_dim") "[", launch->block_dim);
     }

@@ -15,9 +15,9 @@ typedef struct {
 } writer;
 
 const char *cudalog_work_name(cudalog_work_kind work) {
-    static const char NAMES[][16] = {"",       "kernel",       "graph",    "copy",
-                                     "memset", "stream-value", "untracked"};
-    return (uint32_t)work <= CUDALOG_WORK_UNTRACKED ? NAMES[work] : "";
+    static const char NAMES[][16] = {"",       "kernel",       "graph",     "copy",
+                                     "memset", "stream-value", "untracked", "refused"};
+    return (uint32_t)work <= CUDALOG_WORK_REFUSED ? NAMES[work] : "";
 }
 
 static cudalog_buffer *begin(const writer *to, const char *opening) {
@@ -73,10 +73,12 @@ void cudalog_put_dimensions(cudalog_buffer *out, const uint32_t size[3]) {
 }
 
 static void put_launch(const writer *to, const cudalog_launch *launch, bool alone) {
-    cudalog_buffer *const out =
-        begin(to, alone ? CUDALOG_TRACKED_RUNNING : CUDALOG_TRACKED_CANDIDATE);
-    cudalog_put(out, cudalog_work_name(launch->work));
-    if (launch->work == CUDALOG_WORK_KERNEL) {
+    const bool is_refused = launch->work == CUDALOG_WORK_REFUSED;
+    cudalog_buffer *const out = begin(to, is_refused ? CUDALOG_TRACKED_REFUSED
+                                          : alone    ? CUDALOG_TRACKED_RUNNING
+                                                     : CUDALOG_TRACKED_CANDIDATE);
+    cudalog_put(out, cudalog_work_name(is_refused ? CUDALOG_WORK_KERNEL : launch->work));
+    if (cudalog_work_has_shape(launch->work)) {
         char name[CUDALOG_KERNEL_NAME_SIZE];
         cudalog_shorten_kernel_name(cudalog_or_empty(launch->kernel), name);
         cudalog_put_char(out, ' ');

@@ -20,6 +20,7 @@ typedef struct cudalog_tracked_room {
 
 #define CUDALOG_TRACKED_RUNNING "Running: "
 #define CUDALOG_TRACKED_CANDIDATE "Running, among others: "
+#define CUDALOG_TRACKED_REFUSED "Not launched: "
 #define CUDALOG_TRACKED_UNKNOWN "The launch is unknown: "
 #define CUDALOG_TRACKED_SPAN \
     "no poll shows where the GPU stopped, so it is any from the first of these to the last"
@@ -44,7 +45,12 @@ void cudalog_put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked,
 /* A grid or a block: "8", or "(8,4,1)". */
 void cudalog_put_dimensions(cudalog_buffer *out, const uint32_t size[3]);
 
-/* "kernel", "graph", "copy", "memset", "stream-value" or "untracked". */
+/* "kernel", "graph", "copy", "memset", "stream-value", "untracked" or "refused". */
 const char *cudalog_work_name(cudalog_work_kind work);
+
+/* Whether such work has a kernel's name and shape. */
+static inline bool cudalog_work_has_shape(cudalog_work_kind work) {
+    return work == CUDALOG_WORK_KERNEL || work == CUDALOG_WORK_REFUSED;
+}
 
 #endif

@@ -41,7 +41,8 @@ void cudalog_stderr_write(const char *line, size_t length) {
 /* To a reader of the log, the hint also shows that a list of launches before it is whole. */
 static bool repeats_hint(stderr_sink *sink, const cudalog_record *record) {
     if (!sink->hints_once || record->hint[0] == '\0' ||
-        (record->tracked != NULL && record->tracked->launch_count != 0)) {
+        (record->tracked != NULL && record->tracked->launch_count != 0 &&
+         record->tracked->launches[0].work != CUDALOG_WORK_REFUSED)) {
         return false;
     }
     uint64_t hash = cudalog_hash_word((uint64_t)record->pid, (uint64_t)record->code);

@@ -6,6 +6,7 @@
 #include "library/os/pages.h"
 #include "library/os/thread.h"
 #include "library/track/allocations.h"
+#include "library/track/operations.h"
 #include "library/track/reader.h"
 #include "library/track/store.h"
 
@@ -91,6 +92,20 @@ static void tell_of_fault(cudalog_tracked_room *room) {
     room->tracked.launch_unknown = suspects->unknown;
 }
 
+static bool tell_of_refusal(const cudalog_record *incident, cudalog_tracked_room *room) {
+    const cudalog_operation *const operation = cudalog_operation_under_way();
+    if (operation == NULL || operation->work != CUDALOG_WORK_KERNEL ||
+        strncmp(incident->api, "cuLaunch", strlen("cuLaunch")) != 0) {
+        return false;
+    }
+    room->launches[0] =
+        cudalog_track_launch(cudalog_store_history(), operation, (cudalog_caller){0});
+    room->launches[0].work = CUDALOG_WORK_REFUSED;
+    room->launches[0].launches_since = 0;
+    room->tracked.launch_count = 1;
+    return true;
+}
+
 /* A framework reaches the driver in many ways from one line of the user's. They count as one. */
 static void add_to_group(const cudalog_allocation *allocation) {
     const cudalog_track_frame *const frames = cudalog_store_history()->frames;
@@ -164,6 +179,8 @@ const cudalog_tracked *cudalog_evidence_for(const cudalog_record *incident,
     const arguments call = arguments_of(incident);
     if (told) {
         tell_of_fault(room);
+    } else if (tell_of_refusal(incident, room)) {
+        told = true;
     } else if (incident->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY && call.bytes != 0) {
         tell_of_memory(&call, room);
         told = true;

@@ -31,6 +31,8 @@ static struct {
 } waits[WAIT_PLACES];
 static uint64_t last_wait_of_all;
 
+static CUDALOG_THREAD_LOCAL uint64_t under_way; /* a number, or 0 */
+
 static int describe(uint64_t handle, cudalog_track_stream *stream) {
     unsigned flags = 0;
     uint64_t green;
@@ -175,8 +177,13 @@ void cudalog_operation_begin(const cudalog_driver_call *call) {
     cudalog_call_sizes(call, operation.grid_dim, operation.block_dim);
     *call->kept = enter(&operation, &stream);
     if (*call->kept != UNMARKED) {
-        mark(operation.lane, handle, cudalog_start_mark(*call->kept / CUDALOG_TRACK_LANES));
+        under_way = *call->kept / CUDALOG_TRACK_LANES;
+        mark(operation.lane, handle, cudalog_start_mark(under_way));
     }
+}
+
+const cudalog_operation *cudalog_operation_under_way(void) {
+    return under_way != 0 && place_of(under_way)->number == under_way ? place_of(under_way) : NULL;
 }
 
 /* A call that waits for its own work may be the one that it fails of. */
@@ -194,6 +201,7 @@ void cudalog_operation_end(const cudalog_driver_call *call) {
     cudalog_track_head *const head = &cudalog_store_history()->head;
     const uint64_t number = *call->kept / CUDALOG_TRACK_LANES;
     const uint32_t lane = (uint32_t)(*call->kept % CUDALOG_TRACK_LANES);
+    under_way = 0;
     if (number == 0) {
         if (*call->kept == UNMARKED && call->result == 0) {
             head->progress++;

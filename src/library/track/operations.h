@@ -4,6 +4,7 @@
 #define CUDALOG_TRACK_OPERATIONS_H
 
 #include "library/track/calls.h"
+#include "library/track/history.h"
 
 /* As an operation's call is entered, and as it returns. */
 void cudalog_operation_begin(const cudalog_driver_call *call);
@@ -11,5 +12,8 @@ void cudalog_operation_end(const cudalog_driver_call *call);
 
 /* As a call is entered that may hold up its stream, or with none, every stream. */
 void cudalog_note_wait(const cudalog_driver_call *call);
+
+/* That of the call which this thread is in, or NULL. Needs the tracking lock. */
+const cudalog_operation *cudalog_operation_under_way(void);
 
 #endif

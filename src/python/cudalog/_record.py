@@ -19,9 +19,9 @@ class Frame(NamedTuple):
 
 
 class Launch(NamedTuple):
-    """Work that was running on a GPU when a kernel faulted."""
+    """Work that was running on a GPU when a kernel faulted, or a launch that was refused."""
 
-    work: str  # "kernel", "graph", "copy", "memset", "stream-value" or "untracked"
+    work: str  # "kernel", "graph", "copy", "memset", "stream-value", "untracked" or "refused"
     kernel: str
     grid_dim: tuple[int, ...]
     block_dim: tuple[int, ...]

@@ -266,3 +266,28 @@ wait()
         Path("torch.jsonl").write_text(json.dumps(incident) + "\n")
         said = cudalog("report", "torch.jsonl").stdout
         assert ("torch, in GatherBackward0, as <<<8, 64>>>" in said) == named, said
+
+
+@test("standin")
+def a_refused_launch_shows_its_own_shape_and_not_the_last_good_one():
+    for grid, block in ((1, 64), (0, 2)):
+        script = f"""
+launch("fine"); wait()
+cuda.cuLaunchKernel(b"fill", {grid}, 1, 1, {block}, 32, 1, 0, c_uint64(0))
+os.abort()"""
+        Path("log.txt").unlink(missing_ok=True)
+        said = summary(script, "--kernel-faults", status=-signal.SIGABRT)
+        assert f"   It was to launch kernel fill, as <<<{grid}, ({block},32,1)>>>\n   at" in said
+        assert "fine" not in said and "core dump" not in said
+        assert f" | Not launched: kernel fill <<<{grid}, ({block},32,1)>>>" in read("log.txt")
+        for log in ("log.jsonl", "log.txt"):
+            (launch,) = causes(log)[0]["launches"]
+            assert (launch["work"], launch["block_dim"]) == ("refused", [block, 32, 1])
+
+
+@test("standin")
+def another_failure_is_not_given_a_refused_launch():
+    summary("""
+cuda.cuLaunchKernel(b"fill", 0, 1, 1, 1, 1, 1, 0, c_uint64(0))
+cuda.cuMemFree_v2(c_uint64(8))""")
+    assert ["launches" in cause for cause in causes("log.jsonl")] == [True, False]
