@@ -17,6 +17,7 @@
     (100 * CUDALOG_MS) /* for a lock, which the thread that crashed may hold itself \
                         */
 
+static pid_t tracked_pid; /* a child inherits the handler, and may share our memory */
 static bool dumps_are_on;
 
 /* What broke the program may have broken its stacks, and then reading them crashes too. */
@@ -68,11 +69,12 @@ static void on_crash(int number, siginfo_t *info, void *context) {
         siglongjmp(way_out, 1);
     }
     (void)cudalog_hold_cancel();
-    /* A later handler may call the one that it replaced, and with no more than the number. */
+    /* A later handler may call ours, or put it back with signal(). Then it gets only the number. */
     struct sigaction now;
-    const bool is_called = sigaction(number, NULL, &now) != 0 || now.sa_sigaction != on_crash;
+    const bool is_bare = sigaction(number, NULL, &now) != 0 || now.sa_sigaction != on_crash ||
+                         (now.sa_flags & SA_SIGINFO) == 0;
     cudalog_track_history *const history = cudalog_store_history();
-    if (!is_called && history != NULL && info->si_code > 0) {
+    if (!is_bare && getpid() == tracked_pid && history != NULL && info->si_code > 0) {
         note(&history->head.crash, info, context);
     }
 
@@ -80,9 +82,9 @@ static void on_crash(int number, siginfo_t *info, void *context) {
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
-    pthread_sigmask(is_called ? SIG_UNBLOCK : SIG_BLOCK, &only, NULL);
+    pthread_sigmask(is_bare ? SIG_UNBLOCK : SIG_BLOCK, &only, NULL);
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    if (is_called ||
+    if (is_bare ||
         syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), number, info) != 0) {
         (void)raise(number);
     }
@@ -93,6 +95,7 @@ static void on_crash(int number, siginfo_t *info, void *context) {
 void cudalog_catch_crashes(void) {
     static const int SIGNALS[] = {SIGSEGV, SIGBUS};
     struct sigaction ours = {.sa_sigaction = on_crash, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    tracked_pid = getpid();
     dumps_are_on = cudalog_dumps_are_on();
     sigfillset(&ours.sa_mask);
     sigdelset(&ours.sa_mask, SIGSEGV);

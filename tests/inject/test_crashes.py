@@ -35,6 +35,8 @@ int recurse(int depth) { volatile char room[512] = {0}; return recurse(depth + 1
 static void (*replaced)(int);
 static void pass_on(int number) { write(2, "mine\\n", 5); replaced(number); _exit(3); }
 void chain(void) { replaced = signal(SIGSEGV, pass_on); }
+void put_back(void) { signal(SIGSEGV, signal(SIGSEGV, SIG_IGN)); }
+void peek_in_vfork(void) { if (vfork() == 0) _exit(peek(0)); }
 static void leave(int number) { _exit(7); }
 void handle(void) { signal(SIGSEGV, leave); }
 """
@@ -127,6 +129,7 @@ def the_signal_is_known_where_the_parent_took_it():
 def what_cannot_be_told_dies_all_the_same():
     for script in (
         "own.recurse(0)",
+        "own.put_back(); own.peek(None)",
         "os.kill(os.getpid(), signal.SIGSEGV); time.sleep(9)",
         "import faulthandler; faulthandler.enable(); own.peek(None)",
     ):
@@ -149,6 +152,8 @@ def a_forked_child_dies_alone():
     script = """launch('k'); wait()
 if os.fork() == 0:
     own.peek(None)
+assert os.WTERMSIG(os.wait()[1]) == signal.SIGSEGV
+own.peek_in_vfork()
 assert os.WTERMSIG(os.wait()[1]) == signal.SIGSEGV"""
     track(with_extension(script))
     assert "crash" not in logged("of")
