@@ -79,6 +79,7 @@ static void close_up_to(cudalog_printed_reader *self, size_t line) {
 /* What came before a launcher's line is told before it. */
 static void close_block(cudalog_printed_reader *self, voice *from) {
     if (self->open_count > 1 && from->phase == IN_WORDS && !from->block.is_exception &&
+        from->block.last.words != NULL &&
         cudalog_read_end(from->block.last.words, &(cudalog_told_end){.local_rank = 0})) {
         close_up_to(self, from->block.line - 1);
     }

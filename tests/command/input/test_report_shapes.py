@@ -291,3 +291,9 @@ def the_ending_outlasts_more_output_than_memory_has_room_for():
     died = prefixed("[rank1]: ", traceback("KeyError: 1"))
     chatter = "".join(f"[rank0]: ERROR: request {n} of {'x' * 200}\n" for n in range(130000))
     assert exception_of(died + chatter) == ("KeyError: 1", 7)
+
+
+@test("none")
+def torchruns_error_behind_an_unknown_prefix_while_another_block_is_open():
+    text = prefixed("[rank1]: ", traceback("KeyError: 'label'")) + "node7 says ChildFailedError:\n"
+    assert exception_of(text) == ("KeyError: 'label'", 7)
