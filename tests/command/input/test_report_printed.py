@@ -154,12 +154,12 @@ def an_assert_names_its_kernel_and_condition_once():
         cause = cause_of(text)
         assert (cause["code"], cause["count"]) == (710, 1)
         assert cause["assertion"].pop("meaning") and cause["assertion"].pop("remedy")
-    assert cause["assertion"] == {
-        "file": "/pytorch/aten/src/ATen/native/cuda/Loss.cu",
-        "line": 245,
-        "function": "nll_loss_forward_reduce_cuda_kernel_2d",
-        "condition": "t >= 0 && t < n_classes",
-    }
+        assert cause["assertion"] == {
+            "file": "/pytorch/aten/src/ATen/native/cuda/Loss.cu",
+            "line": 245,
+            "function": "nll_loss_forward_reduce_cuda_kernel_2d",
+            "condition": "t >= 0 && t < n_classes",
+        }
     assert "noticed at bad_label (/app/job.py:17)" in cudalog("report", input=threads + rest).stdout
 
 
