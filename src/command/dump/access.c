@@ -1,21 +1,13 @@
-/* NVIDIA does not document its instructions. These are the bits of sm_90, as nvdisasm shows them.
- */
-#include "command/dump/parts.h"
+#include "command/dump/instruction.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    uint64_t low, high;
-} instruction;
-
-/* A field is its first bit and its length. */
-#define OPERATION 0, 9
+/* More fields, of sm_90. */
 #define FORM 9, 3
 #define GUARD 12, 3 /* the predicate that a thread needs to run it */
 #define GUARD_IS_NEGATED 15, 1
 #define TARGET 16, 8
-#define BASE 24, 8
 #define OFFSET 40, 24
 #define LOADS_OTHER_GUARD 64, 4
 #define WIDTH 73, 3
@@ -39,18 +31,6 @@ enum {
     MOST_REGISTERS = 255,
     PAGE = 4096
 };
-
-static uint32_t bits(instruction code, unsigned first, unsigned count) {
-    return (uint32_t)((first < 64 ? code.low : code.high) >> first % 64) & ((1U << count) - 1);
-}
-
-static instruction instruction_at(const cudalog_code_at *code, size_t index) {
-    instruction found = {0};
-    if (index < code->size / sizeof found) {
-        memcpy(&found, code->bytes + index * sizeof found, sizeof found);
-    }
-    return found;
-}
 
 static bool is_load(instruction code) {
     return bits(code, OPERATION) == LD || bits(code, OPERATION) == LDG;
@@ -170,8 +150,8 @@ static void add_suspect(cudalog_access *access, uint64_t address, bool is_misali
 /* False if a thread that may have run it is not known to stand with the others. */
 static bool find_suspects(cudalog_dump_file *file, const cudalog_fault *fault, instruction code,
                           cudalog_access *access) {
-    const cudalog_dump_table table = cudalog_read_table(
-        file, CUDALOG_DUMP_THREADS, fault->warp_table, fault->warp_row, sizeof(cudalog_thread_row));
+    const cudalog_dump_table table =
+        cudalog_read_rows(file, fault->thread_table, sizeof(cudalog_thread_row));
     const cudalog_thread_row *const threads = table.rows;
     const int64_t offset = ((int64_t)bits(code, OFFSET) ^ 1 << 23) - (1 << 23);
     bool is_whole = table.count <= CUDALOG_WARP_SIZE;

@@ -1,5 +1,5 @@
 /* The text of a line of source. */
-#include "command/dump/parts.h"
+#include "command/dump/instruction.h"
 #include "command/frames/owners.h"
 #include "command/frames/place.h"
 
@@ -50,11 +50,9 @@ static void read_source_line(const cudalog_call *call, char out[SOURCE_LINE_SIZE
 
 /* The encoding of instructions from sm_70 to sm_120, as nvdisasm shows it. */
 enum {
-    INSTRUCTION_SIZE = 16,
-    OPERATION_MASK = 0x1ff,
+    INSTRUCTION_SIZE = sizeof(instruction),
     LOAD_LOCAL = 0x183,
     STORE_LOCAL = 0x187,
-    BASE_REGISTER_SHIFT = 24,
     STACK_POINTER = 1
 };
 
@@ -135,13 +133,10 @@ static bool recurses(const cudalog_backtrace *backtrace) {
  * memory ends within a recursion, or at a fixed distance from the stack pointer. */
 bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrace *backtrace) {
     const cudalog_code_at code = cudalog_find_code(images, backtrace->addresses[0]);
-    uint64_t instruction = 0; /* its first half */
-    if (code.size >= sizeof instruction) {
-        memcpy(&instruction, code.bytes, sizeof instruction);
-    }
-    const uint64_t operation = instruction & OPERATION_MASK;
+    const instruction first = instruction_at(&code, 0);
+    const uint32_t operation = bits(first, OPERATION);
     return (operation == LOAD_LOCAL || operation == STORE_LOCAL) &&
-           ((uint8_t)(instruction >> BASE_REGISTER_SHIFT) == STACK_POINTER || recurses(backtrace));
+           (bits(first, BASE) == STACK_POINTER || recurses(backtrace));
 }
 
 static const cudalog_call *describe_call(cudalog_call *call, uint64_t offset) {

@@ -85,15 +85,9 @@ static size_t first_suspect(cudalog_dump_table table, const cudalog_warp_row *wa
     return running;
 }
 
-static void look_at_warp(walk *at, cudalog_dump_table warps, size_t row,
-                         cudalog_dump_table threads) {
-    const cudalog_warp_row *const warp = (const cudalog_warp_row *)warps.rows + row;
-    cudalog_fault fault = {.warps = 1,
-                           .has_grid = true,
-                           .grid = at->block->grid,
-                           .block = at->block->index,
-                           .warp_table = warps.section,
-                           .warp_row = row};
+static void look_at_warp(walk *at, const cudalog_warp_row *warp, cudalog_dump_table threads) {
+    cudalog_fault fault = {
+        .warps = 1, .has_grid = true, .grid = at->block->grid, .block = at->block->index};
     const size_t suspect = first_suspect(threads, warp);
     if (suspect < threads.count) {
         take_threads(&fault, threads, suspect);
@@ -117,7 +111,7 @@ static void look_at_block(walk *at, const cudalog_section *blocks, size_t block)
     for (size_t i = 0; i < warps.count; i++) {
         const cudalog_dump_table threads = cudalog_read_table(
             at->file, CUDALOG_DUMP_THREADS, warps.section, i, sizeof(cudalog_thread_row));
-        look_at_warp(at, warps, i, threads);
+        look_at_warp(at, (const cudalog_warp_row *)warps.rows + i, threads);
         free(threads.rows);
     }
     free(warps.rows);

@@ -157,7 +157,11 @@ const cudalog_section *cudalog_find_section(const cudalog_dump_file *file,
 
 cudalog_dump_table cudalog_read_table(cudalog_dump_file *file, cudalog_section_kind kind,
                                       const cudalog_section *parent, size_t row, size_t row_size) {
-    const cudalog_section *const section = cudalog_find_section(file, kind, parent, row);
+    return cudalog_read_rows(file, cudalog_find_section(file, kind, parent, row), row_size);
+}
+
+cudalog_dump_table cudalog_read_rows(cudalog_dump_file *file, const cudalog_section *section,
+                                     size_t row_size) {
     cudalog_dump_table table = {.section = section};
     if (section == NULL) {
         return table;

@@ -67,6 +67,10 @@ typedef struct cudalog_dump_table {
 cudalog_dump_table cudalog_read_table(cudalog_dump_file *file, cudalog_section_kind kind,
                                       const cudalog_section *parent, size_t row, size_t row_size);
 
+/* The same for a section that has been found, or NULL. */
+cudalog_dump_table cudalog_read_rows(cudalog_dump_file *file, const cudalog_section *section,
+                                     size_t row_size);
+
 /* "" if it cannot be read. */
 void cudalog_read_dump_string(const cudalog_dump_file *file, uint64_t index, char *out,
                               size_t size);

@@ -31,8 +31,6 @@ typedef struct cudalog_fault {
     cudalog_thread_row first_thread;
     cudalog_xyz last_thread;
     size_t thread_count;
-    const cudalog_section *warp_table;
-    size_t warp_row;
     const cudalog_section *thread_table;
     size_t first_thread_row;
 } cudalog_fault;
