@@ -79,7 +79,6 @@ static void close_up_to(cudalog_printed_reader *self, size_t line) {
 /* What came before a launcher's line is told before it. */
 static void close_block(cudalog_printed_reader *self, voice *from) {
     if (self->open_count > 1 && from->phase == IN_WORDS && !from->block.is_exception &&
-        from->block.last.words != NULL &&
         cudalog_read_end(from->block.last.words, &(cudalog_told_end){.local_rank = 0})) {
         close_up_to(self, from->block.line - 1);
     }
@@ -324,7 +323,7 @@ static voice *find_taker(const line_in_hand *line) {
     if (own != NULL && take_line(line, own)) {
         if (own->phase == IN_WORDS && cudalog_has("ChildFailedError:$", line->body)) {
             own->block.last.words = NULL; /* torchrun's summary follows */
-            close_block(self, own);
+            close_one(self, own);
         }
         return own;
     }
