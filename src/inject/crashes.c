@@ -13,9 +13,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define PATIENCE                                                                    \
-    (100 * CUDALOG_MS) /* for a lock, which the thread that crashed may hold itself \
-                        */
+/* For a lock, which the thread that crashed may hold itself. */
+#define PATIENCE (100 * CUDALOG_MS)
 
 static pid_t tracked_pid; /* a child inherits the handler, and may share our memory */
 static bool dumps_are_on;
