@@ -31,9 +31,11 @@ long plugin_stop(void) {
     return cudalog_sink_destroy(sink) == CUDALOG_OK ? heard : -1;
 }
 
+/* Many threads call this at once. */
 int plugin_use_without_hooking(void) {
-    return cudalog_scope_push("plugin") || cudalog_counter_sink_create(&sink) ||
-           cudalog_sink_destroy(sink);
+    cudalog_sink *counter;
+    return cudalog_scope_push("plugin") || cudalog_counter_sink_create(&counter) ||
+           cudalog_sink_destroy(counter);
 }
 
 static void add_one(void *count, const cudalog_record *incident) {
