@@ -27,7 +27,7 @@ typedef struct cudalog_python_frame {
     int32_t line;
 } cudalog_python_frame;
 
-/* Where the program made an earlier call. This struct and the next two can never grow either. */
+/* Where the program made an earlier call. This struct and the next three can never grow either. */
 typedef struct cudalog_caller {
     const cudalog_frame *call_site;
     size_t call_site_depth;
@@ -42,7 +42,8 @@ typedef enum cudalog_work_kind {
     CUDALOG_WORK_MEMSET = 4,
     CUDALOG_WORK_STREAM_VALUE = 5, /* a stream's write of a value, or its wait for one */
     CUDALOG_WORK_UNTRACKED = 6,    /* something else, with no time or caller; never alone */
-    CUDALOG_WORK_REFUSED = 7 /* the kernel that the failed call was to launch; it has no caller */
+    CUDALOG_WORK_REFUSED = 7,      /* what the failed call was to launch; it has no caller */
+    CUDALOG_WORK_CAPTURED = 8      /* a suspect kernel of the graph that is listed before it */
 } cudalog_work_kind;
 
 /* Work that the program gave to a GPU. */
@@ -69,6 +70,29 @@ typedef enum cudalog_release_kind {
     CUDALOG_RELEASED_WITH_CONTEXT = 2
 } cudalog_release_kind;
 
+typedef enum cudalog_target_kind {
+    CUDALOG_INTO_NOTHING_KNOWN = 0, /* a number, or a pointer that cannot be told from one */
+    CUDALOG_INTO_ALLOCATION = 1,
+    CUDALOG_INTO_TENSOR = 2, /* of PyTorch, under `cudalog run` */
+    CUDALOG_INTO_HOST = 3    /* memory that CUDA did not allocate */
+} cudalog_target_kind;
+
+/* What a kernel was given for one of its first 32 parameters. */
+typedef struct cudalog_argument {
+    uint32_t launch;   /* its index in `launches` */
+    uint32_t position; /* from 1 */
+    uint32_t size;     /* in bytes; 0 for over 8, since a struct's padding would mislead */
+    uint64_t value;    /* those bytes, as an unsigned number */
+    cudalog_target_kind points_into;
+
+    /* An allocation or a tensor, as it was when the kernel was launched or replayed. */
+    cudalog_release_kind released;
+    uint64_t offset;
+    uint64_t bytes;
+    cudalog_caller allocated_by;
+    cudalog_caller released_by;
+} cudalog_argument;
+
 /* What cudalog_track knows of an incident. Fields are only ever appended. */
 typedef struct cudalog_tracked {
     size_t size;
@@ -92,6 +116,17 @@ typedef struct cudalog_tracked {
     cudalog_release_kind released;
     cudalog_caller allocated_by;
     cudalog_caller released_by;
+
+    /* A sticky fault: all of the kernel's, if only one can be guilty. Otherwise those that point
+     * into memory which was gone. */
+    const cudalog_argument *arguments;
+    size_t argument_count;
+
+    /* Out of memory, under `cudalog run`: how much PyTorch's live tensors take, or 0. The holders
+     * are then the lines that made those. */
+    uint64_t tensor_bytes;
+    /* For how many backward passes in a row, up to the last, the first holder has kept a tensor. */
+    uint64_t growing_steps;
 } cudalog_tracked;
 
 #endif

@@ -7,8 +7,10 @@
 #include "inject/patch/loads.h"
 #include "inject/patch/nccl.h"
 #include "inject/patch/profiler.h"
+#include "inject/patch/torch.h"
 #include "inject/protocol.h"
 #include "library/core/dispatch.h"
+#include "library/lifecycle/injection.h"
 #include "library/lifecycle/settings.h"
 #include "library/sources/cublas.h"
 #include "library/sources/cudnn.h"
@@ -80,6 +82,8 @@ void cudalog_hook_libraries(bool before_constructors) {
         {wants_cublas && is_chosen, {CUDALOG_CUBLAS_PREFIX, hook_cublas, false}},
         {mask & CUDALOG_SOURCE_CUDNN, {CUDALOG_CUDNN_LOGGER_PREFIX, hook_cudnn, false}},
         {mask & CUDALOG_SOURCE_NCCL, {CUDALOG_NCCL_PREFIX, hook_nccl, false}},
+        {cudalog_settings_read_choice(CUDALOG_TRACK_VARIABLE) == CUDALOG_ON,
+         {CUDALOG_TORCH_PREFIX, cudalog_torch_hook, false}},
         /* CUPTI 12 has no list of constructors in which we could put ours. */
         {cudalog_dumps_are_on(), {CUDALOG_CUPTI_PREFIX, hook_cupti, true}},
     };

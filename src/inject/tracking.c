@@ -24,7 +24,7 @@ static void hand_over(int fd) {
         }
     } else {
         say_why_off(
-            "--track is off. Its history needs a descriptor, and 15 MB of ulimit -f and -v");
+            "--track is off. Its history needs a descriptor, and 48 MB of ulimit -f and -v");
     }
 }
 
@@ -49,5 +49,5 @@ static cudalog_status start_for_linked_copy(void) {
 }
 
 __attribute__((visibility("default")))
-const cudalog_injected_tracking cudalog_injected_tracking_1 = {&cudalog_own_tracker,
+const cudalog_injected_tracking cudalog_injected_tracking_2 = {&cudalog_own_tracker,
                                                                start_for_linked_copy};

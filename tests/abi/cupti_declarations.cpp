@@ -39,6 +39,26 @@ SHAPE_AT(8, cuLaunchKernel_params);
 SHAPE_AT(8, cuLaunchCooperativeKernel_params);
 SAME(0, WORD(cuLaunchKernelEx_params, config));
 
+SAME(6, WORD(cuLaunchKernel_params, kernelParams));
+SAME(7, WORD(cuLaunchKernel_params, extra));
+SAME(6, WORD(cuLaunchCooperativeKernel_params, kernelParams));
+SAME(2, WORD(cuLaunchKernelEx_params, kernelParams));
+SAME(3, WORD(cuLaunchKernelEx_params, extra));
+SAME(CUDALOG_CU_EXTRA_BUFFER, CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT);
+SAME(CUDALOG_CU_EXTRA_BUFFER_SIZE, CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT);
+
+SAME(sizeof(cudalog_kernel_call), sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+SAME(offsetof(cudalog_kernel_call, kernel), sizeof(CUDA_KERNEL_NODE_PARAMS_v1));
+SAME(offsetof(cudalog_kernel_call, grid_dim), offsetof(CUDA_KERNEL_NODE_PARAMS_v2, gridDimX));
+SAME(offsetof(cudalog_kernel_call, block_dim), offsetof(CUDA_KERNEL_NODE_PARAMS_v2, blockDimX));
+SAME_FIELD(cudalog_kernel_call, arguments, CUDA_KERNEL_NODE_PARAMS_v2, kernelParams);
+SAME_FIELD(cudalog_kernel_call, extra, CUDA_KERNEL_NODE_PARAMS_v2, extra);
+SAME_FIELD(cudalog_kernel_call, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
+SAME(CUDALOG_CU_KERNEL_NODE, CU_GRAPH_NODE_TYPE_KERNEL);
+SAME(CUDALOG_CU_CHILD_GRAPH_NODE, CU_GRAPH_NODE_TYPE_GRAPH);
+SAME(4, WORD(cuGraphAddKernelNode_v2_params, nodeParams));
+SAME(2, WORD(cuGraphExecKernelNodeSetParams_v2_params, nodeParams));
+
 SAME_FIELD(cudalog_memory_properties, location_type, CUmemAllocationProp, location.type);
 SAME_FIELD(cudalog_memory_properties, location_id, CUmemAllocationProp, location.id);
 SAME(CUDALOG_CU_LOCATION_DEVICE, CU_MEM_LOCATION_TYPE_DEVICE);

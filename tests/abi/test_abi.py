@@ -39,7 +39,7 @@ def a_module_that_links_the_static_library_exports_none_of_it():
     exported = symbols("--dynamic", BUILD / "tests/modules/libplugin_static.so")
     assert {name.split("_")[0] for name in exported} == {"plugin"}
     for_linked_copies = {
-        f"cudalog_injected_{name}" for name in ("hear_cublas", "is_reloading", "join", "tracking_1")
+        f"cudalog_injected_{name}" for name in ("hear_cublas", "is_reloading", "join", "tracking_2")
     }
     for_the_loader = {"InitializeInjection", "__gmon_start__"}
     assert symbols("--dynamic", INJECT) == for_linked_copies | for_the_loader

@@ -21,7 +21,7 @@ ctypes.CDLL("libcuda.so.1").cuCtxSynchronize()
 open("counts", "w").write(f"{counter.launches_that_ran()} {counter.launches_in_history()}")
 """
 NOT_COUNTED = ("torch_profiler", "torch_shared_tensor")  # a profiler itself, and one that spawns
-OWN_CALLS = r"from cu(\w+GetName|StreamGet(Id|Ctx_v2|Flags)|StreamIsCapturing|Event(Record|Query))"
+OWN_CALLS = r"from cu(\w+GetName|\w+GetParam\w+|Graph(GetNodes|NodeGetType)|StreamGetCaptureInfo_v3|StreamGet(Id|Ctx_v2|Flags)|StreamIsCapturing|Event(Record|Query))"
 
 
 def watch(program, counter, *more):

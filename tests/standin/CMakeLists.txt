@@ -1,5 +1,5 @@
 # The stand-in driver with a GPU and calls that load modules, and a CUPTI that hears of them.
-add_library(driver_with_gpu SHARED libcuda.c gpu.c gpu_events.c
+add_library(driver_with_gpu SHARED libcuda.c gpu.c gpu_events.c gpu_graphs.c
   gpu_memory.c devices.c module_calls.c)
 add_library(standin_cupti SHARED cupti.c)
 foreach(target driver_with_gpu standin_cupti)

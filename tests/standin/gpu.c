@@ -21,10 +21,9 @@ enum {
 static struct stream {
     uint64_t handle; /* 0 once it is destroyed */
     bool non_blocking;
-    bool capturing;
+    standin_graph *capturing; /* or NULL */
     uint64_t stuck;
     uint64_t faulty;
-    size_t nodes;
 } streams[STREAMS];
 static size_t stream_count = FIRST_CREATED;
 static size_t by_handle[STREAMS];
@@ -35,6 +34,7 @@ static uint64_t context_id = 1;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 _Atomic bool standin_has_faulted;
+int standin_fault_code = STANDIN_ILLEGAL_ADDRESS;
 void (*standin_callback)(int domain, uint32_t id, const void *data);
 void (*standin_inside_launch)(void);
 
@@ -43,6 +43,7 @@ int standin_logged(const char *function, int result) {
     if (result != 0) {
         (void)snprintf(line, sizeof line, "Returning %d (%s) from %s", result,
                        result == STANDIN_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS"
+                       : result == STANDIN_ASSERT        ? "CUDA_ERROR_ASSERT"
                        : result == 2                     ? "CUDA_ERROR_OUT_OF_MEMORY"
                                                          : "CUDA_ERROR_INVALID_VALUE",
                        function);
@@ -55,7 +56,7 @@ int standin_refusal(void) {
     if (standin_has_faulted) {
         standin_log(0, STICKY, strlen(STICKY));
     }
-    return standin_has_faulted ? STANDIN_ILLEGAL_ADDRESS : 0;
+    return standin_has_faulted ? standin_fault_code : 0;
 }
 
 static const char *text_at(uint64_t word) {
@@ -112,7 +113,9 @@ static void follow(struct stream *stream, const struct stream *other, uint64_t u
 static struct stream *take_turn(uint64_t handle) {
     struct stream *const stream = stream_of(handle);
     turns++;
-    stream->nodes += stream->capturing;
+    if (stream->capturing != NULL) {
+        stream->capturing->turns++;
+    }
     for (size_t i = 1; i < stream_count && !stream->non_blocking && !stream->capturing; i++) {
         if (!streams[i].non_blocking && (i == 1 || stream == &streams[1])) {
             follow(stream, &streams[i], turns);
@@ -163,7 +166,7 @@ static int wait_for_fault(void) {
         standin_await_polls();
         standin_has_faulted = true;
     }
-    return standin_has_faulted ? STANDIN_ILLEGAL_ADDRESS : 0;
+    return standin_has_faulted ? standin_fault_code : 0;
 }
 
 static int queue(const char *work, uint64_t stream) {
@@ -179,33 +182,42 @@ static int queue(const char *work, uint64_t stream) {
 static int launch(const uint64_t *words) {
     cudalog_launch_config shape;
     memcpy(&shape, words + 1, sizeof shape);
+    standin_graph *const graph = standin_captured_by(words[5]);
+    if (graph != NULL) {
+        cudalog_kernel_call kernel = {0};
+        memcpy(&kernel, words, offsetof(cudalog_kernel_call, arguments));
+        kernel.arguments = (const void *)text_at(words[6]);
+        standin_add_node(graph, &kernel);
+    }
     return shape.grid_dim[0] == 0 || shape.block_dim[0] * shape.block_dim[1] > 1024
                ? 1
                : queue(text_at(words[0]), words[5]);
 }
 
 static int launch_as(uint32_t id, const char *function, const char *kernel,
-                     cudalog_launch_config shape) {
-    uint64_t words[6] = {WORD(kernel)};
+                     cudalog_launch_config shape, const void *arguments, const void *extra) {
+    uint64_t words[8] = {WORD(kernel), [6] = WORD(arguments), WORD(extra)};
     memcpy(words + 1, &shape, sizeof shape);
     return standin_call(id, function, words, launch);
 }
 
 int cuLaunchKernel(const char *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                   uint64_t stream) {
+                   uint64_t stream, const void *const *arguments, const void *const *extra) {
     return launch_as(307, __func__, kernel,
                      (cudalog_launch_config){
-                         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream});
+                         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream},
+                     (const void *)arguments, (const void *)extra);
 }
 
 int cuLaunchKernel_ptsz(const char *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                        uint64_t stream) {
+                        uint64_t stream, const void *const *arguments, const void *const *extra) {
     stream = stream != 0 ? stream : CUDALOG_CU_STREAM_PER_THREAD;
     return launch_as(442, __func__, kernel,
                      (cudalog_launch_config){
-                         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream});
+                         {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream},
+                     (const void *)arguments, (const void *)extra);
 }
 
 static int launch_by_config(const uint64_t *words) {
@@ -213,8 +225,11 @@ static int launch_by_config(const uint64_t *words) {
     return config != NULL ? queue(text_at(words[1]), config->stream) : 1;
 }
 
-int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel) {
-    return standin_call(652, __func__, WORDS(WORD(config), WORD(kernel)), launch_by_config);
+int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel,
+                     const void *const *arguments, const void *const *extra) {
+    return standin_call(652, __func__,
+                        WORDS(WORD(config), WORD(kernel), WORD(arguments), WORD(extra)),
+                        launch_by_config);
 }
 
 static int launch_briefly(const uint64_t *words) {
@@ -225,8 +240,8 @@ int cuLaunch(const char *kernel) {
     return standin_call(115, __func__, WORDS(WORD(kernel), 0), launch_briefly);
 }
 
-int cuGraphLaunch(const char *kernel, uint64_t stream) {
-    return standin_call(514, __func__, WORDS(WORD(kernel), stream), launch_briefly);
+int cuGraphLaunch(const char *instance, uint64_t stream) {
+    return standin_call(514, __func__, WORDS(WORD(instance), stream), launch_briefly);
 }
 
 static int copy(const uint64_t *words) {
@@ -277,13 +292,20 @@ int cuStreamWaitEvent(uint64_t stream, uint64_t event) {
 }
 
 int cuStreamBeginCapture_v2(uint64_t stream) {
-    stream_of(stream)->capturing = true;
+    stream_of(stream)->capturing = standin_new_graph();
     return 0;
 }
 
-int cuStreamEndCapture(uint64_t stream, size_t *nodes) {
-    stream_of(stream)->capturing = false;
-    *nodes = stream_of(stream)->nodes;
+standin_graph *standin_captured_by(uint64_t stream) {
+    pthread_mutex_lock(&lock);
+    standin_graph *const graph = stream_of(stream)->capturing;
+    pthread_mutex_unlock(&lock);
+    return graph;
+}
+
+int cuStreamEndCapture(uint64_t stream, standin_graph **graph) {
+    *graph = stream_of(stream)->capturing;
+    stream_of(stream)->capturing = NULL;
     return 0;
 }
 
@@ -355,7 +377,7 @@ int cuCtxGetId(uint64_t context, uint64_t *id) {
 }
 
 int cuStreamIsCapturing(uint64_t stream, int *status) {
-    *status = stream_of(stream)->capturing;
+    *status = stream_of(stream)->capturing != NULL;
     return standin_logged(__func__, standin_refusal());
 }
 

@@ -15,6 +15,7 @@
 enum {
     STANDIN_CONTEXT = 0x100,
     STANDIN_ILLEGAL_ADDRESS = 700,
+    STANDIN_ASSERT = 710,
     STANDIN_FAULTY_BYTES = 666,
     STANDIN_MEMORY = 1 << 30 /* the largest allocation that succeeds */
 };
@@ -46,6 +47,7 @@ typedef enum {
 extern standin_timing standin_news;
 void standin_await_polls(void);
 extern _Atomic bool standin_has_faulted;
+extern int standin_fault_code; /* ILLEGAL_ADDRESS, unless a test makes it ASSERT */
 
 /* Lets every stream that is stuck run on, up to the next kernel that halts it. */
 void standin_unstick(void);
@@ -70,22 +72,48 @@ bool standin_has_passed(standin_place place);
 /* Runs once, when the next launch has been queued and before CUPTI hears of its exit. */
 extern void (*standin_inside_launch)(void);
 
+/* A kernel has no parameters until this gives their sizes, as in "8 4 24". */
+void standin_declare(const char *kernel, const char *sizes);
+
+/* A graph's `name` is the handle of its instance. It begins as "graph". */
+typedef struct standin_node standin_node;
+typedef struct standin_graph {
+    char name[32];
+    size_t count;
+    size_t turns; /* all that was captured, also what is no node here */
+    standin_node *nodes[64];
+} standin_graph;
+standin_graph *standin_new_graph(void);
+standin_node *standin_add_node(standin_graph *graph, const cudalog_kernel_call *kernel);
+standin_graph *standin_captured_by(uint64_t stream); /* or NULL */
+
+int cuGraphAddKernelNode_v2(standin_node **node, standin_graph *graph, const void *after,
+                            size_t count, const cudalog_kernel_call *kernel);
+int cuGraphAddChildGraphNode(standin_node **node, standin_graph *graph, const void *after,
+                             size_t count, standin_graph *child);
+int cuGraphInstantiateWithFlags(const char **instance, standin_graph *graph, uint64_t flags);
+int cuGraphExecUpdate_v2(const char *instance, standin_graph *graph, void *outcome);
+int cuGraphExecKernelNodeSetParams_v2(const char *instance, standin_node *node,
+                                      const cudalog_kernel_call *kernel);
+int cuGraphNodeSetEnabled(const char *instance, standin_node *node, unsigned is_enabled);
+
 int cuLaunchKernel(const char *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                   uint64_t stream);
+                   uint64_t stream, const void *const *arguments, const void *const *extra);
 int cuLaunchKernel_ptsz(const char *kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                        uint64_t stream);
-int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel);
+                        uint64_t stream, const void *const *arguments, const void *const *extra);
+int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel,
+                     const void *const *arguments, const void *const *extra);
 int cuLaunch(const char *kernel);
-int cuGraphLaunch(const char *kernel, uint64_t stream);
+int cuGraphLaunch(const char *instance, uint64_t stream); /* which runs as a kernel of that name */
 int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, uint64_t stream);
 int cuStreamCreate(uint64_t *stream, unsigned flags);
 int cuStreamDestroy_v2(uint64_t stream);
 int cuStreamWriteValue32_v2(uint64_t stream, uint64_t address);
 int cuStreamWaitEvent(uint64_t stream, uint64_t event);
 int cuStreamBeginCapture_v2(uint64_t stream);
-int cuStreamEndCapture(uint64_t stream, size_t *nodes);
+int cuStreamEndCapture(uint64_t stream, standin_graph **graph);
 int cuCtxSynchronize(void);
 int cuStreamSynchronize(uint64_t stream);
 int cuCtxDestroy_v2(uint64_t context); /* and starts afresh, with the same handle */
@@ -98,7 +126,7 @@ int cuGetProcAddress_v2(const char *name, void **found, int version, uint64_t fl
 
 int cuMemAlloc_v2(uint64_t *address, size_t bytes);
 int cuMemAllocPitch_v2(uint64_t *address, size_t *pitch, size_t width, size_t height);
-int cuMemAllocAsync(uint64_t *address, size_t bytes);
+int cuMemAllocAsync(uint64_t *address, size_t bytes, uint64_t stream);
 int cuMemHostAlloc(uint64_t *address, size_t bytes); /* where the last free was */
 int cuMemFree_v2(uint64_t address);
 int cuMemCreate(uint64_t *handle, size_t bytes, const cudalog_memory_properties *wanted);
@@ -126,6 +154,15 @@ standin_place standin_place_of_event(uint64_t event);
 int cuFuncGetName(const char **name,
                   const char *function); /* refuses a name that starts with 'K', */
 int cuKernelGetName(const char **name, const char *kernel); /* and this any other */
+int cuFuncGetParamInfo(const char *function, size_t index, size_t *offset, size_t *size);
+int cuKernelGetParamInfo(const char *kernel, size_t index, size_t *offset, size_t *size);
+int cuStreamGetCaptureInfo_v3(uint64_t stream, int *status, uint64_t *id, standin_graph **graph,
+                              standin_node *const **nodes, const void **edges, size_t *count);
+int cuGraphGetNodes(const standin_graph *graph, standin_node **nodes, size_t *count);
+int cuGraphNodeGetType(const standin_node *node, int *type);
+int cuGraphChildGraphNodeGetGraph(const standin_node *node, standin_graph **graph);
+int cuGraphKernelNodeGetParams_v2(const standin_node *node, cudalog_kernel_call *kernel);
+int cuDeviceTotalMem_v2(size_t *bytes, int device);
 int cuMemGetAddressRange_v2(uint64_t *start, size_t *bytes, uint64_t address);
 
 #endif

@@ -61,8 +61,8 @@ int cuMemAllocPitch_v2(uint64_t *address, size_t *pitch, size_t width, size_t he
                         allocate_pitched);
 }
 
-int cuMemAllocAsync(uint64_t *address, size_t bytes) {
-    return standin_call(598, __func__, WORDS((uintptr_t)address, bytes, 0), allocate);
+int cuMemAllocAsync(uint64_t *address, size_t bytes, uint64_t stream) {
+    return standin_call(598, __func__, WORDS((uintptr_t)address, bytes, stream), allocate);
 }
 
 int cuMemFree_v2(uint64_t address) {
@@ -97,6 +97,12 @@ int cuMemHostAlloc(uint64_t *address, size_t bytes) {
 
 int cuMemGetAddressRange_v2(uint64_t *start, size_t *bytes, uint64_t address) {
     *(start != NULL ? start : &address) = address;
+    *bytes = STANDIN_MEMORY;
+    return 0;
+}
+
+int cuDeviceTotalMem_v2(size_t *bytes, int device) {
+    (void)device;
     *bytes = STANDIN_MEMORY;
     return 0;
 }

@@ -1,6 +1,7 @@
 """For the programs of these tests: the stand-in GPU of tests/standin/gpu.h, from Python."""
 
 import ctypes
+import sys
 import threading
 from ctypes import byref, c_uint64
 
@@ -10,20 +11,80 @@ MB = 1 << 20
 handles = {}  # a kernel's is the address of its name
 
 
-def launch(kernel, stream=0):
-    return cuda.cuLaunchKernel(
-        handles.setdefault(kernel, kernel.encode()), 8, 1, 1, 64, 1, 1, 0, c_uint64(stream)
+def handle_of(kernel):
+    return handles.setdefault(kernel, kernel.encode())
+
+
+def pointers_to(kernel, arguments):
+    """Declares the kernel as taking these, which are of ctypes."""
+    if arguments and kernel not in handles:
+        sizes = " ".join(str(ctypes.sizeof(each)) for each in arguments)
+        cuda.standin_declare(kernel.encode(), sizes.encode())
+    return (ctypes.c_void_p * len(arguments))(*map(ctypes.addressof, arguments))
+
+
+def launch(kernel, stream=0, given=()):
+    pointers = pointers_to(kernel, given)
+    shape = (8, 1, 1, 64, 1, 1, 0)
+    return cuda.cuLaunchKernel(handle_of(kernel), *shape, c_uint64(stream), pointers, None)
+
+
+class KernelCall(ctypes.Structure):
+    _fields_ = (
+        ("function", ctypes.c_char_p),
+        ("shape", ctypes.c_uint * 7),
+        ("arguments", ctypes.c_void_p),
+        ("rest", c_uint64 * 3),
     )
 
 
-def launch_stuck(kernel, blocks):
+def kernel_call(kernel, *given):
+    pointers = pointers_to(kernel, given)
+    call = KernelCall(handle_of(kernel), (8, 1, 1, 64, 1, 1, 0), ctypes.addressof(pointers))
+    call.kept = (pointers, given)
+    return byref(call)
+
+
+def begin_capture():
+    stream = new_stream()
+    cuda.cuStreamBeginCapture_v2(c_uint64(stream))
+    return stream
+
+
+def end_capture(stream):
+    graph = ctypes.c_void_p()
+    cuda.cuStreamEndCapture(c_uint64(stream), byref(graph))
+    return graph
+
+
+def instantiate(graph):
+    instance = ctypes.c_void_p()
+    cuda.cuGraphInstantiateWithFlags(byref(instance), graph, c_uint64(0))
+    return instance
+
+
+def replay(instance, outcome="fault"):
+    ctypes.memmove(instance, outcome.encode() + b"\0", len(outcome) + 1)
+    cuda.cuGraphLaunch(instance, c_uint64(0))
+
+
+def fail_assert(function):
+    ctypes.c_int.in_dll(cuda, "standin_fault_code").value = 710
+    wait()
+    where = f"k.cu:7: {function}: block: [0,0,0], thread: [1,0,0]"
+    print(f"{where} Assertion `i < n` failed.", file=sys.stderr)
+    raise RuntimeError("CUDA error: device-side assert triggered")
+
+
+def launch_stuck(kernel, blocks, given=()):
     """On a stream of its own, under any name."""
     stream = c_uint64(new_stream())
     hold = ctypes.CFUNCTYPE(None)(lambda: cuda.standin_launch_unseen(b"stuck", stream))
     ctypes.c_void_p.in_dll(cuda, "standin_inside_launch").value = ctypes.cast(
         hold, ctypes.c_void_p
     ).value
-    cuda.cuLaunchKernel(kernel.encode(), blocks, 1, 1, 64, 1, 1, 0, stream)
+    pointers = pointers_to(kernel, given)
+    cuda.cuLaunchKernel(handle_of(kernel), blocks, 1, 1, 64, 1, 1, 0, stream, pointers, None)
 
 
 def wait():

@@ -30,11 +30,28 @@ static void put_memory(chain *self, const cudalog_tracked *tracked) {
             .kind = CUDALOG_CLUE_HOLDER, .bytes = holder->bytes, .count = holder->count};
         put_first(self, clue, "", holder->caller);
     }
+    if (tracked->tensor_bytes != 0) {
+        const cudalog_clue tensors = {.kind = CUDALOG_CLUE_TENSORS,
+                                      .bytes = tracked->tensor_bytes,
+                                      .count = tracked->growing_steps};
+        put_first(self, tensors, "", (cudalog_caller){0});
+    }
     const cudalog_clue request = {.kind = CUDALOG_CLUE_REQUEST,
                                   .bytes = tracked->requested_bytes,
                                   .count = tracked->held_bytes,
                                   .device = tracked->device};
     put_first(self, request, "", (cudalog_caller){0});
+}
+
+static void put_argument(chain *self, const cudalog_argument *argument) {
+    const cudalog_clue clue = {
+        .kind = CUDALOG_CLUE_ARGUMENT,
+        .bytes = argument->bytes,
+        .count = argument->value,
+        .argument = {cudalog_keep_site(self->store, argument->released_by, self->incident, true),
+                     argument->offset, (uint16_t)argument->position, (uint16_t)argument->size,
+                     (uint16_t)argument->points_into, (uint16_t)argument->released}};
+    put_first(self, clue, "", argument->allocated_by);
 }
 
 static void put_launch(chain *self, const cudalog_launch *launch) {
@@ -63,6 +80,11 @@ const cudalog_clue *cudalog_keep_clues(cudalog_map *store, const cudalog_tracked
                   tracked->launch_unknown, (cudalog_caller){0});
     }
     for (size_t i = tracked->launch_count; i-- > 0;) {
+        for (size_t k = tracked->argument_count; k-- > 0;) {
+            if (tracked->arguments[k].launch == i) {
+                put_argument(&self, &tracked->arguments[k]);
+            }
+        }
         put_launch(&self, &tracked->launches[i]);
     }
     return self.first;
@@ -77,8 +99,11 @@ const cudalog_clue *cudalog_find_clue(const cudalog_clue *clues, cudalog_clue_ki
 
 const cudalog_clue *cudalog_only_launch(const cudalog_clue *clues) {
     const cudalog_clue *const launch = cudalog_find_clue(clues, CUDALOG_CLUE_LAUNCH);
-    return launch != NULL && cudalog_find_clue(launch->next, CUDALOG_CLUE_LAUNCH) == NULL &&
-                   cudalog_find_clue(launch, CUDALOG_CLUE_LAUNCH_UNKNOWN) == NULL
-               ? launch
-               : NULL;
+    for (const cudalog_clue *clue = launch; clue != NULL && (clue = clue->next) != NULL;) {
+        if (clue->kind == CUDALOG_CLUE_LAUNCH_UNKNOWN ||
+            (clue->kind == CUDALOG_CLUE_LAUNCH && clue->work != CUDALOG_WORK_CAPTURED)) {
+            return NULL;
+        }
+    }
+    return launch;
 }

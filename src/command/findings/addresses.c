@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+enum {
+    PAGE = 4096 /* the kernel's log gives no more of an address */
+};
+
 cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
                                                  cudalog_sites *sites) {
     cudalog_told_allocation *const allocation = CUDALOG_NEW(cudalog_told_allocation);
@@ -34,8 +38,9 @@ static const cudalog_seen_address *find_picked(const cudalog_process *process,
     return NULL;
 }
 
-static const cudalog_told_address *
-find_address(const cudalog_process *process, const cudalog_access *access, cudalog_sites *sites) {
+static const cudalog_told_address *find_address(const cudalog_process *process,
+                                                const cudalog_cause *cause, cudalog_sites *sites) {
+    const cudalog_access *const access = cause->kernel->access;
     const cudalog_seen_address *const picked = find_picked(process, access);
     if (picked == NULL && access->suspects.count != 1) {
         return NULL;
@@ -49,16 +54,22 @@ find_address(const cudalog_process *process, const cudalog_access *access, cudal
         *CUDALOG_PUSH(address->allocations) =
             cudalog_tell_allocation(picked->allocations.items[i], sites);
     }
+    cudalog_prefer_arguments(&cause->suspects, address->value, 1, &address->allocations);
     return address;
 }
 
 void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
                          cudalog_cause *cause) {
+    if (cause->xid != NULL && cause->xid->has_address && cause->xid->host_mapping[0] == '\0') {
+        cudalog_told_xid *const xid = CUDALOG_NEW(cudalog_told_xid);
+        *xid = *cause->xid;
+        cudalog_prefer_arguments(&cause->suspects, xid->said.address, PAGE, &xid->allocations);
+        cause->xid = xid;
+    }
     if (cause->kernel == NULL) {
         return;
     }
-    cause->address =
-        cause->kernel->access != NULL ? find_address(process, cause->kernel->access, sites) : NULL;
+    cause->address = cause->kernel->access != NULL ? find_address(process, cause, sites) : NULL;
     if (cause->address == NULL && strcmp(cause->kernel->fault, "illegal address") == 0 &&
         (cause->xid == NULL || !cause->xid->has_address)) {
         cause->hint = cudalog_sprint(

@@ -110,6 +110,9 @@ static void count(gathering *self, cudalog_gathered *cause, const cudalog_proces
     const bool retries = follows && !fact->failure->sticky && cudalog_is_allocators(fact->failure);
     *(retries ? &cause->retries : follows ? &cause->follow_ons : &cause->count) += fact->count;
     cause->gave_up = retries && fact->failure->key.site != root->failure->key.site;
+    if (retries && process == cause->first.moment.process) {
+        cause->last_try = fact;
+    }
     /* The last count is told at exit. Only an end line shows that the process got that far. */
     cause->at_least |= fact->held_back && process->start.promises_end && !process->wrote_end;
     if (!follows) {

@@ -56,6 +56,7 @@ typedef struct cudalog_gathered {
     bool at_least;
     bool several_calls;
     bool gave_up; /* an allocator, whose later tries have other stacks than its first */
+    const cudalog_fact *last_try; /* of the process that failed first, or NULL */
 } cudalog_gathered;
 
 /* The errors of one process that may be behind its end. */

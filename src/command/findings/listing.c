@@ -1,5 +1,4 @@
 /* The rules that list an attempt's causes, and say which came first and what ended it. */
-#include "command/common/text.h"
 #include "command/findings/rules.h"
 #include "library/incident/codes.h"
 
@@ -35,40 +34,6 @@ static void describe_failure(cudalog_cause *cause, const cudalog_fact *fact) {
         cause->xid = cudalog_describe_xid(&xid);
     } else if (quoted != NULL) {
         cause->assertion = cudalog_describe_assertion(quoted);
-    }
-}
-
-/* An allocator's own figures. A process's context and libraries take up to a few GiB beside them.
- */
-static void judge_figures(cudalog_cause *cause) {
-    const cudalog_memory_figures bytes = cudalog_read_memory_figures(cause->words);
-    if (bytes.requested < 0 || bytes.total < 0) {
-        return;
-    }
-    const int64_t own =
-        bytes.of_process >= 0 ? bytes.of_process : bytes.in_use + bytes.cached + (INT64_C(3) << 30);
-    const int64_t others = bytes.total - bytes.free - own;
-    if (bytes.requested > bytes.total) {
-        cause->memory.verdict = CUDALOG_VERDICT_TOO_LARGE;
-        cause->hint = "This one request is larger than the whole GPU. Check the shapes at this "
-                      "line, or work in parts.";
-    } else if (bytes.cached > bytes.requested && bytes.cached > bytes.total / 10) {
-        cause->memory.verdict = CUDALOG_VERDICT_FRAGMENTATION;
-        cause->hint = cudalog_sprint(
-            "The allocator's cache is fragmented: it holds %s that no tensor uses, but in no one "
-            "piece. Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
-            cudalog_name_bytes(bytes.cached));
-    } else if (bytes.free >= 0 && bytes.cached >= 0 && others > bytes.total / 10 &&
-               others + bytes.free > bytes.requested) {
-        cause->memory.verdict = CUDALOG_VERDICT_OTHERS;
-        cause->hint =
-            cudalog_sprint("About %s of the GPU is held outside this process. Check with "
-                           "nvidia-smi what holds it, and that each rank selects its own GPU.",
-                           cudalog_name_bytes(others));
-    } else if (bytes.in_use > bytes.total / 2) {
-        cause->hint = cudalog_sprint("This process's own tensors hold %s. Lower the batch size, or "
-                                     "keep fewer of them alive.",
-                                     cudalog_name_bytes(bytes.in_use));
     }
 }
 
@@ -109,11 +74,11 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
     }
     cause->first = *describe_onset(subject, &tally->first);
     cause->where = cudalog_describe_site(sites, tally->first.fact->failure->key.site);
-    cudalog_add_clues(subject, &tally->first, sites, cause);
+    cudalog_add_clues(subject, tally, sites, cause);
     cudalog_diagnose_cause(&tally->first, sites, cause);
     cudalog_add_address(tally->first.moment.process, sites, cause);
     if (cause->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY) {
-        judge_figures(cause);
+        cudalog_judge_memory(cause, tally->gave_up);
     } else if (cause->assertion != NULL && cause->hint[0] != '\0') {
         advise_on_assertion(cause);
     }

@@ -49,9 +49,11 @@ typedef struct cudalog_told_allocation {
     int64_t bytes_before;
     cudalog_steps pointer;
     const char *allocator; /* a framework that reserved it, to share it out */
+    bool tensor;
+    uint32_t argument; /* the position of one that points into it, or 0 */
 } cudalog_told_allocation;
 CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past), FIELD(bytes_before),
-              LIST(pointer, cudalog_step), FIELD(allocator));
+              LIST(pointer, cudalog_step), FIELD(allocator), FIELD(tensor), FIELD(argument));
 
 typedef CUDALOG_LIST_OF(cudalog_told_allocation *) cudalog_told_allocations;
 
@@ -94,6 +96,21 @@ CUDALOG_SHAPE(cudalog_going, WITHIN(at, cudalog_moment), WITHIN(how, cudalog_end
               FIELD(stopped), FIELD(unsure), FIELD(no_cuda_error), OBJECT(victim, cudalog_moment),
               FIELD(cause), OBJECT(exception, cudalog_exception), OBJECT(crash, cudalog_crash));
 
+typedef struct cudalog_told_argument {
+    uint32_t position;
+    const char *type;
+    const char *value; /* as its type would print it; "" for a struct */
+    bool is_pointer;
+    bool null;
+    bool host;
+    uint64_t address; /* where its allocation begins, and how far into that it points */
+    uint64_t offset;
+    const cudalog_told_allocation *allocation;
+} cudalog_told_argument;
+CUDALOG_SHAPE(cudalog_told_argument, ALWAYS(position), FIELD(type), FIELD(value), FIELD(is_pointer),
+              FIELD(null), FIELD(host), HEX(address, .key = "start"), FIELD(offset),
+              OBJECT(allocation, cudalog_told_allocation));
+
 typedef struct cudalog_told_launch {
     cudalog_where where;
     cudalog_work_kind work;
@@ -103,16 +120,32 @@ typedef struct cudalog_told_launch {
     uint32_t grid_dim[3];
     uint32_t block_dim[3];
     uint64_t launches_since;
+    CUDALOG_LIST_OF(cudalog_told_argument *) arguments;
+    bool given_freed_memory;                               /* itself, or one of its kernels */
+    CUDALOG_LIST_OF(struct cudalog_told_launch *) kernels; /* the suspects in a graph */
 } cudalog_told_launch;
 CUDALOG_SHAPE(cudalog_told_launch, WITHIN(where, cudalog_where), WORD(work, cudalog_work_name),
               FIELD(kernel), FIELD(full_name), FIELD(grid_dim, IF(has_shape)),
-              FIELD(block_dim, IF(has_shape)), ALWAYS(launches_since));
+              FIELD(block_dim, IF(has_shape)), ALWAYS(launches_since),
+              LIST(arguments, cudalog_told_argument), FIELD(given_freed_memory),
+              LIST(kernels, cudalog_told_launch));
 
 typedef struct cudalog_suspects {
     CUDALOG_LIST_OF(cudalog_told_launch *) launches;
     const char *launch_unknown;
 } cudalog_suspects;
 CUDALOG_SHAPE(cudalog_suspects, LIST(launches, cudalog_told_launch), FIELD(launch_unknown));
+
+/* The kernel, if just one is left to be guilty. Else NULL. */
+static inline const cudalog_told_launch *cudalog_guilty_kernel(const cudalog_suspects *suspects) {
+    const cudalog_told_launch *const only =
+        suspects->launches.count == 1 && suspects->launch_unknown[0] == '\0'
+            ? suspects->launches.items[0]
+            : NULL;
+    return only == NULL || only->work == CUDALOG_WORK_KERNEL ? only
+           : only->kernels.count == 1                        ? only->kernels.items[0]
+                                                             : NULL;
+}
 
 /* The live allocations of one line. */
 typedef struct cudalog_holding {
@@ -161,8 +194,10 @@ CUDALOG_SHAPE(cudalog_told_gpu, FIELD(name), WITHIN(figures, cudalog_gpu), FIELD
 typedef CUDALOG_LIST_OF(cudalog_told_gpu *) cudalog_told_gpus;
 
 typedef struct cudalog_shortage {
-    uint64_t requested_bytes; /* these four are from tracking */
+    uint64_t requested_bytes; /* these six are from tracking */
     uint64_t held_bytes;
+    uint64_t tensor_bytes;
+    uint64_t growing_steps;
     int32_t device;
     CUDALOG_LIST_OF(cudalog_holding *) holders;
     cudalog_told_gpus gpus;
@@ -172,10 +207,10 @@ typedef struct cudalog_shortage {
     bool mostly_free;
     cudalog_memory_verdict verdict;
 } cudalog_shortage;
-CUDALOG_SHAPE(cudalog_shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(device),
-              LIST(holders, cudalog_holding), LIST(gpus, cudalog_told_gpu),
-              OBJECT(host, cudalog_host_memory), FIELD(seconds_later), FIELD(process_had_gone),
-              FIELD(mostly_free), WORD(verdict, cudalog_verdict_name));
+CUDALOG_SHAPE(cudalog_shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(tensor_bytes),
+              FIELD(growing_steps), FIELD(device), LIST(holders, cudalog_holding),
+              LIST(gpus, cudalog_told_gpu), OBJECT(host, cudalog_host_memory), FIELD(seconds_later),
+              FIELD(process_had_gone), FIELD(mostly_free), WORD(verdict, cudalog_verdict_name));
 
 typedef struct cudalog_told_xid {
     cudalog_xid said;

@@ -59,12 +59,27 @@ enum {
 cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
                                                  cudalog_sites *sites);
 
-/* To a cause that has a core dump's kernel. */
+/* To a cause that has its launches, and its Xid. */
 void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
                          cudalog_cause *cause);
 
 /* NULL unless its host code was seen to crash. */
 const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_sites *sites);
+
+/* arguments.c */
+
+/* `types` are those of the kernel's parameters, or none. */
+void cudalog_add_argument(const cudalog_clue *clue, cudalog_texts types, cudalog_sites *sites,
+                          cudalog_told_launch *launch);
+
+/* Puts what the guilty kernel was given near a bad range in the place of what else is `near` it. */
+void cudalog_prefer_arguments(const cudalog_suspects *suspects, uint64_t start, uint64_t size,
+                              cudalog_told_allocations *near);
+
+/* memory.c */
+
+/* Gives the verdict and its hint. `gave_up` says that an allocator's last try failed too. */
+void cudalog_judge_memory(cudalog_cause *cause, bool gave_up);
 
 /* tracking.c */
 
@@ -73,7 +88,7 @@ cudalog_finding_rule cudalog_find_unfinished;
 
 /* Adds the cause's launches, culprit, memory and pointer. `sites` is NULL to leave out their call
  * sites. */
-void cudalog_add_clues(const cudalog_subject *subject, const cudalog_onset *first,
+void cudalog_add_clues(const cudalog_subject *subject, const cudalog_gathered *tally,
                        cudalog_sites *sites, cudalog_cause *cause);
 
 /* Makes a list of unfinished work. Set the first two; the rest starts as zero. */

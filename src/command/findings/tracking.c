@@ -9,8 +9,8 @@
 
 #include <string.h>
 
-static void add_launch(const cudalog_clue *clue, cudalog_sites *sites, cudalog_suspects *suspects) {
-    cudalog_told_launch *const launch = CUDALOG_ADD(cudalog_told_launch, suspects->launches);
+static cudalog_told_launch *describe_launch(const cudalog_clue *clue, cudalog_sites *sites) {
+    cudalog_told_launch *const launch = CUDALOG_NEW(cudalog_told_launch);
     launch->where = cudalog_describe_site(sites, clue->site);
     launch->work = clue->work;
     launch->launches_since = clue->count;
@@ -24,13 +24,29 @@ static void add_launch(const cudalog_clue *clue, cudalog_sites *sites, cudalog_s
         memcpy(launch->grid_dim, clue->grid_dim, sizeof launch->grid_dim);
         memcpy(launch->block_dim, clue->block_dim, sizeof launch->block_dim);
     }
+    const cudalog_clue *argument = clue->next;
+    if (argument != NULL && argument->kind == CUDALOG_CLUE_ARGUMENT) {
+        const cudalog_texts types = cudalog_parameters_of(clue->words);
+        for (; argument != NULL && argument->kind == CUDALOG_CLUE_ARGUMENT;
+             argument = argument->next) {
+            cudalog_add_argument(argument, types, sites, launch);
+        }
+    }
+    return launch;
 }
 
 static void describe_suspects(const cudalog_clue *clue, cudalog_sites *sites,
                               cudalog_suspects *suspects) {
     for (; clue != NULL; clue = clue->next) {
-        if (clue->kind == CUDALOG_CLUE_LAUNCH) {
-            add_launch(clue, sites, suspects);
+        const size_t count = suspects->launches.count;
+        if (clue->kind == CUDALOG_CLUE_LAUNCH && clue->work == CUDALOG_WORK_CAPTURED &&
+            count != 0) {
+            cudalog_told_launch *const graph = suspects->launches.items[count - 1];
+            cudalog_told_launch *const kernel = describe_launch(clue, sites);
+            *CUDALOG_PUSH(graph->kernels) = kernel;
+            graph->given_freed_memory |= kernel->given_freed_memory;
+        } else if (clue->kind == CUDALOG_CLUE_LAUNCH) {
+            *CUDALOG_PUSH(suspects->launches) = describe_launch(clue, sites);
         } else if (clue->kind == CUDALOG_CLUE_LAUNCH_UNKNOWN) {
             suspects->launch_unknown = cudalog_keep(clue->words);
         }
@@ -63,11 +79,16 @@ static void describe_memory(const cudalog_clue *request, cudalog_sites *sites,
     memory->requested_bytes = request->bytes;
     memory->held_bytes = request->count;
     memory->device = request->device;
+    const cudalog_clue *const tensors = cudalog_find_clue(request, CUDALOG_CLUE_TENSORS);
+    if (tensors != NULL) {
+        memory->tensor_bytes = tensors->bytes;
+        memory->growing_steps = tensors->count;
+    }
     CUDALOG_OPEN(memory->holders);
     for (const cudalog_clue *each = merged; each != merged + count; each++) {
         *CUDALOG_ADD(cudalog_holding, memory->holders) =
             (cudalog_holding){cudalog_describe_site(sites, each->site), each->bytes, each->count,
-                              cudalog_framework_of(each->site)};
+                              tensors != NULL ? "" : cudalog_framework_of(each->site)};
     }
 }
 
@@ -79,36 +100,75 @@ static const cudalog_clue *clues_of_work(const cudalog_subject *subject,
 }
 
 /* Only a code that says what a kernel did has a culprit. Failing hardware has none. */
-static const char *name_culprit(const cudalog_failure *failure) {
-    const cudalog_clue *const launch = cudalog_only_launch(failure->key.clues);
-    const char *const deed = cudalog_code_row(failure->sample.code)->deed;
-    if (launch == NULL || deed == NULL ||
-        (launch->work != CUDALOG_WORK_KERNEL && launch->work != CUDALOG_WORK_GRAPH)) {
+static const char *name_culprit(const cudalog_cause *cause, bool is_named) {
+    const cudalog_suspects *const suspects = &cause->suspects;
+    const cudalog_told_launch *const kernel = cudalog_guilty_kernel(suspects);
+    const char *const deed = cudalog_code_row((int32_t)cause->code)->deed;
+    if (deed == NULL || cause->kernel != NULL || suspects->launches.count != 1 ||
+        suspects->launch_unknown[0] != '\0') {
         return "";
     }
-    char name[CUDALOG_KERNEL_NAME_SIZE];
-    cudalog_shorten_kernel_name(launch->words, name);
-    return cudalog_sprint("%s%s %s",
-                          launch->work == CUDALOG_WORK_GRAPH ? "A replayed graph"
-                          : name[0] != '\0'                  ? "Kernel "
-                                                             : "A kernel",
-                          name, deed);
+    if (kernel != NULL && (is_named || kernel->work == CUDALOG_WORK_KERNEL)) {
+        return cudalog_sprint("%s%s %s", kernel->kernel[0] != '\0' ? "Kernel " : "A kernel",
+                              kernel->kernel, deed);
+    }
+    return suspects->launches.items[0]->work == CUDALOG_WORK_GRAPH
+               ? cudalog_sprint("A replayed graph %s", deed)
+               : "";
 }
 
-void cudalog_add_clues(const cudalog_subject *subject, const cudalog_onset *first,
+/* What `run` found in the history once a dump or an assert had named the kernel, or NULL. */
+static const cudalog_seen_work *find_named(const cudalog_process *process,
+                                           const cudalog_cause *cause) {
+    const char *const name = cause->kernel != NULL      ? cause->kernel->symbol
+                             : cause->assertion != NULL ? cause->assertion->function
+                                                        : NULL;
+    const cudalog_seen_work *found = NULL;
+    for (size_t i = 0; name != NULL && i < process->count; i++) {
+        const cudalog_fact *const fact = &process->facts[i];
+        if (cudalog_observes(fact, CUDALOG_OF_DUMPED_KERNEL) &&
+            strcmp(fact->observation->work->symbol, name) == 0) {
+            found = fact->observation->work;
+        }
+    }
+    return found;
+}
+
+/* Without that, an assert still tells kernels apart. But a graph may hold its function too. */
+static void keep_asserting(const cudalog_clue *clue, const char *function,
+                           cudalog_suspects *suspects) {
+    cudalog_suspects kept = CUDALOG_BLANK(cudalog_suspects);
+    size_t index = 0;
+    for (; (clue = cudalog_find_clue(clue, CUDALOG_CLUE_LAUNCH)) != NULL; clue = clue->next) {
+        if (clue->work == CUDALOG_WORK_GRAPH || clue->work == CUDALOG_WORK_CAPTURED) {
+            return;
+        }
+        if (cudalog_is_function_of_kernel(function, clue->words)) {
+            *CUDALOG_PUSH(kept.launches) = suspects->launches.items[index];
+        }
+        index++;
+    }
+    if (kept.launches.count != 0 && suspects->launch_unknown[0] == '\0') {
+        *suspects = kept;
+    }
+}
+
+/* An allocator's last try shows its tensors as they were when it gave up. */
+void cudalog_add_clues(const cudalog_subject *subject, const cudalog_gathered *tally,
                        cudalog_sites *sites, cudalog_cause *cause) {
-    const cudalog_failure *const failure = first->fact->failure;
-    const cudalog_fact *const dumped =
-        failure->kernel != NULL
-            ? cudalog_last_observation(first->moment.process, CUDALOG_OF_DUMPED_KERNEL)
-            : NULL;
-    const cudalog_clue *clue =
-        dumped != NULL && strcmp(dumped->observation->work->symbol, failure->kernel->symbol) == 0
-            ? clues_of_work(subject, dumped->observation->work)
-            : failure->key.clues;
+    const cudalog_failure *const failure = tally->first.fact->failure;
+    const cudalog_seen_work *const named = find_named(tally->first.moment.process, cause);
+    const cudalog_clue *clue = named != NULL ? clues_of_work(subject, named) : failure->key.clues;
+    if (tally->last_try != NULL &&
+        cudalog_find_clue(tally->last_try->failure->key.clues, CUDALOG_CLUE_TENSORS) != NULL) {
+        clue = tally->last_try->failure->key.clues;
+    }
     cause->launched_it = (failure->key.circumstances & CUDALOG_LAUNCHED_IT) != 0;
-    cause->culprit = name_culprit(failure);
     describe_suspects(clue, sites, &cause->suspects);
+    if (named == NULL && cause->assertion != NULL) {
+        keep_asserting(clue, cause->assertion->function, &cause->suspects);
+    }
+    cause->culprit = name_culprit(cause, named != NULL);
     for (; clue != NULL; clue = clue->next) {
         if (clue->kind == CUDALOG_CLUE_REQUEST) {
             describe_memory(clue, sites, &cause->memory);

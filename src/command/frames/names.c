@@ -2,6 +2,7 @@
 
 #include "library/base/buffer.h"
 #include "library/base/scan.h"
+#include "library/record/kernel_name.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -141,4 +142,42 @@ void cudalog_shorten(const char *name, size_t width, char out[CUDALOG_FUNCTION_S
         memmove(out + strlen(GAP), end, strlen(end) + 1);
         memset(out, '.', strlen(GAP));
     }
+}
+
+/* They are in the last brackets that no others hold. */
+cudalog_texts cudalog_parameters_of(const char *symbol) {
+    char name[CUDALOG_FUNCTION_SIZE];
+    cudalog_demangle(symbol, name);
+    cudalog_texts types = {0};
+    const char *start = NULL;
+    size_t depth = 0;
+    for (const char *at = name; *at != '\0'; at += piece_length(at)) {
+        if (depth == 1 && start != NULL && is_one_of(at, ",)")) {
+            *CUDALOG_PUSH(types) = cudalog_sprint("%.*s", (int)(at - start), start);
+            start = at + strlen(", ");
+        }
+        depth -= depth != 0 && is_one_of(at, ">)");
+        if (is_one_of(at, "<(") && depth++ == 0) {
+            types.count = 0;
+            start = *at == '(' ? at + 1 : NULL;
+        }
+    }
+    types.count = depth == 0 && strstr(name, GAP) == NULL ? types.count : 0;
+    return types;
+}
+
+/* An assert gives the bare name, or the whole declaration. */
+bool cudalog_is_function_of_kernel(const char *function, const char *symbol) {
+    char kernel[CUDALOG_KERNEL_NAME_SIZE];
+    cudalog_shorten_kernel_name(symbol, kernel);
+    const size_t length = strcspn(kernel, "<");
+    const char *end = function;
+    for (size_t depth = 0; *end != '\0' && (depth != 0 || *end != '('); end += piece_length(end)) {
+        depth += is_one_of(end, "<");
+        depth -= depth != 0 && is_one_of(end, ">");
+    }
+    const size_t before = (size_t)(end - function) - length;
+    return length != 0 && (size_t)(end - function) >= length &&
+           strncmp(function + before, kernel, length) == 0 &&
+           (before == 0 || strchr(" :", function[before - 1]) != NULL);
 }

@@ -13,8 +13,11 @@ typedef struct {
     int32_t device;
     const cudalog_holder *holders;
     size_t holder_count;
+    uint64_t tensor_bytes;
+    uint64_t growing_steps;
 } shortage;
 CUDALOG_SHAPE(shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(device),
+              FIELD(tensor_bytes), FIELD(growing_steps),
               ARRAY(holders, cudalog_holder, .most = CUDALOG_MAX_HOLDERS));
 
 typedef struct {
@@ -30,6 +33,8 @@ typedef struct {
     size_t build_count;
     const cudalog_launch *launches;
     size_t launch_count;
+    const cudalog_argument *arguments;
+    size_t argument_count;
     const char *launch_unknown;
     const shortage *memory;
     const step *pointer;
@@ -37,8 +42,9 @@ typedef struct {
 } details;
 CUDALOG_SHAPE(details, WITHIN(caller, cudalog_caller),
               ARRAY(builds, cudalog_build, .most = CUDALOG_MAX_BUILDS),
-              ARRAY(launches, cudalog_launch, .most = CUDALOG_MAX_LAUNCHES), FIELD(launch_unknown),
-              OBJECT(memory, shortage), ARRAY(pointer, step, .most = 2));
+              ARRAY(launches, cudalog_launch, .most = CUDALOG_MAX_LAUNCHES),
+              ARRAY(arguments, cudalog_argument, .most = CUDALOG_MAX_ARGUMENTS),
+              FIELD(launch_unknown), OBJECT(memory, shortage), ARRAY(pointer, step, .most = 2));
 
 static bool says(const json_t *object, const char *key, const char *word) {
     return strcmp(cudalog_string_of(object, key), word) == 0;
@@ -61,11 +67,15 @@ static void read_details(const json_t *object, cudalog_entry *out) {
     cudalog_tracked *const tracked = cudalog_empty_tracked(&out->tracked.room);
     tracked->launches = read.launches;
     tracked->launch_count = read.launch_count;
+    tracked->arguments = read.arguments;
+    tracked->argument_count = read.argument_count;
     tracked->launch_unknown = read.launch_unknown;
     if (read.memory != NULL) {
         tracked->requested_bytes = read.memory->requested_bytes;
         tracked->held_bytes = read.memory->held_bytes;
         tracked->device = read.memory->device;
+        tracked->tensor_bytes = read.memory->tensor_bytes;
+        tracked->growing_steps = read.memory->growing_steps;
         tracked->holders = read.memory->holders;
         tracked->holder_count = read.memory->holder_count;
     }

@@ -1,6 +1,9 @@
+#include "command/common/pool.h"
 #include "command/input/text_parts.h"
 #include "command/input/tracked.h"
 #include "library/base/scan.h"
+
+#include <stdlib.h>
 
 /* Cuts the caller off the end of a part. A path in it may hold either opening. */
 static cudalog_caller take_caller(char *part, cudalog_stacks *room) {
@@ -57,6 +60,72 @@ static void read_refused(char *text, cudalog_parsed_tracked *out) {
     out->room.launches[0].work = CUDALOG_WORK_REFUSED;
 }
 
+static void read_captured(char *text, cudalog_parsed_tracked *out) {
+    const size_t index = out->room.tracked.launch_count;
+    read_launch(text, out);
+    if (index != out->room.tracked.launch_count) {
+        out->room.launches[index].work = CUDALOG_WORK_CAPTURED;
+    }
+}
+
+/* That of the latest launch, which is added if it is new. NULL if there is no room. */
+static cudalog_argument *argument_at(uint64_t position, cudalog_parsed_tracked *out) {
+    cudalog_tracked *const tracked = &out->room.tracked;
+    const cudalog_argument wanted = {.launch = (uint32_t)tracked->launch_count - 1,
+                                     .position = (uint32_t)position};
+    size_t at = 0;
+    while (at < tracked->argument_count && (out->arguments[at].launch != wanted.launch ||
+                                            out->arguments[at].position != wanted.position)) {
+        at++;
+    }
+    if (at == tracked->argument_count && at < CUDALOG_MAX_ARGUMENTS) {
+        out->arguments[tracked->argument_count++] = wanted;
+    }
+    tracked->arguments = out->arguments;
+    return at < CUDALOG_MAX_ARGUMENTS ? &out->arguments[at] : NULL;
+}
+
+/* "0x7f0000000000, -1, {}" */
+static void read_given(char *text, cudalog_parsed_tracked *out) {
+    cudalog_argument *argument;
+    for (uint64_t i = 1; text != NULL && (argument = argument_at(i, out)) != NULL; i++) {
+        argument->value = strtoull(text, NULL, 0);
+        argument->size = cudalog_starts_with(text, CUDALOG_TRACKED_STRUCT) ? 0
+                         : text[1] == 'x' && argument->value <= UINT32_MAX ? sizeof(uint32_t)
+                                                                           : sizeof(uint64_t);
+        text = cudalog_split_at(text, ", ");
+    }
+}
+
+/* "2 had been freed" */
+static void read_fate(char *text, cudalog_parsed_tracked *out) {
+    const cudalog_caller caller = take_caller(text, cudalog_allocate(sizeof(cudalog_stacks)));
+    const char *fate = text;
+    cudalog_argument *const argument = argument_at(next_number(&fate), out);
+    if (argument == NULL) {
+        return;
+    }
+    if (strcmp(fate, CUDALOG_TRACKED_IN_HOST) == 0) {
+        argument->points_into = CUDALOG_INTO_HOST;
+    } else if (strcmp(fate, CUDALOG_TRACKED_WAS_ALLOCATED) == 0) {
+        argument->points_into = CUDALOG_INTO_ALLOCATION;
+        argument->allocated_by = caller;
+    } else if (strcmp(fate, CUDALOG_TRACKED_WAS_FREED) == 0 ||
+               strcmp(fate, CUDALOG_TRACKED_WAS_DESTROYED) == 0) {
+        argument->released = strcmp(fate, CUDALOG_TRACKED_WAS_FREED) == 0
+                                 ? CUDALOG_RELEASED_BY_FREE
+                                 : CUDALOG_RELEASED_WITH_CONTEXT;
+        argument->released_by = caller;
+    }
+}
+
+/* "8 bytes, growing for 2 steps" */
+static void read_tensors(char *text, cudalog_parsed_tracked *out) {
+    const char *at = text;
+    out->room.tracked.tensor_bytes = next_number(&at);
+    out->room.tracked.growing_steps = next_number(&at);
+}
+
 static void read_unknown(char *text, cudalog_parsed_tracked *out) {
     out->room.tracked.launch_unknown = cudalog_unescape(text);
 }
@@ -107,7 +176,9 @@ static const struct {
              {CUDALOG_TRACKED_UNKNOWN, read_unknown}, {CUDALOG_TRACKED_REQUEST, read_request},
              {CUDALOG_TRACKED_HOLDER, read_holder},   {CUDALOG_TRACKED_ALLOCATED, read_allocated},
              {CUDALOG_TRACKED_FREED, read_freed},     {CUDALOG_TRACKED_DESTROYED, read_destroyed},
-             {CUDALOG_TRACKED_REFUSED, read_refused}};
+             {CUDALOG_TRACKED_REFUSED, read_refused}, {CUDALOG_TRACKED_CAPTURED, read_captured},
+             {CUDALOG_TRACKED_GIVEN, read_given},     {CUDALOG_TRACKED_ARGUMENT, read_fate},
+             {CUDALOG_TRACKED_TENSORS, read_tensors}};
 
 const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
                                                  cudalog_parsed_tracked *out) {

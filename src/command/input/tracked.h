@@ -10,6 +10,7 @@ typedef struct cudalog_parsed_tracked {
     cudalog_stacks of_launches[CUDALOG_MAX_LAUNCHES];
     cudalog_stacks of_holders[CUDALOG_MAX_HOLDERS];
     cudalog_stacks of_pointer[2];
+    cudalog_argument arguments[CUDALOG_MAX_ARGUMENTS];
 } cudalog_parsed_tracked;
 
 /* NULL if there is nothing. The strings stay where they were read. `parts` is "| PART | PART", and

@@ -56,7 +56,7 @@ static void copy_used(const copier *self, size_t start, size_t size) {
 #define PART(name) \
     offsetof(cudalog_track_history, name), sizeof(((cudalog_track_history *)NULL)->name)
 
-/* A copy of all but the allocations, for the caller to free. NULL if the process is not tracked.
+/* A copy of what tells of its launches, for the caller to free. NULL if the process is not tracked.
  * The lanes come after the operations, so that work which finishes meanwhile is seen as finished.
  */
 static cudalog_track_history *copy_history(const cudalog_space *space) {
@@ -71,6 +71,7 @@ static cudalog_track_history *copy_history(const cudalog_space *space) {
                      history->operations, sizeof history->operations);
         copy_used(&self, PART(head));
         copy_used(&self, PART(lanes));
+        copy_used(&self, PART(kernels));
         copy_used(&self, PART(frames));
         copy_used(&self, PART(names));
         if (cudalog_track_is_readable(history)) {
@@ -174,7 +175,7 @@ static void answer_work(const cudalog_space *space, const cudalog_track_history 
     }
     const cudalog_seen_work work = cudalog_describe_work(history);
     for (size_t i = 0; i < work.launch_count; i++) {
-        part->work = (cudalog_seen_work){&work.launches[i], 1, "", work.finished, ""};
+        part->work = (cudalog_seen_work){&work.launches[i], 1, "", work.finished, "", NULL, 0};
         tell();
     }
     part->work.launch_unknown = work.launch_unknown;

@@ -37,94 +37,8 @@ void cudalog_unmap_history(const cudalog_track_history *history) {
     }
 }
 
-static cudalog_caller stacks_at(const cudalog_track_history *history, cudalog_track_site site) {
+cudalog_caller cudalog_stacks_at(const cudalog_track_history *history, cudalog_track_site site) {
     return cudalog_track_caller(history, site, cudalog_allocate(sizeof(cudalog_caller_room)));
-}
-
-static cudalog_seen_work describe_running(const cudalog_track_history *history,
-                                          const cudalog_running *running) {
-    cudalog_seen_work work = {cudalog_allocate(running->count * sizeof(cudalog_launch)),
-                              running->count, running->unknown, false, ""};
-    for (size_t i = 0; i < running->count; i++) {
-        work.launches[i] = cudalog_track_launch(history, running->operations[i],
-                                                stacks_at(history, running->operations[i]->site));
-    }
-    return work;
-}
-
-cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history) {
-    cudalog_running running;
-    cudalog_track_find_running(history, &running);
-    const cudalog_operation *const latest = cudalog_track_latest_launch(history);
-    const bool finished = running.count == 0 && running.unknown[0] == '\0' && latest != NULL;
-    if (finished) {
-        running.operations[running.count++] = latest;
-    }
-    cudalog_seen_work work = describe_running(history, &running);
-    work.finished = finished;
-    return work;
-}
-
-/* A graph may hold any kernel. */
-static bool may_have_run(const cudalog_track_history *history, const cudalog_operation *operation,
-                         const cudalog_kernel *kernel) {
-    const cudalog_launch launch = cudalog_track_launch(history, operation, (cudalog_caller){0});
-    return launch.work == CUDALOG_WORK_GRAPH ||
-           (launch.work == CUDALOG_WORK_KERNEL && strcmp(launch.kernel, kernel->symbol) == 0 &&
-            (!kernel->has_grid ||
-             memcmp(launch.grid_dim, kernel->grid_dim, sizeof launch.grid_dim) == 0));
-}
-
-static bool share_site(const cudalog_operation *one, const cudalog_operation *other) {
-    return one->site.native == other->site.native && one->site.python == other->site.python;
-}
-
-/* The latest from each call site. */
-static void find_launchers(const cudalog_track_history *history, const cudalog_kernel *kernel,
-                           cudalog_running *out) {
-    for (size_t i = 0; i < CUDALOG_TRACK_OPERATIONS; i++) {
-        const cudalog_operation *const operation = &history->operations[i];
-        if (operation->number == 0 || !may_have_run(history, operation, kernel)) {
-            continue;
-        }
-        size_t at = 0;
-        while (at < out->count && !share_site(out->operations[at], operation)) {
-            at++;
-        }
-        if (at == CUDALOG_MAX_LAUNCHES) {
-            out->unknown =
-                "its kernel had ended, and over 16 lines launch it. --track alone tells which";
-            out->count = 0;
-            return;
-        }
-        if (at == out->count || out->operations[at]->number < operation->number) {
-            out->operations[at] = operation;
-            out->count += at == out->count;
-        }
-    }
-}
-
-/* With dumps on, a bad write does not stop the GPU at once. Its kernel can end, and others after
- * it. The dump then has no grid for it, and any launch of that kernel may be the one. */
-cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
-                                               const cudalog_kernel *kernel) {
-    cudalog_running suspects;
-    cudalog_track_find_running(history, &suspects);
-    const bool was_running = kernel->has_grid && suspects.unknown[0] == '\0';
-    const size_t running = was_running ? suspects.count : 0;
-    suspects.count = 0;
-    suspects.unknown = "";
-    for (size_t i = 0; i < running; i++) {
-        if (may_have_run(history, suspects.operations[i], kernel)) {
-            suspects.operations[suspects.count++] = suspects.operations[i];
-        }
-    }
-    if (suspects.count == 0 && history->head.blindness == CUDALOG_NOT_BLIND) {
-        find_launchers(history, kernel, &suspects);
-    }
-    cudalog_seen_work work = describe_running(history, &suspects);
-    work.symbol = kernel->symbol;
-    return work;
 }
 
 enum {
@@ -155,7 +69,7 @@ static bool was_live(const cudalog_allocation *allocation, const cudalog_operati
 static const cudalog_caller *describe_step(const cudalog_track_history *history,
                                            cudalog_track_site site) {
     cudalog_caller *const caller = CUDALOG_NEW(cudalog_caller);
-    *caller = stacks_at(history, site);
+    *caller = cudalog_stacks_at(history, site);
     return caller;
 }
 
@@ -179,7 +93,7 @@ cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history) 
     const bool is_live = inside != NULL && inside->released == CUDALOG_NOT_RELEASED;
     /* Pinned host memory is no cause while it lives. */
     const bool matters = inside != NULL && (!is_live || inside->kind != CUDALOG_MEMORY_FOREIGN);
-    return (cudalog_seen_crash){stacks_at(history, noted.site), noted.address,
+    return (cudalog_seen_crash){cudalog_stacks_at(history, noted.site), noted.address,
                                 noted.has_address != 0,
                                 matters ? describe_allocation(history, inside, is_live) : NULL};
 }

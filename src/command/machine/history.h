@@ -15,12 +15,19 @@ void cudalog_unmap_history(const cudalog_track_history *history);
 
 /* What the rest give is in the pool, and points into the history, which must be readable. */
 
+cudalog_caller cudalog_stacks_at(const cudalog_track_history *history, cudalog_track_site site);
+
 /* What had not finished, or else the last launch. */
 cudalog_seen_work cudalog_describe_work(const cudalog_track_history *history);
 
 /* The launches that may be a core dump's kernel. */
 cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *history,
                                                const cudalog_kernel *kernel);
+
+/* Those that were running, if any is of the function in which an assert failed. Otherwise none,
+ * since an assert may lie in what a kernel calls. */
+cudalog_seen_work cudalog_describe_asserting(const cudalog_track_history *history,
+                                             const char *function);
 
 /* NULL unless just one of the suspects is left, once those that share a page with live memory are
  * cleared. `access` may be NULL. */

@@ -15,20 +15,35 @@ static const char *word_place(const cudalog_told_allocation *allocation) {
                                      past == 0 ? "just" : cudalog_name_bytes(past));
 }
 
-void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
-                              bool is_first, const cudalog_style *style) {
+const char *cudalog_word_allocation(const cudalog_told_allocation *allocation) {
+    return cudalog_sprint("%s%s%s", allocation->tensor ? "a tensor" : "an allocation",
+                          allocation->bytes != 0 ? " of " : "",
+                          allocation->bytes != 0 ? cudalog_name_bytes((int64_t)allocation->bytes)
+                                                 : "");
+}
+
+void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation,
+                         const char *indent, const cudalog_style *style) {
     static const char *const STEPS[] = {"made", "and freed", "and destroyed with its context"};
-    CUDALOG_PRINT("   That is %s%s an allocation of %s,\n", is_first ? "" : "also ",
-                  word_place(allocation), cudalog_name_bytes((int64_t)allocation->bytes));
     CUDALOG_EACH(step, allocation->pointer) {
         if (step->was == CUDALOG_STEP_ALLOCATED && allocation->allocator[0] != '\0') {
-            CUDALOG_PRINT("      which %s shares out among its tensors, and reserved",
+            CUDALOG_PRINT("%s   which %s shares out among its tensors, and reserved", indent,
                           allocation->allocator);
         } else {
-            CUDALOG_PRINT("      %s", STEPS[step->was - 1]);
+            CUDALOG_PRINT("%s   %s", indent, STEPS[step->was - 1]);
         }
         cudalog_print_caller(stream, &step->where, "", 0, style);
     }
+}
+
+void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
+                              bool is_first, const cudalog_style *style) {
+    CUDALOG_PRINT("   That is %s%s %s%s,\n", is_first ? "" : "also ", word_place(allocation),
+                  allocation->argument != 0
+                      ? cudalog_sprint("argument %u's memory, ", allocation->argument)
+                      : "",
+                  cudalog_word_allocation(allocation));
+    cudalog_print_steps(stream, allocation, CUDALOG_INDENT, style);
 }
 
 void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {

@@ -88,6 +88,13 @@ void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, con
 
 /* addresses.c */
 
+/* As "a tensor of 2.0 MiB". */
+const char *cudalog_word_allocation(const cudalog_told_allocation *allocation);
+
+/* Where it was made, and where it went: further in than `indent`. */
+void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation,
+                         const char *indent, const cudalog_style *style);
+
 /* What a bad address is in or near. */
 void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
                               bool is_first, const cudalog_style *style);
@@ -96,6 +103,10 @@ void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *alloc
 void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 
 void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const cudalog_style *style);
+
+/* arguments.c: what a kernel was given, and where any of that went but the one `told_apart`. */
+void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, const char *indent,
+                             uint32_t told_apart, const cudalog_style *style);
 
 /* machine.c */
 

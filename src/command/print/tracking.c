@@ -23,10 +23,33 @@ static const char *word_shape(const cudalog_told_launch *launch) {
 static void put_origin(FILE *stream, const cudalog_told_launch *launch, size_t callers,
                        bool with_shape, const cudalog_style *style) {
     const char *const shape = with_shape && launch->has_shape ? word_shape(launch) : "";
-    CUDALOG_PRINT("%s", launch->work == CUDALOG_WORK_KERNEL  ? "launched"
-                        : launch->work == CUDALOG_WORK_GRAPH ? "replayed"
-                                                             : "queued");
+    CUDALOG_PRINT("%s", launch->work == CUDALOG_WORK_KERNEL     ? "launched"
+                        : launch->work == CUDALOG_WORK_GRAPH    ? "replayed"
+                        : launch->work == CUDALOG_WORK_CAPTURED ? "captured"
+                                                                : "queued");
     cudalog_print_caller(stream, &launch->where, shape, callers, style);
+}
+
+/* A graph's suspect kernels. */
+static void put_kernels(FILE *stream, const cudalog_told_launch *graph, const char *indent,
+                        const cudalog_style *style) {
+    CUDALOG_EACH(kernel, graph->kernels) {
+        CUDALOG_PRINT("%sIn it is", indent);
+        cudalog_print_text(stream, " kernel ", kernel->kernel[0] != '\0' ? kernel->kernel : "?",
+                           ",\n");
+        CUDALOG_PRINT("%s   ", indent);
+        put_origin(stream, kernel, 0, true, style);
+        cudalog_print_arguments(stream, kernel, cudalog_sprint("%s   ", indent), 0, style);
+    }
+}
+
+/* The one whose memory the bad address is in, if that is told with the address; else 0. */
+static uint32_t argument_at_address(const cudalog_cause *cause) {
+    const cudalog_told_allocation *const near =
+        cause->address != NULL ? CUDALOG_FIRST(cause->address->allocations)
+        : cause->xid != NULL   ? CUDALOG_FIRST(cause->xid->allocations)
+                               : NULL;
+    return near != NULL ? near->argument : 0;
 }
 
 static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudalog_style *style) {
@@ -43,6 +66,8 @@ static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudal
                           launch->work != 0 ? cudalog_work_name(launch->work) : "task");
         }
         put_origin(stream, launch, suspects->launches.count == 1 ? CALLERS : 0, true, style);
+        cudalog_print_arguments(stream, launch, "     ", 0, style);
+        put_kernels(stream, launch, "     ", style);
     }
 }
 
@@ -81,6 +106,8 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
     CUDALOG_PRINT("   ");
     put_origin(stream, first, CALLERS, cause->kernel == NULL,
                style); /* or the dump gives the shape */
+    cudalog_print_arguments(stream, first, CUDALOG_INDENT, argument_at_address(cause), style);
+    put_kernels(stream, first, CUDALOG_INDENT, style);
     if (cause->kernel != NULL) {
         return false;
     }
@@ -128,10 +155,16 @@ static void put_memory(FILE *stream, const cudalog_shortage *memory, const cudal
     if (memory->device >= 0) {
         CUDALOG_PRINT(" on device %d", memory->device);
     }
+    if (memory->tensor_bytes != 0) {
+        CUDALOG_PRINT(", with %s in live tensors",
+                      cudalog_name_bytes((int64_t)memory->tensor_bytes));
+    }
     CUDALOG_PRINT("%s\n", memory->holders.count != 0 ? ":" : ".");
     CUDALOG_EACH(holder, memory->holders) {
         CUDALOG_PRINT("   - %s", cudalog_name_bytes((int64_t)holder->bytes));
-        cudalog_print_count(stream, " in ", holder->count, "allocation", "allocations");
+        cudalog_print_count(stream, " in ", holder->count,
+                            memory->tensor_bytes != 0 ? "tensor" : "allocation",
+                            memory->tensor_bytes != 0 ? "tensors" : "allocations");
         CUDALOG_PRINT("%s", holder->allocator[0] != '\0' ? ", reserved" : ", made");
         cudalog_print_caller(stream, &holder->where, "", 0, style);
     }

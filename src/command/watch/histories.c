@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    MOST_KEPT = 16 /* until the job's output is read, in which an assert may name its kernel */
+};
+
 static void let_go(cudalog_watched *process) {
     cudalog_unmap_history(process->history);
     process->history = NULL;
@@ -69,6 +73,10 @@ static void observe_history(cudalog_watch *watch, cudalog_watched *process) {
             cudalog_observe(watch, process, CUDALOG_OBSERVED(WORK, .work = &work));
         }
         observe_dumped_kernel(watch, process);
+    }
+    static size_t kept;
+    if (history->head.is_frozen && kept++ < MOST_KEPT) {
+        process->faulted = cudalog_map_history_again(history);
     }
     const cudalog_operation *const latest = cudalog_track_latest_launch(history);
     process->launched_ns = latest != NULL ? latest->time_ns : 0;

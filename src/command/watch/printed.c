@@ -1,7 +1,9 @@
 /* Logs what a job that failed has printed of its failure, under the process that printed it. */
 #include "command/common/pattern.h"
 #include "command/common/terminal.h"
+#include "command/facts/assertion.h"
 #include "command/input/reader.h"
+#include "command/machine/history.h"
 #include "command/watch/watchers.h"
 
 #include <zlib.h>
@@ -74,7 +76,24 @@ typedef struct {
     int32_t run;
     CUDALOG_LIST_OF(heard_line) lines;
     size_t errors;
+    const cudalog_watched *last_asserter;
 } hearing;
+
+/* Of several streams, or in a graph, an assert's message may tell which kernel it was. */
+static void hear_assertion(hearing *self, const cudalog_watched *process, const char *line) {
+    const cudalog_assertion *const assertion = cudalog_describe_assertion(line);
+    if (assertion == NULL || process->faulted == NULL || process == self->last_asserter) {
+        return;
+    }
+    self->last_asserter = process;
+    const cudalog_seen_work work =
+        cudalog_describe_asserting(process->faulted, assertion->function);
+    if (work.launch_count > 1 || (work.launch_count == 1 && work.argument_count != 0)) {
+        *CUDALOG_PUSH(self->lines) = (heard_line){
+            process, cudalog_line_of(process, CUDALOG_OBSERVED(DUMPED_KERNEL, .work = &work)),
+            false};
+    }
+}
 
 /* We know better than a launcher how the job ended, but for a scheduler's reason. */
 static void hear(void *context, const cudalog_printed *printed, const cudalog_block *from,
@@ -107,6 +126,9 @@ static void hear(void *context, const cudalog_printed *printed, const cudalog_bl
     *CUDALOG_PUSH(self->lines) =
         (heard_line){writer, cudalog_line_of(writer, CUDALOG_OBSERVED(PRINTED, .printed = &logged)),
                      printed->error != NULL};
+    if (process != NULL && printed->error != NULL) {
+        hear_assertion(self, process, printed->error->quoted_line);
+    }
     cudalog_use_pool(before);
     self->errors += printed->error != NULL;
 }

@@ -38,6 +38,9 @@ static const rule RULES[] = {
     {"cuGetProcAddress", CUDALOG_CUDA_ERROR_INVALID_VALUE,
      "cudaVersion argument (*) exceeds the driver version (*)", NULL},
 
+    /* Before CUDA 13.2, a kernel's parameters are counted by asking for one too many. */
+    {"cu*GetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
+
     /* cuda.core grants a new memory pool to the device that owns it, which has access already. */
     {"cuMemPoolSetAccess", CUDALOG_CUDA_ERROR_INVALID_DEVICE,
      "Modifying accessibility of memory pool on owning device is not supported", NULL},

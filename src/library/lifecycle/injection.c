@@ -46,7 +46,7 @@ bool cudalog_start_injected_copy(void) {
 
 const cudalog_injected_tracking *cudalog_share_injected_tracker(void) {
     const cudalog_injected_tracking *const injected =
-        cudalog_injected_symbol("cudalog_injected_tracking_1");
+        cudalog_injected_symbol("cudalog_injected_tracking_2");
     if (injected != NULL) {
         cudalog_chosen_tracker = injected->tracker;
     }

@@ -31,7 +31,7 @@ void *cudalog_injected_symbol(const char *name);
 void cudalog_learn_of_reloads(void);
 cudalog_listener cudalog_without_reloads(cudalog_listener listener);
 
-/* What the injected copy exports as cudalog_injected_tracking_1. The two copies may be of different
+/* What the injected copy exports as cudalog_injected_tracking_2. The two copies may be of different
  * releases, so that number goes up whenever this struct, or cudalog_tracked_room, changes. */
 typedef struct cudalog_injected_tracking {
     const cudalog_tracker *tracker;

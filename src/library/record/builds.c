@@ -50,6 +50,10 @@ size_t cudalog_named_builds(const cudalog_record *record, cudalog_build out[CUDA
         for (size_t i = 0; i < tracked->holder_count; i++) {
             list_caller(&list, &tracked->holders[i].caller);
         }
+        for (size_t i = 0; i < tracked->argument_count; i++) {
+            list_caller(&list, &tracked->arguments[i].allocated_by);
+            list_caller(&list, &tracked->arguments[i].released_by);
+        }
         list_caller(&list, &tracked->allocated_by);
         list_caller(&list, &tracked->released_by);
     }

@@ -15,11 +15,20 @@ static const char *pack_string(cudalog_buffer *out, const char *text) {
     return text[0] != '\0' ? pack_bytes(out, text, strlen(text) + 1) : "";
 }
 
+/* It comes first, with its launches right behind it, as in its room: see public.c. */
 static const cudalog_tracked *pack_tracked(cudalog_buffer *out, const cudalog_tracked *tracked) {
+    const size_t launch_bytes = tracked->launch_count * sizeof *tracked->launches;
+    if (out->size <= sizeof *tracked + launch_bytes) {
+        out->length = out->size;
+        return NULL;
+    }
     cudalog_tracked copy = *tracked;
-    copy.launches = pack_bytes(out, copy.launches, copy.launch_count * sizeof *copy.launches);
-    copy.holders = pack_bytes(out, copy.holders, copy.holder_count * sizeof *copy.holders);
-    return pack_bytes(out, &copy, sizeof copy);
+    copy.launches = (const void *)(out->data + sizeof copy);
+    copy.holders = (const void *)(out->data + sizeof copy + launch_bytes);
+    const cudalog_tracked *const packed = pack_bytes(out, &copy, sizeof copy);
+    pack_bytes(out, tracked->launches, launch_bytes);
+    pack_bytes(out, tracked->holders, copy.holder_count * sizeof *copy.holders);
+    return packed;
 }
 
 bool cudalog_record_pack(cudalog_record *copy, char *data, size_t size,

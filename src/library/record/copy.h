@@ -14,7 +14,8 @@ typedef struct cudalog_record_copy {
 } cudalog_record_copy;
 
 /* Copies the record to `copy`, and what it points to into `data`, which is aligned for pointers.
- * Returns whether it fitted. Hints, names and tracked callers last for ever, and are not copied. */
+ * Returns whether it fitted. Hints, names, callers and arguments last for ever, and are not copied.
+ */
 bool cudalog_record_pack(cudalog_record *copy, char *data, size_t size,
                          const cudalog_record *record);
 

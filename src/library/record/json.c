@@ -50,10 +50,10 @@ void cudalog_put_json_opening(cudalog_buffer *out, const char *kind, uint64_t ti
 }
 
 /* Offsets are strings, because some readers round large integers. */
-static void put_call_site(cudalog_buffer *out, const cudalog_record *record) {
+static void put_call_site(cudalog_buffer *out, const cudalog_record *record, bool is_first) {
     for (size_t i = 0; i < record->call_site_depth; i++) {
         const cudalog_frame *const frame = &record->call_site[i];
-        cudalog_put(out, i == 0 ? KEY("call_site") "[{\"module\":" : ",{\"module\":");
+        cudalog_put(out, i == 0 ? &(KEY("call_site") "[{\"module\":")[is_first] : ",{\"module\":");
         put_path(out, frame->module);
         cudalog_put(out, KEY("offset") "\"0x");
         cudalog_put_hex(out, frame->offset, 1);
@@ -61,10 +61,10 @@ static void put_call_site(cudalog_buffer *out, const cudalog_record *record) {
     }
 }
 
-static void put_python_frames(cudalog_buffer *out, const cudalog_record *record) {
+static void put_python_frames(cudalog_buffer *out, const cudalog_record *record, bool is_first) {
     for (size_t i = 0; i < record->python_depth; i++) {
         const cudalog_python_frame *const frame = &record->python_frames[i];
-        cudalog_put(out, i == 0 ? KEY("python_frames") "[{\"file\":" : ",{\"file\":");
+        cudalog_put(out, i == 0 ? &(KEY("python_frames") "[{\"file\":")[is_first] : ",{\"file\":");
         put_path(out, frame->file);
         put_number(out, KEY("line"), frame->line);
         put_word(out, KEY("function"), frame->function);
@@ -72,14 +72,19 @@ static void put_python_frames(cudalog_buffer *out, const cudalog_record *record)
     }
 }
 
-static void put_caller(cudalog_buffer *out, const cudalog_caller *caller) {
+/* The last fields of an object. With `is_first`, they are its only ones. */
+static void put_stacks(cudalog_buffer *out, const cudalog_caller *caller, bool is_first) {
     const cudalog_record stacks = {.call_site = caller->call_site,
                                    .call_site_depth = caller->call_site_depth,
                                    .python_frames = caller->python_frames,
                                    .python_depth = caller->python_depth};
-    put_python_frames(out, &stacks);
-    put_call_site(out, &stacks);
+    put_python_frames(out, &stacks, is_first);
+    put_call_site(out, &stacks, is_first && stacks.python_depth == 0);
     cudalog_put_char(out, '}');
+}
+
+static void put_caller(cudalog_buffer *out, const cudalog_caller *caller) {
+    put_stacks(out, caller, false);
 }
 
 static void put_dimensions(cudalog_buffer *out, const char *opening, const uint32_t size[3]) {
@@ -101,6 +106,31 @@ void cudalog_put_json_launch(cudalog_buffer *out, const cudalog_launch *launch) 
     put_caller(out, &launch->caller);
 }
 
+static void put_arguments(cudalog_buffer *out, const cudalog_tracked *tracked) {
+    for (size_t i = 0; i < tracked->argument_count; i++) {
+        const cudalog_argument *const argument = &tracked->arguments[i];
+        put_number(out,
+                   i == 0 ? KEY("arguments") "[{\"launch\":" : ",{\"launch\":", argument->launch);
+        put_number(out, KEY("position"), argument->position);
+        put_number(out, KEY("size"), argument->size);
+        cudalog_put(out, KEY("value") "\"0x");
+        cudalog_put_hex(out, argument->value, 1);
+        cudalog_put_char(out, '"');
+        put_word(out, KEY("points_into"), cudalog_target_name(argument->points_into));
+        if (argument->bytes != 0) {
+            put_number(out, KEY("offset"), (int64_t)argument->offset);
+            put_number(out, KEY("bytes"), (int64_t)argument->bytes);
+        }
+        if (argument->released != CUDALOG_NOT_RELEASED) {
+            put_word(out, KEY("released"), cudalog_release_name(argument->released));
+            cudalog_put(out, KEY("released_by") "{");
+            put_stacks(out, &argument->released_by, true);
+        }
+        put_caller(out, &argument->allocated_by);
+    }
+    cudalog_put(out, tracked->argument_count != 0 ? "]" : "");
+}
+
 /* A request can be any number, such as a negative size that was converted. */
 static void put_memory(cudalog_buffer *out, const cudalog_tracked *tracked) {
     put_number(out, KEY("memory") "{\"requested_bytes\":",
@@ -108,6 +138,10 @@ static void put_memory(cudalog_buffer *out, const cudalog_tracked *tracked) {
                                                      : INT64_MAX);
     put_number(out, KEY("held_bytes"), (int64_t)tracked->held_bytes);
     put_known(out, KEY("device"), tracked->device);
+    if (tracked->tensor_bytes != 0) {
+        put_number(out, KEY("tensor_bytes"), (int64_t)tracked->tensor_bytes);
+        put_number(out, KEY("growing_steps"), (int64_t)tracked->growing_steps);
+    }
     for (size_t i = 0; i < tracked->holder_count; i++) {
         const cudalog_holder *const holder = &tracked->holders[i];
         cudalog_put(out, i == 0 ? KEY("holders") "[" : ",");
@@ -124,6 +158,7 @@ static void put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked) {
         cudalog_put_json_launch(out, &tracked->launches[i]);
     }
     cudalog_put(out, tracked->launch_count != 0 ? "]" : "");
+    put_arguments(out, tracked);
     put_word(out, KEY("launch_unknown"), tracked->launch_unknown);
     if (tracked->requested_bytes != 0) {
         put_memory(out, tracked);
@@ -131,8 +166,7 @@ static void put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked) {
     if (tracked->released != CUDALOG_NOT_RELEASED) {
         cudalog_put(out, KEY("pointer") "[{\"was\":\"allocated\"");
         put_caller(out, &tracked->allocated_by);
-        put_word(out, ",{\"was\":",
-                 tracked->released == CUDALOG_RELEASED_BY_FREE ? "freed" : "destroyed");
+        put_word(out, ",{\"was\":", cudalog_release_name(tracked->released));
         put_caller(out, &tracked->released_by);
         cudalog_put_char(out, ']');
     }
@@ -177,7 +211,7 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
     }
     put_word(out, KEY("scope"), record->scope);
     put_string(out, KEY("text"), record->text, record->length);
-    put_python_frames(out, record);
+    put_python_frames(out, record, false);
     if (record->kind != CUDALOG_KIND_INCIDENT) {
         return;
     }
@@ -194,7 +228,7 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
     }
     put_word(out, KEY("blame"), cudalog_blame_name(record->blame));
     put_circumstances(out, record->circumstances);
-    put_call_site(out, record);
+    put_call_site(out, record, false);
     if (record->tracked != NULL) {
         put_tracked(out, record->tracked);
     }

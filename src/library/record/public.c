@@ -12,6 +12,13 @@ typedef void (*formatter)(cudalog_buffer *out, const cudalog_record *record);
  * no more is read than every program's has, and later fields are not printed. */
 #define FORMATTED_SIZE offsetof(cudalog_record, file)
 
+/* The same goes for what was tracked. But ours is known by its launches, which follow it. */
+static size_t known_size(const cudalog_tracked *tracked) {
+    return (uintptr_t)tracked->launches == (uintptr_t)tracked + sizeof *tracked
+               ? sizeof *tracked
+               : offsetof(cudalog_tracked, arguments);
+}
+
 static void mend(const char **text) {
     *text = cudalog_or_empty(*text);
 }
@@ -33,9 +40,9 @@ static size_t format(formatter put, const cudalog_record *record, char *buffer, 
         mend(&whole.api);
         mend(&whole.cause);
         mend(&whole.hint);
-        cudalog_tracked tracked;
+        cudalog_tracked tracked = {0};
         if (whole.tracked != NULL) {
-            tracked = *whole.tracked;
+            memcpy(&tracked, whole.tracked, known_size(whole.tracked));
             mend(&tracked.launch_unknown);
             whole.tracked = &tracked;
         }

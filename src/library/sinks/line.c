@@ -39,7 +39,8 @@ static bool put_line(cudalog_buffer *out, cudalog_line_buffer *line, const cudal
     return cudalog_buffer_fits(out);
 }
 
-/* A line that is too long loses its outer frames, and then what was tracked. */
+/* A line that is too long loses its outer frames, then its arguments, and then all that was
+ * tracked. */
 size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *record) {
     cudalog_buffer out = cudalog_buffer_over(line->text, sizeof line->text);
     cudalog_record shorter;
@@ -49,10 +50,15 @@ size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *reco
                                                          : &shorter.call_site_depth) /= 2;
         record = &shorter;
     }
-    if (!cudalog_buffer_fits(&out)) {
+    if (!cudalog_buffer_fits(&out) && record->tracked != NULL) {
+        cudalog_tracked less = *record->tracked;
+        less.argument_count = 0;
         shorter = *record;
-        shorter.tracked = NULL;
-        put_line(&out, line, &shorter);
+        shorter.tracked = &less;
+        if (!put_line(&out, line, &shorter)) {
+            shorter.tracked = NULL;
+            put_line(&out, line, &shorter);
+        }
     }
     return cudalog_buffer_end(&out);
 }

@@ -9,21 +9,23 @@ enum {
     WAYS = 64
 };
 
-static cudalog_allocation *way_of(uint64_t address, size_t way) {
+static cudalog_allocation *way_of(uint64_t address, uint8_t kind, size_t way) {
+    cudalog_track_history *const history = cudalog_store_history();
     const size_t at = (cudalog_hash_word(0, address) + way) % CUDALOG_TRACK_ALLOCATIONS;
-    return &cudalog_store_history()->allocations[at];
+    return kind == CUDALOG_MEMORY_TENSOR ? &history->tensors[at] : &history->allocations[at];
 }
 
-static bool is_at(const cudalog_allocation *allocation, uint64_t address, bool physical) {
+/* Physical memory has a handle in place of an address. */
+static bool is_at(const cudalog_allocation *allocation, uint64_t address, uint8_t kind) {
     return allocation->address == address &&
-           (allocation->kind == CUDALOG_MEMORY_PHYSICAL) == physical;
+           (allocation->kind == CUDALOG_MEMORY_PHYSICAL) == (kind == CUDALOG_MEMORY_PHYSICAL);
 }
 
-/* The live one, or NULL. */
-static cudalog_allocation *find(uint64_t address, bool physical) {
-    for (size_t way = 0; way < WAYS && way_of(address, way)->kind != 0; way++) {
-        cudalog_allocation *const allocation = way_of(address, way);
-        if (is_at(allocation, address, physical)) {
+/* The live one, or NULL. Any kind but physical memory and tensors stands for the others too. */
+static cudalog_allocation *find(uint64_t address, uint8_t kind) {
+    for (size_t way = 0; way < WAYS && way_of(address, kind, way)->kind != 0; way++) {
+        cudalog_allocation *const allocation = way_of(address, kind, way);
+        if (is_at(allocation, address, kind)) {
             return allocation->released == CUDALOG_NOT_RELEASED ? allocation : NULL;
         }
     }
@@ -32,12 +34,11 @@ static cudalog_allocation *find(uint64_t address, bool physical) {
 
 /* Takes the place of the same address, or a free one, or that which was released longest ago. With
  * none, the allocation goes uncounted. */
-static void add(cudalog_allocation allocation) {
+void cudalog_add_allocation(cudalog_allocation allocation) {
     cudalog_allocation *chosen = NULL;
     for (size_t way = 0; way < WAYS; way++) {
-        cudalog_allocation *const place = way_of(allocation.address, way);
-        if (place->kind == 0 ||
-            is_at(place, allocation.address, allocation.kind == CUDALOG_MEMORY_PHYSICAL)) {
+        cudalog_allocation *const place = way_of(allocation.address, allocation.kind, way);
+        if (place->kind == 0 || is_at(place, allocation.address, allocation.kind)) {
             chosen = place;
             break;
         }
@@ -47,7 +48,7 @@ static void add(cudalog_allocation allocation) {
         }
     }
     if (chosen != NULL) {
-        allocation.number = cudalog_store_take_number();
+        allocation.made = allocation.number = cudalog_store_take_number();
         allocation.holds = 1;
         *chosen = allocation;
     }
@@ -64,9 +65,14 @@ static void let_go(cudalog_allocation *allocation, uint64_t began, cudalog_relea
     }
 }
 
+void cudalog_release_tensor(uint64_t address) {
+    let_go(find(address, CUDALOG_MEMORY_TENSOR), UINT64_MAX, CUDALOG_RELEASED_BY_FREE,
+           (cudalog_track_site){0});
+}
+
 /* Returns the physical memory's device. */
 static int32_t hold(uint64_t handle) {
-    cudalog_allocation *const physical = find(handle, true);
+    cudalog_allocation *const physical = find(handle, CUDALOG_MEMORY_PHYSICAL);
     if (physical != NULL) {
         physical->holds++;
     }
@@ -76,9 +82,11 @@ static int32_t hold(uint64_t handle) {
 /* One call can unmap several neighbours. */
 static void unmap(uint64_t address, uint64_t bytes, uint64_t began, cudalog_track_site site) {
     const uint64_t end = address + bytes;
-    for (cudalog_allocation *mapping; address < end && (mapping = find(address, false)) != NULL;
+    for (cudalog_allocation *mapping;
+         address < end && (mapping = find(address, CUDALOG_MEMORY_MAPPING)) != NULL;
          address += mapping->bytes) {
-        let_go(find(mapping->owner, true), began, CUDALOG_RELEASED_BY_FREE, site);
+        let_go(find(mapping->owner, CUDALOG_MEMORY_PHYSICAL), began, CUDALOG_RELEASED_BY_FREE,
+               site);
         let_go(mapping, began, CUDALOG_RELEASED_BY_FREE, site);
     }
 }
@@ -135,6 +143,10 @@ void cudalog_allocation_end(const cudalog_driver_call *call) {
         call->kind->effect == CUDALOG_DOES_IMPORT) {
         describe_foreign(call, &made);
     }
+    int is_captured = 0;
+    if (call->kind->effect == CUDALOG_DOES_ALLOCATE_POOLED && made.owner != 0) {
+        CUDALOG_OWN_CALL(cuStreamIsCapturing, cudalog_call_stream(call), &is_captured);
+    }
     const uint64_t began = *call->kept;
     const uint64_t first = call->words[0];
     const uint64_t *const given = cudalog_pointer_argument(call, 0);
@@ -142,8 +154,9 @@ void cudalog_allocation_end(const cudalog_driver_call *call) {
     switch (call->kind->effect) {
     case CUDALOG_DOES_FREE:
     case CUDALOG_DOES_RELEASE:
-        let_go(find(first, call->kind->effect == CUDALOG_DOES_RELEASE), began,
-               CUDALOG_RELEASED_BY_FREE, made.made_at);
+        let_go(find(first, call->kind->effect == CUDALOG_DOES_RELEASE ? CUDALOG_MEMORY_PHYSICAL
+                                                                      : CUDALOG_MEMORY_PLAIN),
+               began, CUDALOG_RELEASED_BY_FREE, made.made_at);
         break;
     case CUDALOG_DOES_ALLOCATE_HOST:
     case CUDALOG_DOES_IMPORT:
@@ -163,12 +176,13 @@ void cudalog_allocation_end(const cudalog_driver_call *call) {
         break;
     default:
         made.kind = call->kind->effect == CUDALOG_DOES_CREATE            ? CUDALOG_MEMORY_PHYSICAL
+                    : is_captured != 0                                   ? CUDALOG_MEMORY_OF_GRAPH
                     : call->kind->effect == CUDALOG_DOES_ALLOCATE_POOLED ? CUDALOG_MEMORY_POOLED
                                                                          : CUDALOG_MEMORY_PLAIN;
         made.address = made.bytes != 0 ? *given : 0;
     }
     if (made.bytes != 0) {
-        add(made);
+        cudalog_add_allocation(made);
     }
     cudalog_store_unlock();
 }

@@ -32,14 +32,20 @@ uint64_t cudalog_call_stream(const cudalog_driver_call *call) {
                               : CUDALOG_CU_STREAM_LEGACY;
 }
 
-void cudalog_call_sizes(const cudalog_driver_call *call, uint32_t grid_dim[3],
-                        uint32_t block_dim[3]) {
+cudalog_kernel_call cudalog_call_kernel(const cudalog_driver_call *call) {
+    const bool is_ex = call->kind->effect == CUDALOG_DOES_LAUNCH_EX;
     const cudalog_launch_config *const config = config_of(call);
-    for (size_t i = 0; i < 3 && (config != NULL || call->kind->effect == CUDALOG_DOES_LAUNCH);
-         i++) {
-        grid_dim[i] = config != NULL ? config->grid_dim[i] : (uint32_t)call->words[1 + i];
-        block_dim[i] = config != NULL ? config->block_dim[i] : (uint32_t)call->words[4 + i];
+    const size_t arguments = is_ex ? 2 : 9;
+    cudalog_kernel_call kernel = {.function = call->words[is_ex],
+                                  .arguments = cudalog_pointer_argument(call, arguments)};
+    if (call->kind->word_count > arguments + 1) {
+        kernel.extra = cudalog_pointer_argument(call, arguments + 1);
     }
+    for (size_t i = 0; i < 3 && (config != NULL || !is_ex); i++) {
+        kernel.grid_dim[i] = is_ex ? config->grid_dim[i] : (uint32_t)call->words[1 + i];
+        kernel.block_dim[i] = is_ex ? config->block_dim[i] : (uint32_t)call->words[4 + i];
+    }
+    return kernel;
 }
 
 void cudalog_call_pointers(const cudalog_driver_call *call, uint64_t pointers[2]) {

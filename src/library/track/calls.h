@@ -24,6 +24,13 @@ typedef enum cudalog_effect {
     CUDALOG_DOES_WAIT_ALL,   /* the same for all of a context's streams */
     CUDALOG_DOES_SYNCHRONIZE,
 
+    /* Calls on graphs. */
+    CUDALOG_DOES_ADD_NODE,
+    CUDALOG_DOES_INSTANTIATE,
+    CUDALOG_DOES_UPDATE_GRAPH,
+    CUDALOG_DOES_UPDATE_NODE,
+    CUDALOG_DOES_CHANGE_GRAPH, /* in some other way, after which we know none of its kernels */
+
     /* Calls on memory. */
     CUDALOG_DOES_ALLOCATE,
     CUDALOG_DOES_ALLOCATE_PITCHED,
@@ -95,9 +102,8 @@ static inline const void *cudalog_pointer_argument(const cudalog_driver_call *ca
 /* A handle. That of a default stream says which one it is. */
 uint64_t cudalog_call_stream(const cudalog_driver_call *call);
 
-/* Leaves them as they are for a call that launches no kernel. */
-void cudalog_call_sizes(const cudalog_driver_call *call, uint32_t grid_dim[3],
-                        uint32_t block_dim[3]);
+/* For a call that launches a kernel. */
+cudalog_kernel_call cudalog_call_kernel(const cudalog_driver_call *call);
 
 /* The device pointers that the call was given, and 0 for the rest. */
 void cudalog_call_pointers(const cudalog_driver_call *call, uint64_t pointers[2]);

@@ -43,7 +43,9 @@ static void on_callback(void *unused, int domain, uint32_t id, const cudalog_cup
             words[1 + i] = shape->grid_dim[i];
             words[4 + i] = shape->block_dim[i];
         }
-        words[call.kind->stream_word] = shape->stream;
+        for (size_t i = call.kind->stream_word; i < call.kind->word_count; i++) {
+            words[i] = call.words[i - 3];
+        }
         call.words = words;
     }
     if (call.kind->effect <= CUDALOG_DOES_LAUNCH_EX) {

@@ -42,6 +42,18 @@ typedef struct cudalog_launch_config {
     uint64_t stream;
 } cudalog_launch_config;
 
+/* CUDA_KERNEL_NODE_PARAMS, which has all that any launch says of its kernel. */
+typedef struct cudalog_kernel_call {
+    uint64_t function;
+    uint32_t grid_dim[3];
+    uint32_t block_dim[3];
+    uint32_t shared_bytes;
+    const void *const *arguments;
+    const void *const *extra; /* in their place: pairs of a key and a value, and then NULL */
+    uint64_t kernel;          /* in place of the function. A graph's first calls end before it */
+    uint64_t context;
+} cudalog_kernel_call;
+
 /* How CUmemAllocationProp begins. */
 typedef struct cudalog_memory_properties {
     int type;
@@ -57,6 +69,10 @@ enum {
     CUDALOG_CU_CAPTURE_MODE_RELAXED = 2,
     CUDALOG_CU_EVENT_DISABLE_TIMING = 2,
     CUDALOG_CU_LOCATION_DEVICE = 1,
+    CUDALOG_CU_EXTRA_BUFFER = 1, /* these two are keys of `extra` */
+    CUDALOG_CU_EXTRA_BUFFER_SIZE = 2,
+    CUDALOG_CU_KERNEL_NODE = 0,
+    CUDALOG_CU_CHILD_GRAPH_NODE = 4,
     /* The words of CUDA_MEMCPY2D and CUDA_MEMCPY3D that are device pointers. */
     CUDALOG_CU_POINTERS_IN_2D = 1 << 4 | 1 << 11,
     CUDALOG_CU_POINTERS_IN_3D = 1 << 6 | 1 << 17

@@ -4,15 +4,17 @@
 #include "library/incident/codes.h"
 #include "library/os/clock.h"
 #include "library/os/pages.h"
+#include "library/os/readable.h"
 #include "library/os/thread.h"
 #include "library/track/allocations.h"
 #include "library/track/operations.h"
-#include "library/track/reader.h"
 #include "library/track/store.h"
+#include "library/track/suspects.h"
 
 enum {
     CALL_PLACES = 4096,
-    MOST_CALLERS = 1024, /* different ones in all of a process's incidents */
+    MOST_CALLERS = 1024,   /* different ones in all of a process's incidents */
+    MOST_ARGUMENTS = 4096, /* likewise */
     GROUP_PLACES = 4096
 };
 
@@ -29,6 +31,8 @@ typedef struct {
     uint64_t bytes;
     uint64_t count;
     cudalog_track_site site;
+    uint64_t oldest; /* these two are of tensors: in backward passes since they were made, */
+    uint64_t ages;   /* and a bit for each of the lowest 64 */
 } group;
 
 /* All guarded by the tracking lock. */
@@ -36,6 +40,9 @@ static group *groups;
 static struct {
     arguments calls[CALL_PLACES]; /* the latest of each thread */
     cudalog_running running;
+    cudalog_inquiry inquiry;
+    size_t argument_count;
+    cudalog_argument arguments[MOST_ARGUMENTS];
     size_t count;
     cudalog_track_site sites[MOST_CALLERS];
     cudalog_caller callers[MOST_CALLERS];
@@ -67,7 +74,7 @@ static arguments arguments_of(const cudalog_record *incident) {
     return same ? *noted : (arguments){0};
 }
 
-static cudalog_caller caller_at(cudalog_track_site site) {
+static cudalog_caller caller_at(const cudalog_track_history *history, cudalog_track_site site) {
     size_t at = 0;
     while (at < kept->count &&
            (kept->sites[at].native != site.native || kept->sites[at].python != site.python)) {
@@ -75,21 +82,28 @@ static cudalog_caller caller_at(cudalog_track_site site) {
     }
     if (at == kept->count && at < MOST_CALLERS) {
         kept->sites[kept->count++] = site;
-        kept->callers[at] = cudalog_track_caller(cudalog_store_history(), site, &kept->rooms[at]);
+        kept->callers[at] = cudalog_track_caller(history, site, &kept->rooms[at]);
     }
     return at < MOST_CALLERS ? kept->callers[at] : (cudalog_caller){0};
 }
 
+/* CUDA keeps the GPU's addresses unreadable. A low number may only happen to be an address. */
 static void tell_of_fault(cudalog_tracked_room *room) {
-    const cudalog_track_history *const history = cudalog_store_history();
     cudalog_running *const suspects = &kept->running;
-    cudalog_track_find_suspects(history, cudalog_clock(CLOCK_REALTIME), suspects);
-    for (size_t i = 0; i < suspects->count; i++) {
-        const cudalog_operation *const operation = suspects->operations[i];
-        room->launches[i] = cudalog_track_launch(history, operation, caller_at(operation->site));
+    cudalog_argument *const given = kept->argument_count + CUDALOG_MAX_ARGUMENTS <= MOST_ARGUMENTS
+                                        ? &kept->arguments[kept->argument_count]
+                                        : NULL;
+    kept->inquiry.history = cudalog_store_history();
+    kept->inquiry.caller_at = caller_at;
+    cudalog_track_find_suspects(kept->inquiry.history, cudalog_clock(CLOCK_REALTIME), suspects);
+    cudalog_describe_suspects(&kept->inquiry, suspects, suspects->unknown[0] == '\0', room, given);
+    for (size_t i = 0; i < room->tracked.argument_count; i++) {
+        cudalog_argument *const argument = &kept->arguments[kept->argument_count++];
+        if (argument->points_into == CUDALOG_INTO_NOTHING_KNOWN && argument->value > UINT32_MAX &&
+            cudalog_is_readable(argument->value & ~UINT64_C(7))) {
+            argument->points_into = CUDALOG_INTO_HOST;
+        }
     }
-    room->tracked.launch_count = suspects->count;
-    room->tracked.launch_unknown = suspects->unknown;
 }
 
 static bool tell_of_refusal(const cudalog_record *incident, cudalog_tracked_room *room) {
@@ -116,24 +130,54 @@ static void add_to_group(const cudalog_allocation *allocation) {
     for (size_t i = 0; i < GROUP_PLACES; i++) {
         group *const found = &groups[(cudalog_hash_word(0, key) + i) % GROUP_PLACES];
         if (found->key == 0 || found->key == key) {
-            *found = (group){key, found->bytes + allocation->bytes, found->count + 1, site};
+            const uint64_t age = allocation->kind == CUDALOG_MEMORY_TENSOR
+                                     ? cudalog_store_history()->backward_passes - allocation->owner
+                                     : 0;
+            *found = (group){key,
+                             found->bytes + allocation->bytes,
+                             found->count + 1,
+                             site,
+                             age > found->oldest ? age : found->oldest,
+                             found->ages | (age < 64 ? UINT64_C(1) << age : 0)};
             return;
         }
     }
 }
 
+/* Returns their bytes. */
+static uint64_t group_live(const cudalog_allocation *table, int32_t device) {
+    uint64_t bytes = 0;
+    memset(groups, 0, GROUP_PLACES * sizeof *groups);
+    for (const cudalog_allocation *one = table; one != table + CUDALOG_TRACK_ALLOCATIONS; one++) {
+        if (one->kind != 0 && one->kind != CUDALOG_MEMORY_MAPPING &&
+            one->kind != CUDALOG_MEMORY_FOREIGN && one->released == CUDALOG_NOT_RELEASED &&
+            one->device == device) {
+            bytes += one->bytes;
+            add_to_group(one);
+        }
+    }
+    return bytes;
+}
+
+/* The step that is under way may not have got to the line yet. */
+static uint64_t growing_steps(const group *tensors) {
+    const uint64_t gaps = ~tensors->ages >> 1;
+    return gaps != 0 ? (uint64_t)__builtin_ctzll(gaps) : tensors->oldest;
+}
+
+/* Tensors tell who holds the memory only where PyTorch has reserved most of it. */
 static void tell_of_memory(const arguments *request, cudalog_tracked_room *room) {
+    const cudalog_track_history *const history = cudalog_store_history();
     cudalog_tracked *const tracked = &room->tracked;
     tracked->requested_bytes = request->bytes;
     tracked->device = request->device;
-    memset(groups, 0, GROUP_PLACES * sizeof *groups);
-    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS; i++) {
-        const cudalog_allocation *const allocation = &cudalog_store_history()->allocations[i];
-        if (allocation->kind != 0 && allocation->kind < CUDALOG_MEMORY_MAPPING &&
-            allocation->released == CUDALOG_NOT_RELEASED && allocation->device == request->device) {
-            tracked->held_bytes += allocation->bytes;
-            add_to_group(allocation);
-        }
+    tracked->held_bytes = group_live(history->allocations, request->device);
+    if ((uint32_t)request->device < CUDALOG_TRACK_DEVICES &&
+        history->reserved_bytes[request->device] > tracked->held_bytes / 2) {
+        tracked->tensor_bytes = history->tensor_bytes[request->device];
+    }
+    if (tracked->tensor_bytes != 0) {
+        group_live(history->tensors, request->device);
     }
     while (tracked->holder_count < CUDALOG_MAX_HOLDERS) {
         group *largest = groups;
@@ -143,23 +187,27 @@ static void tell_of_memory(const arguments *request, cudalog_tracked_room *room)
         if (largest->bytes == 0) {
             return;
         }
+        if (tracked->holder_count == 0) {
+            tracked->growing_steps = growing_steps(largest);
+        }
         room->holders[tracked->holder_count++] =
-            (cudalog_holder){largest->bytes, largest->count, caller_at(largest->site)};
+            (cudalog_holder){largest->bytes, largest->count, caller_at(history, largest->site)};
         largest->bytes = 0;
     }
 }
 
 /* The host may have used a foreign allocation's address again, unseen. */
 static bool tell_of_pointer(uint64_t pointer, cudalog_tracked *tracked) {
+    const cudalog_track_history *const history = cudalog_store_history();
     const cudalog_allocation *const allocation =
-        pointer != 0 ? cudalog_track_allocation_at(cudalog_store_history(), pointer) : NULL;
+        pointer != 0 ? cudalog_track_allocation_at(history, pointer) : NULL;
     if (allocation == NULL || allocation->released == CUDALOG_NOT_RELEASED ||
         allocation->kind == CUDALOG_MEMORY_FOREIGN) {
         return false;
     }
     tracked->released = (cudalog_release_kind)allocation->released;
-    tracked->allocated_by = caller_at(allocation->made_at);
-    tracked->released_by = caller_at(allocation->released_at);
+    tracked->allocated_by = caller_at(history, allocation->made_at);
+    tracked->released_by = caller_at(history, allocation->released_at);
     return true;
 }
 

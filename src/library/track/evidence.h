@@ -12,7 +12,7 @@ bool cudalog_evidence_map(void);
 void cudalog_evidence_note_arguments(const cudalog_driver_call *call);
 
 /* For an incident of this thread's call that is returning. NULL if there is nothing to say. The
- * callers that it points to last for ever. */
+ * callers and arguments that it points to last for ever. */
 const cudalog_tracked *cudalog_evidence_for(const cudalog_record *incident,
                                             cudalog_tracked_room *room);
 

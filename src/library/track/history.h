@@ -19,10 +19,16 @@
 #define CUDALOG_TRACK_FILE_NAME "cudalog-history"
 
 enum {
-    CUDALOG_TRACK_VERSION = 4,
+    CUDALOG_TRACK_VERSION = 5,
     CUDALOG_TRACK_LANES = 1 << 10,
     CUDALOG_TRACK_OPERATIONS = 1 << 14,
     CUDALOG_TRACK_ALLOCATIONS = 1 << 16,
+    CUDALOG_TRACK_KERNELS = 1 << 15,
+    CUDALOG_TRACK_PARAMETERS = 32,
+    CUDALOG_TRACK_CAPTURED = 1 << 17,
+    CUDALOG_TRACK_LAUNCH_WORDS = 1 << 17,
+    CUDALOG_TRACK_CAPTURED_WORDS = 1 << 20,
+    CUDALOG_TRACK_DEVICES = 64,
     CUDALOG_TRACK_FRAMES = 1 << 18,
     CUDALOG_TRACK_NAME_BYTES = 1 << 22
 };
@@ -72,15 +78,35 @@ typedef struct cudalog_lane {
     _Atomic uint64_t moved_ns; /* when the poll began that saw it pass that one */
 } cudalog_lane;
 
+/* Kernel 0 is none. */
+typedef struct cudalog_track_kernel {
+    uint32_t name; /* in `names` */
+    uint32_t parameter_count;
+    uint8_t sizes[CUDALOG_TRACK_PARAMETERS]; /* 0 for one of over 8 bytes, which is not kept */
+    uint16_t offsets[CUDALOG_TRACK_PARAMETERS];
+} cudalog_track_kernel;
+
+/* A stretch of a ring. `first` counts all that the ring was ever given, so that a reader can tell
+ * when it has been written over. */
+typedef struct cudalog_track_parts {
+    uint64_t first;
+    uint64_t count;
+} cudalog_track_parts;
+
+/* A kernel of a graph is kept in this form too, though it has no lane or marks. */
 typedef struct cudalog_operation {
-    uint64_t number;   /* in the order in which calls began; 0: this place is free */
-    uint64_t time_ns;  /* of its call. All times here are since the Unix epoch */
-    uint64_t launches; /* the history's count, with this one */
+    uint64_t number;  /* in the order in which calls began; 0: this place is free */
+    uint64_t time_ns; /* of its call. All times here are since the Unix epoch */
+    union {
+        uint64_t launches; /* the history's count, with this one */
+        uint64_t node;     /* its handle in the graph */
+    };
+    cudalog_track_parts parts; /* a kernel's arguments, a word each; or a graph's kernels */
     cudalog_track_site site;
-    uint32_t lane;
-    uint16_t work;         /* a cudalog_work_kind */
-    uint16_t follows_wait; /* 1 if its stream was told to wait since the lane's last operation */
-    uint32_t kernel;       /* in `names` */
+    uint16_t lane;
+    uint8_t work;         /* a cudalog_work_kind */
+    uint8_t follows_wait; /* 1 if its stream was told to wait since the lane's last operation */
+    uint32_t kernel;      /* in `kernels` */
     uint32_t grid_dim[3];
     uint32_t block_dim[3];
 } cudalog_operation;
@@ -96,17 +122,20 @@ static inline uint64_t cudalog_end_mark(uint64_t operation) {
 enum {
     CUDALOG_MEMORY_PLAIN = 1, /* also pitched and managed: it ends with its context */
     CUDALOG_MEMORY_POOLED = 2,
-    CUDALOG_MEMORY_PHYSICAL = 3, /* from cuMemCreate: `address` is its handle */
-    CUDALOG_MEMORY_MAPPING = 4,  /* a view of physical memory, which holds no bytes of its own */
-    CUDALOG_MEMORY_FOREIGN = 5   /* the host's or imported: nor does that, on the GPU */
+    CUDALOG_MEMORY_OF_GRAPH = 3, /* pooled during a capture: each replay makes it anew */
+    CUDALOG_MEMORY_PHYSICAL = 4, /* from cuMemCreate: `address` is its handle */
+    CUDALOG_MEMORY_MAPPING = 5,  /* a view of physical memory, which holds no bytes of its own */
+    CUDALOG_MEMORY_FOREIGN = 6,  /* the host's or imported: nor does that, on the GPU */
+    CUDALOG_MEMORY_TENSOR = 7    /* a part of another, which PyTorch has shared out */
 };
 
 /* One that was released stays until its place is needed. */
 typedef struct cudalog_allocation {
     uint64_t address;
     uint64_t bytes;
-    uint64_t number; /* of the call that made it, or that released it; counted with operations */
-    uint64_t owner;  /* a context, or a mapping's handle */
+    uint64_t made;   /* the number of that call; counted with operations */
+    uint64_t number; /* the same, or that of the call that released it */
+    uint64_t owner;  /* a context; a mapping's handle; or for a tensor, `backward_passes` by then */
     cudalog_track_site made_at;
     cudalog_track_site released_at;
     int32_t device;   /* or -1 */
@@ -151,7 +180,24 @@ typedef struct cudalog_track_history {
     cudalog_track_head head;
     cudalog_lane lanes[CUDALOG_TRACK_LANES];
     cudalog_operation operations[CUDALOG_TRACK_OPERATIONS]; /* each at its number, modulo these */
+    cudalog_track_kernel kernels[CUDALOG_TRACK_KERNELS];
+
+    /* Three rings, after how much each was ever given. */
+    _Atomic uint64_t captured_count;
+    _Atomic uint64_t launch_word_count;
+    _Atomic uint64_t captured_word_count;
+    cudalog_operation captured[CUDALOG_TRACK_CAPTURED];
+    uint64_t launch_words[CUDALOG_TRACK_LAUNCH_WORDS];
+    uint64_t captured_words[CUDALOG_TRACK_CAPTURED_WORDS];
+
     cudalog_allocation allocations[CUDALOG_TRACK_ALLOCATIONS];
+
+    /* Only the copy that `cudalog run` injects writes these four: see inject/tensors.c. */
+    _Atomic uint64_t backward_passes;
+    _Atomic uint64_t tensor_bytes[CUDALOG_TRACK_DEVICES]; /* also of those that are not listed */
+    _Atomic uint64_t reserved_bytes[CUDALOG_TRACK_DEVICES];
+    cudalog_allocation tensors[CUDALOG_TRACK_ALLOCATIONS];
+
     cudalog_track_frame frames[CUDALOG_TRACK_FRAMES];
     char names[CUDALOG_TRACK_NAME_BYTES]; /* terminated strings; the last byte stays 0 */
 } cudalog_track_history;

@@ -3,6 +3,7 @@
 #include "library/incident/codes.h"
 #include "library/os/clock.h"
 #include "library/sources/switches.h"
+#include "library/track/graphs.h"
 #include "library/track/kernels.h"
 #include "library/track/lanes.h"
 #include "library/track/own_calls.h"
@@ -19,7 +20,7 @@ enum {
 
 /* What a call keeps when it has no operation. Any other value is its lane and its number. */
 enum {
-    NOT_RUN = 0, /* it is captured, or comes after a fault */
+    CAPTURED = 0,
     UNMARKED = 1
 };
 
@@ -131,7 +132,9 @@ static void drop(uint64_t number) {
 /* Gives the operation a lane and a number. Returns what its call is to keep. */
 static uint64_t enter(cudalog_operation *operation, const cudalog_track_stream *stream) {
     cudalog_store_lock();
-    const bool has_lane = cudalog_lane_claim(stream, &operation->lane);
+    uint32_t lane = 0;
+    const bool has_lane = cudalog_lane_claim(stream, &lane);
+    operation->lane = (uint16_t)lane;
     const uint64_t number = has_lane ? add(operation) : 0;
     cudalog_store_unlock();
     if (number != 0) {
@@ -166,15 +169,19 @@ void cudalog_operation_begin(const cudalog_driver_call *call) {
     cudalog_track_stream stream = {0};
     const int result = examine(handle, &stream);
     if (result != 0 || stream.context == 0 || cudalog_store_history()->head.is_frozen) {
-        *call->kept = result == 0 && stream.context == 0 ? NOT_RUN : UNMARKED;
+        *call->kept = result == 0 && stream.context == 0 ? CAPTURED : UNMARKED;
         return;
     }
-    cudalog_operation operation = {.work = WORK[call->kind->effect],
-                                   .kernel = cudalog_kernel_of(call)};
+    cudalog_operation operation = {.work = WORK[call->kind->effect]};
+    if (operation.work == CUDALOG_WORK_KERNEL) {
+        const cudalog_kernel_call kernel = cudalog_call_kernel(call);
+        cudalog_describe_kernel(&kernel, call->kernel, &operation);
+    } else if (operation.work == CUDALOG_WORK_GRAPH) {
+        operation.parts = cudalog_kernels_of_graph(call->words[0]);
+    }
     operation.site = cudalog_site_here((uint64_t)operation.kernel << 16 | call->kind->id,
                                        operation.work <= CUDALOG_WORK_GRAPH);
     operation.time_ns = cudalog_clock(CLOCK_REALTIME);
-    cudalog_call_sizes(call, operation.grid_dim, operation.block_dim);
     *call->kept = enter(&operation, &stream);
     if (*call->kept != UNMARKED) {
         under_way = *call->kept / CUDALOG_TRACK_LANES;
@@ -208,6 +215,8 @@ void cudalog_operation_end(const cudalog_driver_call *call) {
             if (!head->is_frozen) {
                 cudalog_store_go_blind(CUDALOG_BLIND_MARK_FAILED);
             }
+        } else if (call->result == 0 && call->kind->effect <= CUDALOG_DOES_LAUNCH_EX) {
+            cudalog_graphs_note_capture(call);
         }
         return;
     }

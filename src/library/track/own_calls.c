@@ -2,7 +2,6 @@
 
 #include "library/sources/driver.h"
 #include "library/sources/libraries.h"
-#include "library/track/cupti_api.h"
 
 struct cudalog_own_functions cudalog_own_functions;
 CUDALOG_THREAD_LOCAL uintptr_t cudalog_inside_own_call;
@@ -11,9 +10,13 @@ bool cudalog_own_calls_load(void) {
     void *const library = dlopen(CUDALOG_DRIVER_NAME, RTLD_LAZY | RTLD_NOLOAD);
     struct cudalog_own_functions *const own = &cudalog_own_functions;
     bool found = library != NULL;
-#define FIND(name, parameters) \
-    found = found && (own->name = CUDALOG_FUNCTION(__typeof__(own->name), library, #name)) != NULL;
-    CUDALOG_EACH_OWN_CALL(FIND)
+#define FIND(name) (own->name = CUDALOG_FUNCTION(__typeof__(own->name), library, #name))
+#define NEED(name, parameters) found = found && FIND(name) != NULL;
+#define WANT(name, parameters) (void)(found && FIND(name));
+    CUDALOG_EACH_OWN_CALL(NEED)
+    CUDALOG_EACH_NEWER_CALL(WANT)
+#undef WANT
+#undef NEED
 #undef FIND
     (void)dlerror();
     return found;

@@ -217,14 +217,15 @@ cudalog_caller cudalog_track_caller(const cudalog_track_history *history, cudalo
 
 cudalog_launch cudalog_track_launch(const cudalog_track_history *history,
                                     const cudalog_operation *operation, cudalog_caller caller) {
-    cudalog_launch launch = {.work = (cudalog_work_kind)operation->work,
-                             .kernel = name_at(history, operation->kernel),
-                             .time_ns = operation->time_ns,
-                             .launches_since = operation->number != 0 &&
-                                                       history->head.launches > operation->launches
-                                                   ? history->head.launches - operation->launches
-                                                   : 0,
-                             .caller = caller};
+    cudalog_launch launch = {
+        .work = (cudalog_work_kind)operation->work,
+        .kernel = name_at(history, cudalog_kernel_in(history, operation)->name),
+        .time_ns = operation->time_ns,
+        .launches_since = operation->number != 0 && operation->work != CUDALOG_WORK_CAPTURED &&
+                                  history->head.launches > operation->launches
+                              ? history->head.launches - operation->launches
+                              : 0,
+        .caller = caller};
     memcpy(launch.grid_dim, operation->grid_dim, sizeof launch.grid_dim);
     memcpy(launch.block_dim, operation->block_dim, sizeof launch.block_dim);
     return launch;

@@ -14,6 +14,11 @@ static inline const cudalog_lane *cudalog_lane_of(const cudalog_track_history *h
     return &history->lanes[operation->lane % CUDALOG_TRACK_LANES];
 }
 
+static inline const cudalog_track_kernel *cudalog_kernel_in(const cudalog_track_history *history,
+                                                            const cudalog_operation *operation) {
+    return &history->kernels[operation->kernel % CUDALOG_TRACK_KERNELS];
+}
+
 /* Whether it has a mark that it was not seen to pass. */
 static inline bool cudalog_lane_is_behind(const cudalog_lane *lane) {
     return lane->passed < lane->queued;

@@ -24,7 +24,7 @@ typedef struct {
     bool ends_well;        /* else its last words may lie past the stack, in memory that can go */
     size_t count;
     struct {
-        uint32_t distance; /* in words, above the frame of cudalog_site_here */
+        uint32_t distance; /* in words, above the frame of cudalog_site_into */
         uint32_t address;  /* its low half */
     } calls[MOST_CALLS];
 } native_stack;
@@ -124,7 +124,8 @@ static void end_at_interpreter(cudalog_record *stacks) {
     }
 }
 
-static cudalog_track_site learn(uint64_t key, const uintptr_t *base, bool launches) {
+static cudalog_track_site learn(const void *address, uint64_t key, const uintptr_t *base,
+                                bool launches) {
     if (!capturer->lock()) {
         return (cudalog_track_site){0};
     }
@@ -138,7 +139,7 @@ static cudalog_track_site learn(uint64_t key, const uintptr_t *base, bool launch
     /* The frames of a thread that waits for this one can come and go. */
     const uint64_t python_key = cudalog_python_fingerprint(&walk.stack.python, launches);
     cudalog_record stacks;
-    capturer->capture(&stacks, cudalog_driver_address());
+    capturer->capture(&stacks, address != NULL ? address : cudalog_driver_address());
     const bool steady = python_key == cudalog_python_fingerprint(&walk.stack.python, launches);
     if (stacks.python_depth != 0) {
         end_at_interpreter(&stacks);
@@ -159,7 +160,8 @@ static cudalog_track_site learn(uint64_t key, const uintptr_t *base, bool launch
     return site;
 }
 
-__attribute__((noinline)) cudalog_track_site cudalog_site_here(uint64_t call, bool launches) {
+__attribute__((noinline)) cudalog_track_site cudalog_site_into(const void *address, uint64_t call,
+                                                               bool launches) {
     const uintptr_t *const base = __builtin_frame_address(0);
     const uint64_t key = cudalog_hash_word(cudalog_hash_word(0, call), (uintptr_t)base) | 1;
     cudalog_store_lock();
@@ -171,7 +173,7 @@ __attribute__((noinline)) cudalog_track_site cudalog_site_here(uint64_t call, bo
     const uint64_t python_key = cudalog_python_fingerprint(&python, launches);
     site.python = python_key != 0 ? cudalog_shortcut_find(caches->python_frames, python_key) : 0;
     if (known == NULL || (python_key != 0 && site.python == 0)) {
-        site = learn(key, base, launches);
+        site = learn(address, key, base, launches);
         __asm__ volatile(""); /* no tail call, which would give up the frame that `base` names */
     }
     return site;

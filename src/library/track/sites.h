@@ -21,8 +21,14 @@ bool cudalog_sites_map(void);
 
 void cudalog_sites_capture_with(const cudalog_capturer *capturer);
 
-/* The site of the driver call that this thread is in, or zeros. `call` is any number that helps to
- * tell calls apart, and `launches` says whether it launches. Needs a history, and no lock held. */
-cudalog_track_site cudalog_site_here(uint64_t call, bool launches);
+/* The site of this thread's call into the module that holds `address`, or zeros. `call` is any
+ * number that helps to tell calls apart, and `launches` says whether it launches. Needs a history,
+ * and no lock held. */
+cudalog_track_site cudalog_site_into(const void *address, uint64_t call, bool launches);
+
+/* The same for the driver. */
+static inline cudalog_track_site cudalog_site_here(uint64_t call, bool launches) {
+    return cudalog_site_into(NULL, call, launches);
+}
 
 #endif

@@ -3,6 +3,7 @@
 #include "library/track/allocations.h"
 #include "library/track/contexts.h"
 #include "library/track/evidence.h"
+#include "library/track/graphs.h"
 #include "library/track/kernels.h"
 #include "library/track/lanes.h"
 #include "library/track/operations.h"
@@ -55,6 +56,8 @@ static void on_return(const cudalog_driver_call *call) {
         cudalog_store_history()->head.progress++;
     } else if (effect == CUDALOG_DOES_SYNCHRONIZE) {
         cudalog_poll_now(0); /* in case the process dies before the next poll */
+    } else if (effect >= CUDALOG_DOES_ADD_NODE && effect <= CUDALOG_DOES_CHANGE_GRAPH) {
+        cudalog_graphs_note_change(call);
     } else if (effect >= CUDALOG_DOES_ALLOCATE && effect != CUDALOG_DOES_USE) {
         cudalog_allocation_end(call);
     }
@@ -91,7 +94,7 @@ cudalog_status cudalog_tracker_start(const cudalog_tracker_options *options,
         return CUDALOG_ERR_DRIVER_TOO_OLD;
     }
     if (!cudalog_store_map() || !cudalog_sites_map() || !cudalog_lanes_map() ||
-        !cudalog_kernels_map() || !cudalog_evidence_map()) {
+        !cudalog_kernels_map() || !cudalog_graphs_map() || !cudalog_evidence_map()) {
         return CUDALOG_ERR_NO_MEMORY;
     }
     const cudalog_status status = options->listen(hear, problem);

@@ -21,7 +21,9 @@ class Frame(NamedTuple):
 class Launch(NamedTuple):
     """Work that was running on a GPU when a kernel faulted, or a launch that was refused."""
 
-    work: str  # "kernel", "graph", "copy", "memset", "stream-value", "untracked" or "refused"
+    # "kernel", "graph", "copy", "memset", "stream-value", "untracked", "refused"; or "captured",
+    # which is a suspect kernel of the graph before it
+    work: str
     kernel: str
     grid_dim: tuple[int, ...]
     block_dim: tuple[int, ...]

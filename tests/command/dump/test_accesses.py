@@ -5,7 +5,7 @@ import struct
 
 import dump_editor as editor
 from harness import cudalog, report, test
-from tracked_runs import track
+from tracked_runs import own_lines, track
 
 PREDICATES = 0x80000011
 BASE = 0x7F68C7E00004  # in R2 of the first thread of "unaligned"
@@ -124,6 +124,11 @@ def another_encoding_gives_no_address():
     assert "access" not in cause_of(dump)["kernel"]
 
 
+def dumped_launch():
+    kernel = cause_of(edited(LOAD))["kernel"]
+    return kernel["symbol"], kernel["grid_dim"][0]
+
+
 DUMP_AND_ABORT = """
 import shutil, socket
 first = allocate(4 * MB); hole = allocate(2 * MB)
@@ -156,3 +161,29 @@ def a_history_picks_the_bad_page_and_says_what_is_around_it():
         assert f"It read 16 bytes at {bad:#x}.\n   That is {where}," in said and step in said, said
     edited(LOAD, bases=[hole + (lane << 12) for lane in range(32)]).save("core")
     assert "It read 16 bytes.\n" in track(DUMP_AND_ABORT, "--kernel-faults", status=-signal.SIGABRT)
+
+
+@test("standin")
+def the_launchs_own_arguments_come_before_other_memory():
+    script = DUMP_AND_ABORT.replace(
+        'launch("stuck")',
+        """launch_stuck("{}", {}, [ctypes.c_int(7), last])""".format(*dumped_launch()),
+    )
+    edited(LOAD, bases=[(3 << 30) - (6 << 20) - 0x400] * 32).save("core")
+    said = track(script, "--kernel-faults", status=-signal.SIGABRT)
+    assert "6.0 MiB before the start of argument 2's memory, an allocation of 8.0 MiB" in said, said
+
+
+@test("standin")
+def a_dump_names_the_kernel_in_a_graph():
+    symbol, blocks = dumped_launch()
+    graph = f"""stream = begin_capture()
+for name in (b"other", b"{symbol}"): cuda.cuLaunchKernel(name, {blocks}, 1, 1, 64, 1, 1, 0, c_uint64(stream))
+replay(instantiate(end_capture(stream)), "stuck")"""
+    edited(LOAD).save("core")
+    track(
+        DUMP_AND_ABORT.replace('launch("stuck")', graph), "--kernel-faults", status=-signal.SIGABRT
+    )
+    (replayed,) = report("log.jsonl")["runs"][0]["causes"][0]["launches"]
+    (kernel,) = replayed["kernels"]
+    assert (own_lines(replayed), own_lines(kernel)) == ([7], [6]) and kernel["kernel"] in symbol

@@ -8,7 +8,7 @@
 #include <dirent.h>
 #include <dlfcn.h>
 
-#define LAUNCH(kernel, stream) cuLaunchKernel((kernel), 8, 1, 1, 64, 2, 1, 0, (stream))
+#define LAUNCH(kernel, stream) cuLaunchKernel((kernel), 8, 1, 1, 64, 2, 1, 0, (stream), NULL, NULL)
 
 int cuInit(unsigned flags);
 
@@ -60,6 +60,28 @@ TEST(standin, a_fault_is_explained_with_its_launch) {
                                                    "detected. Running: kernel fault");
 }
 
+static void describe_incident(void *text, const cudalog_record *incident) {
+    assert_int_equal(incident->tracked->argument_count, 2);
+    assert_int_equal(incident->tracked->arguments[1].released, CUDALOG_RELEASED_BY_FREE);
+    cudalog_record_describe(incident, text, 4096);
+}
+
+TEST(standin, arguments_reach_a_queued_sink_and_the_explanation) {
+    static char described[4096];
+    assert_ok(cudalog_add_callback(describe_incident, described, NULL));
+    start();
+    uint64_t gone;
+    cuMemAlloc_v2(&gone, 64);
+    cuMemFree_v2(gone);
+    standin_declare("fault", "4 8");
+    cuLaunchKernelEx(&(cudalog_launch_config){{1, 1, 1}, {1, 1, 1}, 0, 0}, "fault",
+                     (const void *[]){&(int){-7}, &gone}, NULL);
+    const char *const text = explained(cuCtxSynchronize());
+    assert_contains(text, ". Given: -7, 1073741824. Argument 2 was allocated, at test_tracking+");
+    assert_ok(cudalog_flush());
+    assert_contains(described, ". Argument 2 had been freed, at test_tracking+");
+}
+
 TEST(standin, an_untracked_fault_points_to_tracking_first) {
     assert_ok(cudalog_acquire());
     LAUNCH("fault", 0);
@@ -92,8 +114,8 @@ TEST(standin, the_variable_tracks_a_program_that_registers) {
     setenv("CUDALOG_TRACK", "1", 1);
     capture_stderr();
     assert_ok(cudalog_register());
-    cuLaunchKernelEx(&(cudalog_launch_config){{1, 2, 3}, {4, 1, 1}, 0, 0}, "fault");
-    assert_int_equal(cuLaunchKernelEx(NULL, "refused"), 1);
+    cuLaunchKernelEx(&(cudalog_launch_config){{1, 2, 3}, {4, 1, 1}, 0, 0}, "fault", NULL, NULL);
+    assert_int_equal(cuLaunchKernelEx(NULL, "refused", NULL, NULL), 1);
     cuCtxSynchronize();
     assert_contains(captured_stderr(), " | Running: kernel fault <<<(1,2,3), 4>>>, at /");
 }
@@ -129,13 +151,13 @@ TEST(standin, the_default_stream_waits_for_a_blocking_one) {
 }
 
 static void launch_on_own_stream(void) {
-    cuLaunchKernel_ptsz("stuck", 1, 1, 1, 1, 1, 1, 0, 0);
+    cuLaunchKernel_ptsz("stuck", 1, 1, 1, 1, 1, 1, 0, 0, NULL, NULL);
 }
 
 TEST(standin, each_thread_has_its_own_default_stream) {
     start();
     on_other_thread(launch_on_own_stream);
-    cuLaunchKernel_ptsz("fault", 1, 1, 1, 1, 1, 1, 0, 0);
+    cuLaunchKernel_ptsz("fault", 1, 1, 1, 1, 1, 1, 0, 0, NULL, NULL);
     LAUNCH("behind", CUDALOG_CU_STREAM_PER_THREAD);
     assert_string_equal(running(), "stuck,fault");
 }
@@ -186,12 +208,12 @@ TEST(standin, a_copy_or_a_graph_can_be_the_culprit) {
 TEST(standin, a_capture_gets_no_marks) {
     start();
     const uint64_t stream = new_stream(false);
-    size_t nodes;
+    standin_graph *graph;
     cuStreamBeginCapture_v2(stream);
     LAUNCH("captured", stream);
     LAUNCH("fault", 0);
-    cuStreamEndCapture(stream, &nodes);
-    assert_int_equal(nodes, 1);
+    cuStreamEndCapture(stream, &graph);
+    assert_int_equal(graph->turns, 1);
     assert_string_equal(running(), "fault");
 }
 

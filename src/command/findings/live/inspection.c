@@ -113,8 +113,9 @@ static void add_work(cudalog_work_groups *groups, cudalog_live_stacks *stacks,
         if (cudalog_observes(&member->facts[i], CUDALOG_OF_LAUNCH)) {
             cudalog_seen_launch seen = *member->facts[i].observation->launch;
             seen.launch.caller = cudalog_live_stack_of(stacks, seen.ids)->raw;
-            cudalog_group_work(groups, member->process, time_ns,
-                               &(const cudalog_seen_work){&seen.launch, 1, "", seen.finished, ""});
+            cudalog_group_work(
+                groups, member->process, time_ns,
+                &(const cudalog_seen_work){&seen.launch, 1, "", seen.finished, "", NULL, 0});
         }
     }
 }
