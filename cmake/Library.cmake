@@ -20,7 +20,16 @@ endif()
 file(GLOB_RECURSE cudalog_sources CONFIGURE_DEPENDS src/library/*.c)
 
 # Padding and inlined copies would add a tenth to the code, for no speed that the benchmark can see.
-set(cudalog_small_code -fno-align-functions -fno-align-jumps -fno-align-labels -fno-inline-functions)
+set(cudalog_small_code -fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops
+  -fno-inline-functions -fno-partial-inlining -fno-shrink-wrap -fno-tree-vectorize
+  -freorder-blocks-algorithm=simple)
+
+# What runs once, or only for a tracked fault, is built for size.
+file(GLOB cudalog_cold_sources src/library/lifecycle/*.c)
+list(FILTER cudalog_cold_sources EXCLUDE REGEX /checks.c$)
+set_source_files_properties(${cudalog_cold_sources} src/library/record/tracked.c
+  src/library/track/cupti.c src/library/track/evidence.c src/library/track/suspects.c
+  PROPERTIES COMPILE_OPTIONS "$<$<AND:$<C_COMPILER_ID:GNU>,$<CONFIG:Release,RelWithDebInfo>>:-Os>")
 
 foreach(kind static shared)
   set(target cudalog_${kind})
@@ -56,4 +65,5 @@ set_target_properties(cudalog_shared PROPERTIES C_VISIBILITY_PRESET default
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
 target_compile_options(cudalog_shared PRIVATE -fno-semantic-interposition)
 target_link_options(cudalog_shared PRIVATE
-  "LINKER:--version-script=${version_script}" LINKER:-Bsymbolic LINKER:-z,now)
+  "LINKER:--version-script=${version_script}" LINKER:-Bsymbolic LINKER:-z,now
+  LINKER:--hash-style=gnu)

@@ -21,7 +21,10 @@ ctypes.CDLL("libcuda.so.1").cuCtxSynchronize()
 open("counts", "w").write(f"{counter.launches_that_ran()} {counter.launches_in_history()}")
 """
 NOT_COUNTED = ("torch_profiler", "torch_shared_tensor")  # a profiler itself, and one that spawns
-OWN_CALLS = r"from cu(\w+GetName|\w+GetParam\w+|Graph(GetNodes|NodeGetType)|StreamGetCaptureInfo_v3|StreamGet(Id|Ctx_v2|Flags)|StreamIsCapturing|Event(Record|Query))"
+OWN_CALLS = (
+    r"from cu(\w+Get(Name|Param\w+)|StreamGet(Id|Ctx_v2|Flags|CaptureInfo_v3)|StreamIsCapturing"
+    r"|Event(Record|Query)|Graph(GetNodes|NodeGetType))"
+)
 
 
 def watch(program, counter, *more):

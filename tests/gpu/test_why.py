@@ -1,4 +1,4 @@
-"""Mistakes from public bug reports, in why/. Each summary must have the fact that its author needed."""
+"""Mistakes from public bug reports, in why/. Each summary must have what its author needed."""
 
 import os
 import re

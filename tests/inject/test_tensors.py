@@ -15,7 +15,9 @@ free_from = 0
 
 def reserve():
     global free_from
-    free_from = allocate(1024 * MB).value
+    block = c_uint64()
+    cuda.cuMemAlloc_v2(byref(block), c_uint64(1024 * MB))
+    free_from = block.value
     c_uint64.in_dll(c10, "reserved").value += 1024 * MB
 
 def tensor(size):

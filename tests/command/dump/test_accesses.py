@@ -178,7 +178,8 @@ def the_launchs_own_arguments_come_before_other_memory():
 def a_dump_names_the_kernel_in_a_graph():
     symbol, blocks = dumped_launch()
     graph = f"""stream = begin_capture()
-for name in (b"other", b"{symbol}"): cuda.cuLaunchKernel(name, {blocks}, 1, 1, 64, 1, 1, 0, c_uint64(stream))
+names = b"other", b"{symbol}"
+for name in names: cuda.cuLaunchKernel(name, {blocks}, 1, 1, 64, 1, 1, 0, c_uint64(stream))
 replay(instantiate(end_capture(stream)), "stuck")"""
     edited(LOAD).save("core")
     track(
@@ -186,4 +187,4 @@ replay(instantiate(end_capture(stream)), "stuck")"""
     )
     (replayed,) = report("log.jsonl")["runs"][0]["causes"][0]["launches"]
     (kernel,) = replayed["kernels"]
-    assert (own_lines(replayed), own_lines(kernel)) == ([7], [6]) and kernel["kernel"] in symbol
+    assert (own_lines(replayed), own_lines(kernel)) == ([8], [7]) and kernel["kernel"] in symbol

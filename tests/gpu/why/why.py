@@ -1,4 +1,5 @@
-"""Mistakes from public bug reports, each with the fact that its author needed. ../test_why.py runs them. Usage: why.py NAME"""
+"""Mistakes from public bug reports, each with the fact that its author needed. ../test_why.py runs
+them. Usage: why.py NAME"""
 
 import ctypes
 import os
@@ -16,8 +17,8 @@ def current_stream():
 
 
 def odd_width():
-    """flashinfer-ai/flashinfer#5013. Needed: the gate kernel's 16-byte load is at an address that is only 8-aligned,
-    as the row width (3420) is no multiple of 8."""
+    """flashinfer-ai/flashinfer#5013. Needed: the gate kernel's 16-byte load is at an address that
+    is only 8-aligned, as the row width (3420) is no multiple of 8."""
     import torch
 
     extension = ctypes.CDLL("./libextension.so")
@@ -34,7 +35,8 @@ def odd_width():
 
 
 def padding_slot():
-    """vllm-project/vllm#33326. Needed: the Triton kernel reads one slot BEFORE the state tensor: its index is -1."""
+    """vllm-project/vllm#33326. Needed: the Triton kernel reads one slot BEFORE the state tensor:
+    its index is -1."""
     import torch
     import triton
     from why_triton import decay_state
@@ -51,8 +53,8 @@ def padding_slot():
 
 
 def graph_lost_weight():
-    """vllm-project/vllm#43909. Needed: the replayed graph reads a tensor (the joined weight) that was freed after
-    its capture."""
+    """vllm-project/vllm#43909. Needed: the replayed graph reads a tensor (the joined weight) that
+    was freed after its capture."""
     import torch
 
     class Drafter:
@@ -83,27 +85,31 @@ def graph_lost_weight():
 
 
 def old_jitlink():
-    """jax-ml/jax#28929. Needed: an older libnvJitLink on LD_LIBRARY_PATH (its path) hides the wheel's."""
+    """jax-ml/jax#28929. Needed: an older libnvJitLink on LD_LIBRARY_PATH (its path) hides the
+    wheel's."""
     import jax  # MISTAKE: the test has an older toolkit's folder on LD_LIBRARY_PATH
 
     print(jax.device_put(jax.numpy.ones(4), jax.devices("gpu")[0]).sum())
 
 
 def eigh_batch():
-    """mujocolab/mjlab#732. Needed: the batch (210,000 matrices) is more than cuSOLVER's batched eigensolver takes."""
+    """mujocolab/mjlab#732. Needed: the batch (210,000 matrices) is more than cuSOLVER's batched
+    eigensolver takes."""
     import torch
 
     for worlds in (100, 10_000):
         shape = torch.randn(worlds, 21, 3, 3, device="cuda")
         inertia = shape @ shape.mT + torch.eye(3, device="cuda")
         # MISTAKE: all in one call
-        moments, axes = torch.linalg.eigh(inertia)
+        moments, _ = torch.linalg.eigh(inertia)
         print(worlds, moments.mean().item())
 
 
 def absent_interface():
-    """EvolvingLMMs-Lab/open-r1-multimodal#7. Needed: NCCL_SOCKET_IFNAME names an interface that this machine lacks."""
-    import torch  # MISTAKE: the test sets NCCL_SOCKET_IFNAME as on somebody else's cluster
+    """EvolvingLMMs-Lab/open-r1-multimodal#7. Needed: NCCL_SOCKET_IFNAME names an interface that
+    this machine lacks."""
+    # MISTAKE: the test sets NCCL_SOCKET_IFNAME as on somebody else's cluster
+    import torch
     import torch.distributed as dist
 
     dist.init_process_group(
@@ -115,8 +121,8 @@ def absent_interface():
 
 
 def meter_keeps_graph():
-    """microsoft/SpareNet#12. Needed: memory grows at every step since the meter keeps each step's autograd graph
-    (it is given a tensor, not .item())."""
+    """microsoft/SpareNet#12. Needed: memory grows at every step since the meter keeps each step's
+    autograd graph (it is given a tensor, not .item())."""
     import torch
 
     class Meter:
@@ -134,7 +140,7 @@ def meter_keeps_graph():
     ).cuda()
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-3)
     meter = Meter()
-    for step in range(2000):
+    for _ in range(2000):
         cloud = torch.rand(8192, 3, device="cuda")
         completed = model(cloud)
         loss = (completed - cloud).abs().mean()
@@ -147,8 +153,9 @@ def meter_keeps_graph():
 
 
 def cached_block_split():
-    """pytorch/pytorch#35901. Needed: fragmentation: the large block that step 1 freed is pinned by small long-lived
-    tensors (the optimizer's state), so it can be neither reused nor released; the job itself fits."""
+    """pytorch/pytorch#35901. Needed: fragmentation: the large block that step 1 freed is pinned by
+    small long-lived tensors (the optimizer's state), so it can be neither reused nor released; the
+    job itself fits."""
     import torch
 
     rows = int((torch.cuda.get_device_properties(0).total_memory * 0.56 / 4) ** 0.5)

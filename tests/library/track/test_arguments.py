@@ -36,8 +36,8 @@ wait()"""
     for through in ((), ("--", *WITHOUT_FRONT)):
         said = summary(script, "--file=log.txt", *through)
         assert (
-            "given (512 bytes into 4.0 MiB made at job.py:3, freed memory, host memory, -1, 3420, {...},"
-            " 0x3f000000) argument 2 points into an allocation of 1.0 MiB that had gone,"
+            "given (512 bytes into 4.0 MiB made at job.py:3, freed memory, host memory, -1, 3420,"
+            " {...}, 0x3f000000) argument 2 points into an allocation of 1.0 MiB that had gone,"
             " made at <module> (job.py:4)"
         ) in said, said
         (launch,) = launches()
@@ -47,10 +47,8 @@ wait()"""
         assert third["host"] and launch["given_freed_memory"]
     assert "| Argument 3 is host memory |" in read("log.txt")
     from_text = launches("log.txt")[0]["arguments"]
-    assert [each.get("value") for each in from_text[1:]] == [
-        each.get("value") for each in launch["arguments"][1:]
-    ]
-    assert steps(from_text[1]) == steps(second)
+    assert [each.get("value") for each in from_text[3:]] == ["-1", "3420", None, "0x3f000000"]
+    assert from_text[2]["host"] and steps(from_text[1]) == steps(second)
 
 
 @test("standin")
