@@ -1,7 +1,7 @@
 # Where cudalog is not supported or not wanted, the same targets are its headers' no-ops.
 get_directory_property(definitions COMPILE_DEFINITIONS)
 set(cudalog_works OFF)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CUDALOG_DISABLE
+if((CMAKE_SYSTEM_NAME STREQUAL "Linux" OR MINGW) AND NOT CUDALOG_DISABLE
     AND NOT definitions MATCHES "(^|;)CUDALOG_DISABLE(=|;|$)")
   # The header knows which C libraries and processors will do.
   file(CONFIGURE OUTPUT supported.c CONTENT "#include \"${PROJECT_SOURCE_DIR}/include/cudalog/cudalog.h\"
@@ -16,7 +16,12 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CUDALOG_DISABLE
 endif()
 
 if(NOT cudalog_works)
-  message(STATUS "cudalog: disabled, so every call is a no-op. It works on Linux with glibc, on x86-64 and AArch64")
+  message(STATUS "cudalog: disabled, so every call is a no-op. It works on Linux with glibc, on x86-64 and AArch64, and on 64-bit Windows")
+  if(WIN32 AND NOT MINGW AND NOT CUDALOG_DISABLE)
+    message(STATUS "cudalog: only MinGW-w64 compiles its sources for Windows. For this compiler, "
+      "unpack the release's cudalog-${PROJECT_VERSION}-windows-x86_64.zip, which has the DLL, "
+      "and use find_package(cudalog)")
+  endif()
   foreach(kind static shared)
     add_library(cudalog_${kind} INTERFACE)
     add_library(cudalog::${kind} ALIAS cudalog_${kind})

@@ -20,13 +20,17 @@ if(NOT top_level OR NOT cudalog_works)
   return()
 endif()
 
+install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md")
+if(WIN32)
+  return()
+endif()
+
 file(RELATIVE_PATH pc_to_include
   ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/cudalog.pc.in cudalog.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/cudalog.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-install(FILES LICENSE README.md CHANGELOG.md TYPE DOC)
-install(DIRECTORY docs TYPE DOC FILES_MATCHING PATTERN "*.md")
 install(DIRECTORY examples/collectors DESTINATION ${CMAKE_INSTALL_DATADIR}/cudalog)
 
 set(CPACK_GENERATOR TGZ)

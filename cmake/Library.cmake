@@ -18,6 +18,13 @@ else()
 endif()
 
 file(GLOB_RECURSE cudalog_sources CONFIGURE_DEPENDS src/library/*.c)
+if(WIN32)
+  set(others "os/linux/.*|track/.*|sinks/syslog|sources/(cublas|cudnn|libraries)")
+  string(APPEND others "|lifecycle/(injection|libraries|tracking)")
+else()
+  set(others "os/windows/.*|lifecycle/without_linux")
+endif()
+list(FILTER cudalog_sources EXCLUDE REGEX "/src/library/(${others})\\.c$")
 
 # Padding and inlined copies would add a tenth to the code, for no speed that the benchmark can see.
 set(cudalog_small_code -fno-align-functions -fno-align-jumps -fno-align-labels -fno-align-loops
@@ -41,10 +48,15 @@ foreach(kind static shared)
     OUTPUT_NAME cudalog EXPORT_NAME ${kind} POSITION_INDEPENDENT_CODE ON UNITY_BUILD OFF)
   target_include_directories(${target}
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE src)
-  # Before glibc 2.34, threads and dlopen are in libraries of their own.
-  target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
-  # With no lazy binding, the trampoline's first run never enters the loader.
-  target_compile_options(${target} PRIVATE -fno-plt)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE _WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
+    target_link_libraries(${target} PRIVATE synchronization ntdll)
+  else()
+    # Before glibc 2.34, threads and dlopen are in libraries of their own.
+    target_link_libraries(${target} PRIVATE pthread ${CMAKE_DL_LIBS})
+    # With no lazy binding, the trampoline's first run never enters the loader.
+    target_compile_options(${target} PRIVATE -fno-plt)
+  endif()
   # A walk of the stack starts in our own frames, whatever flags an embedding project has.
   target_compile_options(${target} PRIVATE -fasynchronous-unwind-tables)
   target_compile_options(${target} PRIVATE "$<$<C_COMPILER_ID:GNU>:${cudalog_small_code}>")
@@ -57,10 +69,23 @@ foreach(kind static shared)
   endif()
 endforeach()
 
+set(version_script ${PROJECT_SOURCE_DIR}/src/library/cudalog.map)
+if(WIN32)
+  # The DLL exports the same names, and holds what it needs of the compiler's own libraries.
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${version_script})
+  file(STRINGS ${version_script} exports REGEX "^ +cudalog_[a-z_]+;$")
+  string(REGEX MATCHALL "cudalog_[a-z_]+" exports "${exports}")
+  list(JOIN exports "\n" exports)
+  file(CONFIGURE OUTPUT cudalog.def CONTENT "LIBRARY cudalog.dll\nEXPORTS\n${exports}\n")
+  target_sources(cudalog_shared PRIVATE ${PROJECT_BINARY_DIR}/cudalog.def)
+  target_link_options(cudalog_shared PRIVATE -static)
+  set_target_properties(cudalog_shared PROPERTIES PREFIX "" IMPORT_PREFIX "" IMPORT_SUFFIX .lib)
+  return()
+endif()
+
 # A module that links the static library exports nothing of it, so two copies never mix.
 set_target_properties(cudalog_static PROPERTIES C_VISIBILITY_PRESET hidden)
 
-set(version_script ${PROJECT_SOURCE_DIR}/src/library/cudalog.map)
 set_target_properties(cudalog_shared PROPERTIES C_VISIBILITY_PRESET default
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${version_script})
 target_compile_options(cudalog_shared PRIVATE -fno-semantic-interposition)

@@ -14,6 +14,7 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 OWN_INCLUDE = re.compile(r'^#include "(library/.+)"\n', re.MULTILINE)
 SYSTEM_INCLUDE = re.compile(r"^#include <(?!cuda\.h)(.+)>\n", re.MULTILINE)
+FOR_WINDOWS = re.compile("os/windows/|without_linux")
 TOKEN = re.compile(
     r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|^\#(?:\\\n|[^\n])*|\w+|->|\S""",
     re.MULTILINE | re.DOTALL,
@@ -33,6 +34,10 @@ OPENING = """\
 /* A module exports nothing of its copy, so that two copies never mix. */
 #if defined(__GNUC__) && defined(__ELF__)
 #define CUDALOG_API_ATTRIBUTES __attribute__((visibility("hidden")))
+#elif defined(_WIN32) /* where this file has only no-ops: the DLL does the work */
+#define CUDALOG_API_ATTRIBUTES
+#undef CUDALOG_DISABLE
+#define CUDALOG_DISABLE
 #endif
 #include "sinks.h"
 
@@ -105,6 +110,8 @@ class Amalgam:
 
     def include(self, found: re.Match[str]) -> str:
         name = found[1]
+        if FOR_WINDOWS.search(name):
+            return ""
         if "#ifndef CUDALOG_" not in (SOURCE / name).read_text(encoding="utf-8"):
             return self.read(name)
         if name not in self.included:
@@ -139,7 +146,9 @@ class Amalgam:
 def main() -> None:
     amalgam = Amalgam()
     for path in sorted(SOURCE.glob("library/**/*.c")):
-        amalgam.add(path.relative_to(SOURCE).as_posix())
+        name = path.relative_to(SOURCE).as_posix()
+        if not FOR_WINDOWS.search(name):
+            amalgam.add(name)
     Path(sys.argv[1]).write_text(amalgam.text(), encoding="utf-8")
 
 

@@ -1,5 +1,15 @@
 set(CUDALOG_TEST_DEPS ${PROJECT_SOURCE_DIR}/build/deps CACHE PATH "Where tests/run installs things")
 
+if(WIN32)
+  if(EXISTS ${CUDALOG_TEST_DEPS}/cmocka-source AND CMAKE_CROSSCOMPILING_EMULATOR)
+    include(Suites.cmake)
+    include(windows/Tests.cmake)
+  else()
+    message(STATUS "cudalog: leaving out the tests, which tests/windows/run runs under Wine")
+  endif()
+  return()
+endif()
+
 set(fetched ${CUDALOG_TEST_DEPS}/cmocka ${CUDALOG_TEST_DEPS}/debian/usr)
 find_path(CMOCKA_INCLUDE_DIR cmocka.h PATHS ${fetched} PATH_SUFFIXES include)
 find_library(CMOCKA_LIBRARY cmocka
@@ -56,7 +66,7 @@ target_compile_options(calls PRIVATE -g)
 target_include_directories(calls PUBLIC support)
 target_link_libraries(calls PUBLIC pthread ${CMAKE_DL_LIBS})
 
-add_library(harness STATIC support/harness.c support/sinks.c support/collector.c)
+add_library(harness STATIC support/harness.c support/on_linux.c support/sinks.c support/collector.c)
 cudalog_strict(harness)
 target_include_directories(harness PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(harness SYSTEM PUBLIC ${CMOCKA_INCLUDE_DIR})

@@ -28,14 +28,17 @@
  * driver that cudalog supports. */
 #if !defined(CUDALOG_DISABLE) &&                                       \
     !(defined(__linux__) && defined(__GLIBC__) && defined(__LP64__) && \
-      (defined(__x86_64__) || defined(__aarch64__)))
+      (defined(__x86_64__) || defined(__aarch64__))) &&                \
+    !(defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC))
 #define CUDALOG_DISABLE 1
 #endif
 #ifdef CUDALOG_DISABLE
 #include <string.h>
-#define CUDALOG_API static inline
-#elif defined(CUDALOG_API_ATTRIBUTES)
+#endif
+#if defined(CUDALOG_API_ATTRIBUTES)
 #define CUDALOG_API extern CUDALOG_API_ATTRIBUTES
+#elif defined(CUDALOG_DISABLE)
+#define CUDALOG_API static inline
 #else
 #define CUDALOG_API extern
 #endif
@@ -65,14 +68,15 @@ typedef enum cudalog_status {
     CUDALOG_ERR_DRIVER_TOO_OLD = 2,
     CUDALOG_ERR_DRIVER_REFUSED = 3,
     CUDALOG_ERR_BAD_ARGUMENT = 4,
-    CUDALOG_ERR_IO = 5, /* errno says which */
+    CUDALOG_ERR_IO = 5, /* errno says which; on Windows, GetLastError */
     CUDALOG_ERR_NO_MEMORY = 6,
     CUDALOG_ERR_TIMEOUT = 7,
     CUDALOG_ERR_IN_SINK = 8,
     CUDALOG_ERR_LIMIT = 9, /* a stated limit, or the caller's buffer, is too small */
     CUDALOG_ERR_NO_CUPTI = 10,
     CUDALOG_ERR_CUPTI_REFUSED = 11,
-    CUDALOG_ERR_CORE_DUMPS = 12
+    CUDALOG_ERR_CORE_DUMPS = 12,
+    CUDALOG_ERR_UNSUPPORTED = 13 /* on this operating system */
 } cudalog_status;
 
 /* A static sentence that says what happened and what to do. Never NULL. For
@@ -225,8 +229,8 @@ typedef struct cudalog_record {
 /* These four write as snprintf does: they return the length that the whole result needs, and
  * terminate the buffer unless `size` is 0. The result is one line of valid UTF-8, with no newline
  * and no control code. They take no lock and allocate nothing, so a sink may call them. In a
- * record that a test has made, a NULL string counts as "". They read no field that is newer
- * than 1.2. */
+ * record that a test has made, a NULL string counts as "". They read no field of a record that is
+ * newer than 1.2. */
 CUDALOG_API size_t cudalog_record_to_text(const cudalog_record *record, char *buffer, size_t size);
 CUDALOG_API size_t cudalog_record_to_json(const cudalog_record *record, char *buffer, size_t size);
 /* The text, what was tracked and the hint, for a sink whose logger has headings of its own. */

@@ -194,7 +194,7 @@ class sink : public detail::guard {
         if (self.abandoned) {
             return -1;
         }
-#if defined(__cpp_exceptions) || defined(__EXCEPTIONS)
+#if defined(__cpp_exceptions) || defined(__EXCEPTIONS) || defined(_CPPUNWIND)
         try {
             self.write(*record);
         } catch (...) {

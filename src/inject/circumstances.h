@@ -4,7 +4,7 @@
 #define CUDALOG_INJECT_CIRCUMSTANCES_H
 
 #include "library/base/buffer.h"
-#include "library/os/proc.h"
+#include "library/os/linux/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>

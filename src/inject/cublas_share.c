@@ -13,7 +13,7 @@
 #include "library/base/scan.h"
 #include "library/core/dispatch.h"
 #include "library/os/environment.h"
-#include "library/os/exports.h"
+#include "library/os/linux/exports.h"
 #include "library/os/thread.h"
 #include "library/sources/cublas.h"
 #include "library/sources/libraries.h"

@@ -14,7 +14,7 @@
 #include "inject/protocol.h"
 #include "inject/tracking.h"
 #include "library/lifecycle/settings.h"
-#include "library/os/exports.h"
+#include "library/os/linux/exports.h"
 #include "library/os/process.h"
 
 #include <errno.h>

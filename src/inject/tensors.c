@@ -1,7 +1,7 @@
 #include "inject/tensors.h"
 
+#include "library/os/linux/python_frames.h"
 #include "library/os/process.h"
-#include "library/os/python_frames.h"
 #include "library/track/allocations.h"
 #include "library/track/own_calls.h"
 #include "library/track/sites.h"

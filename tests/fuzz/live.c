@@ -3,8 +3,8 @@
 
 #include "command/live/nccl_status.h"
 #include "library/base/buffer.h"
-#include "library/os/python_copies.h"
-#include "library/os/python_lines.h"
+#include "library/os/linux/python_copies.h"
+#include "library/os/linux/python_lines.h"
 
 #include <limits.h>
 

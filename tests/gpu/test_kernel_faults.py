@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import SOURCE, read, report, run, test
+from harness import SOURCE, read, report, run, skip, test
 from on_gpu import gpu_program, line_with, summary_of
 
 BAD_LABEL = """
@@ -45,23 +45,12 @@ def fault_of(*command, needs=None):
     return summary, dump, cause["kernel"]
 
 
-def check_against_debugger(dump, frame):
-    """cuda-gdb fails on some dumps whose warp has exited, so only a line that it names counts."""
-    debugger = shutil.which("cuda-gdb") or shutil.which("cuda-gdb", path="/usr/local/cuda/bin")
-    said = ""
-    if debugger:
-        said = run(debugger, "-nx", "-batch", "-ex", f"target cudacore {dump}", status=None).stdout
-    lines = re.findall(rf"{re.escape(Path(frame['file']).name)}:(\d+)", said)
-    print(f"cuda-gdb names lines {lines}" if lines else "cuda-gdb names no line to compare with")
-    assert not lines or str(frame["line"]) in lines, said
-
-
 def faults():
     return gpu_program("tests/dumps/faults")
 
 
 def expect(case, name, fault, *lines):
-    summary, dump, kernel = fault_of(faults(), case)
+    summary, _, kernel = fault_of(faults(), case)
     assert (kernel["name"].partition("(")[0], kernel["fault"]) == (name, fault)
     assert tuple(dict.fromkeys(frame["line"] for frame in kernel["frames"])) == lines
     assert f"faults.cu:{lines[0]}" in summary
@@ -70,8 +59,22 @@ def expect(case, name, fault, *lines):
         f'"{case}"' in read(SOURCE / "tests/dumps/faults.cu").split("\n")[int(launcher[1]) - 1]
         or case == "graph"
     )
-    check_against_debugger(dump, kernel["frames"][0])
     return kernel
+
+
+@test("alone")
+def cuda_gdb_names_the_same_lines():
+    """It fails on some dumps whose warp has exited, so only a line that it names counts."""
+    debugger = shutil.which("cuda-gdb") or shutil.which("cuda-gdb", path="/usr/local/cuda/bin")
+    debugger or skip("cuda-gdb is not installed")
+    compared = 0
+    for case in ("gather", "scatter", "unaligned", "shared"):
+        _, dump, kernel = fault_of(faults(), case)
+        said = run(debugger, "-nx", "-batch", "-ex", f"target cudacore {dump}", status=None).stdout
+        lines = re.findall(r"faults\.cu:(\d+)", said)
+        assert not lines or str(kernel["frames"][0]["line"]) in lines, said
+        compared += bool(lines)
+    compared or skip("cuda-gdb names no line to compare with")
 
 
 @test("gpu")

@@ -3,6 +3,7 @@
 
 #include <syslog.h>
 
+#define SYSLOG_REFUSAL (is_linux() ? CUDALOG_ERR_BAD_ARGUMENT : CUDALOG_ERR_UNSUPPORTED)
 #define assert_refused(call) assert_int_equal((call), CUDALOG_ERR_BAD_ARGUMENT)
 
 static int ignore(void *state, const cudalog_record *record) {
@@ -66,7 +67,8 @@ TEST(none, a_size_that_was_not_set_is_refused) {
                                            NULL, &sink));
         assert_refused(cudalog_file_sink_create("f", &(cudalog_file_options){.size = size}, &sink));
         assert_refused(cudalog_stderr_sink_create(&(cudalog_stderr_options){.size = size}, &sink));
-        assert_refused(cudalog_syslog_sink_create(&(cudalog_syslog_options){.size = size}, &sink));
+        assert_int_equal(cudalog_syslog_sink_create(&(cudalog_syslog_options){.size = size}, &sink),
+                         SYSLOG_REFUSAL);
         assert_refused(cudalog_trace_sink_create(&(cudalog_trace_options){.size = size}, &sink));
         assert_refused(cudalog_memory_sink_create(&(cudalog_memory_options){.size = size}, &sink));
         assert_refused(cudalog_counter_read(counter, &(cudalog_counts){.size = size}));
@@ -87,11 +89,12 @@ TEST(none, values_out_of_range_are_refused) {
     const cudalog_sink_vtable half_a_pointer = {.size = 20, .write = ignore};
     assert_refused(cudalog_file_sink_create("log", &file, &sink));
     assert_refused(cudalog_file_sink_create("100%.log", NULL, &sink));
-    assert_refused(cudalog_syslog_sink_create(&syslog, &sink));
+    assert_int_equal(cudalog_syslog_sink_create(&syslog, &sink), SYSLOG_REFUSAL);
     assert_refused(cudalog_sink_create(&half_a_pointer, NULL, &sink));
 }
 
 TEST(none, an_unwritable_path_gives_errno) {
+    skip_unless_linux("errno for its own errors");
     char long_path[5000] = {0};
     memset(long_path, 'a', sizeof long_path - 1);
     const cudalog_file_options lazy = {.size = sizeof lazy, .lazy = true};

@@ -1,8 +1,6 @@
 /* cudalog_add_callback, cudalog_emit, and the moment that queues get before a call fails. */
 #include "collector.h"
 
-#include <dlfcn.h>
-
 #define OUT_OF_MEMORY "Returning 2 (CUDA_ERROR_OUT_OF_MEMORY) from cuMemAlloc_v2"
 
 static pthread_mutex_t logger = PTHREAD_MUTEX_INITIALIZER;
@@ -23,7 +21,7 @@ static void keep(void *state, const cudalog_record *incident) {
     pthread_mutex_unlock(&logger);
 }
 
-static long now_ms(void) {
+static time_t now_ms(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000 + now.tv_nsec / 1000000;
@@ -34,7 +32,7 @@ TEST(any, a_callback_takes_the_place_of_stderr_until_it_is_destroyed) {
     capture_stderr();
     assert_ok(cudalog_add_callback(keep, (char[]){"mine: "}, &sink));
     assert_ok(cudalog_register());
-    const long start = now_ms();
+    const time_t start = now_ms();
     fail_call();
     const bool was_in_time = now_ms() - start < CUDALOG_QUEUE_WAIT_MS;
     assert_true(calls == 1 || !was_in_time);
@@ -66,13 +64,14 @@ TEST(standin, a_callback_gets_no_probe_follow_on_or_notice) {
 }
 
 TEST(any, it_learns_the_first_frame_outside_the_driver) {
+    if (strcmp(getenv("CUDALOG_TEST_DRIVER"), "standin") != 0) {
+        skip_unless_linux("frames through a Linux driver");
+    }
     assert_ok(cudalog_add_callback(keep, NULL, NULL));
     assert_ok(cudalog_acquire());
     fail_call();
     assert_ok(cudalog_flush());
-    Dl_info module;
-    assert_true(dladdr((void *)last.caller_address, &module)); // NOLINT(performance-no-int-to-ptr)
-    assert_contains(module.dli_fname, "test_callbacks");
+    assert_contains(last_caller.module, "test_callbacks");
     assert_int_equal(last.caller_index, 0);
     assert_between(last.caller_address - (uintptr_t)fail_call, 1, 400);
 }
@@ -96,6 +95,7 @@ __attribute__((noinline)) static void cudaHelperOfTheProgram(void) {
 }
 
 TEST(any, a_runtime_that_is_linked_in_is_passed_over) {
+    skip_unless_linux("symbols in a program");
     assert_ok(cudalog_add_callback(keep, NULL, NULL));
     assert_ok(cudalog_acquire());
     cudaHelperOfTheProgram();
@@ -120,6 +120,7 @@ static void host_side(void) {
 }
 
 TEST(any, and_so_is_what_nvcc_makes_of_a_launch) {
+    skip_unless_linux("symbols in a program");
     assert_ok(cudalog_add_callback(keep, NULL, NULL));
     assert_ok(cudalog_acquire());
     host_side();
@@ -138,16 +139,15 @@ static void fail_and_abort(void) {
 
 static int append_to_file(void *state, const cudalog_record *record) {
     sleep_ms(5);
-    return dprintf(*(const int *)state, "%s\n", record->text) < 0;
+    return fprintf(state, "%s\n", record->text) < 0 || fflush(state) != 0;
 }
 
 /* On a machine too busy to run the worker in time, stderr has it. */
 TEST(any, the_error_that_a_program_aborts_of_is_never_lost) {
     skip_unless_native("a forked child's worker");
-    static int file;
-    file = open("heard", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    FILE *const file = fopen("heard", "a");
     capture_stderr();
-    add_function(append_to_file, &file, ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .queue_length = 8));
+    add_function(append_to_file, file, ROUTE(.kinds = CUDALOG_KIND_INCIDENT, .queue_length = 8));
     assert_ok(cudalog_register());
     for (size_t i = 1; i <= 20; i++) {
         assert_int_equal(WTERMSIG(in_child(fail_and_abort)), SIGABRT);
@@ -162,7 +162,7 @@ TEST(standin, a_worker_that_waits_for_the_failing_thread_leaves_the_error_to_std
     assert_ok(cudalog_add_callback(keep, NULL, NULL));
     assert_ok(cudalog_register());
     pthread_mutex_lock(&logger);
-    const long start = now_ms();
+    const time_t start = now_ms();
     fail_call();
     assert_at_least(now_ms() - start, CUDALOG_QUEUE_WAIT_MS - 1);
     assert_int_equal(occurrences(captured_stderr(), FAIL_SENTENCE), 1);

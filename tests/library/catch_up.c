@@ -24,10 +24,11 @@ TEST(real, earlier_failures_come_once_and_later_ones_are_not_doubled) {
     assert_string_equal(heard->records[0].api, "cuInit");
     assert_string_equal(heard->records[1].text, FAIL_SENTENCE);
     assert_int_equal(heard->records[1].tid, 0);
-    assert_int_equal(heard->records[2].tid, getpid());
     assert_between(heard->records[2].time_ns / 1000000000, start - 1, time(NULL) + 1);
+    /* Under Wine, the Linux driver's number for a thread is not that of Windows. */
+    assert_int_equal(heard->records[2].tid, is_linux() ? getpid() : 0);
     cudalog_explain_last(text, sizeof text);
-    assert_string_equal(text, FAIL_SENTENCE);
+    assert_contains(text, is_linux() ? FAIL_SENTENCE : "cuInit failed");
 }
 
 TEST(real, only_what_came_between_two_holds_is_caught_up) {

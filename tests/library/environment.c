@@ -3,6 +3,7 @@
 #include "lines.h"
 
 #include <glob.h>
+#include <sys/syscall.h>
 
 static size_t files_matching(const char *pattern) {
     glob_t found = {0};
@@ -65,7 +66,7 @@ TEST(standin, view_level_and_routine_choose_the_records) {
     assert_string_equal(captured_stderr(), "");
     register_with("CUDALOG_CALL_SITES", "1");
     fail_call();
-    assert_contains(captured_stderr(), " | at /");
+    assert_contains(captured_stderr(), is_linux() ? " | at /" : " | at Z:");
 }
 
 TEST(standin, repeats_are_limited_on_stderr_alone_unless_asked) {
@@ -111,7 +112,8 @@ TEST(standin, a_silent_process_leaves_a_start_line_and_no_text_file) {
     assert_int_equal(files_matching("out.log*"), 0);
     assert_int_equal(lines_in("out.jsonl"), 1);
     assert_contains(slurp("out.jsonl"),
-                    "\"program\":\"test_environment\",\"driver_version\":13000,");
+                    is_linux() ? "\"program\":\"test_environment\",\"driver_version\":13000,"
+                               : "\"program\":\"test_environment.exe\",\"driver_version\":13000");
 }
 
 TEST(standin, paths_and_start_lines_take_the_innermost_launcher) {
@@ -129,7 +131,7 @@ TEST(standin, paths_and_start_lines_take_the_innermost_launcher) {
         (void)snprintf(name, sizeof name, "%zu", i + 1);
         register_with(RANKS[i], name);
         (void)snprintf(name, sizeof name, "r%zu-_._7-%%.jsonl", i + 1);
-        assert_contains(slurp(name), "\"job\":\"../7\",\"attempt\":2,");
+        assert_contains(slurp(name), "\"job\":\"../7\",\"attempt\":2");
     }
 }
 
@@ -188,14 +190,16 @@ TEST(standin, a_quoted_percent_before_p_is_no_process_id) {
 
 /* Linux gives no thread an id above 2^22, and process 1 is always alive. */
 TEST(standin, what_killed_processes_left_beside_a_textfile_is_removed) {
-    static const char *const NAMES[] = {"m-7.prom.tmp5000000-a1", "m-8.9.prom.tmp5000001-0",
-                                        "m-7.prom.tmp1-a1", "other.prom.tmp5000000-a1",
-                                        "m-7.prom.tmp5000000-a1x"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        close(open(NAMES[i], O_WRONLY | O_CREAT, 0600));
+    char of_living[64];
+    (void)snprintf(of_living, sizeof of_living, "m-7.prom.tmp%ld-a1",
+                   is_linux() ? 1 : syscall(SYS_gettid));
+    const char *const names[] = {"m-7.prom.tmp5000000-a1", "m-8.9.prom.tmp5000001-0", of_living,
+                                 "other.prom.tmp5000000-a1", "m-7.prom.tmp5000000-a1x"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        close(open(names[i], O_WRONLY | O_CREAT, 0600));
     }
     register_with("CUDALOG_METRICS", "m-%p.prom");
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        assert_int_equal(files_matching(NAMES[i]), i >= 2);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_int_equal(files_matching(names[i]), i >= 2);
     }
 }

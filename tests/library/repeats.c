@@ -71,7 +71,8 @@ static const char *flood_stderr(void (*fail_nth)(long nth), long failures) {
         fail_nth(i);
     }
     assert_ok(cudalog_unregister());
-    const long intervals = 1 + (time(NULL) - start + 1) / 10; /* one, unless the machine is slow */
+    const time_t intervals =
+        1 + (time(NULL) - start + 1) / 10; /* one, unless the machine is slow */
     assert_between(lines_in("stderr.txt"), 1, 999 * intervals);
     assert_int_equal(failures_in(captured_stderr()), failures);
     return captured_stderr();

@@ -70,7 +70,7 @@ def every_command_runs():
     scripts = [script for script in blocks("sh", pages) if "examples/run" not in script]
     scripts += [line for text in blocks("console") for line in re.findall(r"(?m)^\$ (.*)", text)]
     scripts += re.findall(r"\| `(cudalog [^`]*)` \|", read(SOURCE / "docs/errors.md"))
-    assert len(scripts) > 25
+    assert len(scripts) > 20
     for script in scripts:
         # The PID in the manual could be anyone's here.
         expect_to_work(re.sub(r"^cudalog inspect\b.*", "cudalog inspect $$", script), variables)

@@ -11,7 +11,7 @@
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
 
-#include "library/os/python_layouts.h"
+#include "library/os/linux/python_layouts.h"
 
 #include <stdbool.h>
 #include <stddef.h>

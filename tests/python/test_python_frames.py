@@ -43,7 +43,7 @@ def layouts_match_each_versions_headers():
     for version in installed_versions():
         headers = DEPS / f"python-{version}/include/python{version}"
         run(tool("cc"), f"-I{SOURCE}/src", "-isystem", headers, HERE / "layout.c", "-o", "layout")
-        assert run("./layout").stdout in read(SOURCE / "src/library/os/python_layouts.h")
+        assert run("./layout").stdout in read(SOURCE / "src/library/os/linux/python_layouts.h")
 
 
 @test("real")

@@ -80,7 +80,9 @@ static bool is_behind(const cudalog_track_history *history) {
 
 void standin_await_polls(void) {
     const cudalog_track_history *const history = find_history();
-    awaited_ns = cudalog_clock(CLOCK_REALTIME);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    awaited_ns = (uint64_t)now.tv_sec * CUDALOG_SECOND + (uint64_t)now.tv_nsec;
     awaited = standin_news != STANDIN_AT_ONCE ? history : NULL;
     while (awaited != NULL && !standin_has_faulted && !history->head.is_frozen &&
            is_behind(history)) {

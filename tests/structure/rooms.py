@@ -38,6 +38,8 @@ TYPE = re.compile(
     r"|^typedef [^;(]*\(\*(cudalog_\w+)\)",
     re.MULTILINE,
 )
+# These are not in BUILD, and define the same names as their twins for Linux.
+FOR_WINDOWS = re.compile("os/windows/|without_linux")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 
 # uses[user][used] says in words how the one module uses the other.
@@ -165,6 +167,7 @@ def main() -> int:
         sys.exit(f"{src} has no C files")
     uses: Uses = {module_of(file, src): {} for file in files}
     add_includes(uses, src, files)
+    files = [file for file in files if not FOR_WINDOWS.search(file.as_posix())]
     add_calls(uses, src, files, arguments.build)
 
     public = sorted(src.parent.glob("include/*/*.h"))

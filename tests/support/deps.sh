@@ -65,6 +65,22 @@ debian_unpack() {
     rm -rf "$state"
 }
 
+# debian_source NAME PACKAGE: its makers' own archive, unpacked into $deps/NAME.
+debian_source() {
+    local state=$deps/apt-source
+    local apt=(apt-get -o "Dir::State::Lists=$state/lists" -o "Dir::Cache=$state"
+        -o Dir::Etc::SourceList=/dev/null -o "Dir::Etc::SourceParts=$state")
+    rm -rf "$state"
+    mkdir -p "$state/lists/partial" "$state/unpacked"
+    # shellcheck disable=SC2016 # apt fills these in
+    apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Origin: Debian' |
+        sort -u >"$state/sources.list"
+    quietly "${apt[@]}" update &&
+        (cd "$state" && quietly "${apt[@]}" source --download-only "$2") &&
+        tar --extract --file "$state/$2"_*.orig.tar.?z --strip-components 1 -C "$state/unpacked" &&
+        mv "$state/unpacked" "$deps/$1" && rm -rf "$state"
+}
+
 need_build_tools() {
     command -v "${CC:-cc}" >/dev/null || {
         echo "A C compiler is needed: install gcc or clang, and make." >&2

@@ -1,7 +1,5 @@
 #include "harness.h"
 
-#include <ftw.h>
-#include <limits.h>
 #include <time.h>
 
 enum {
@@ -11,7 +9,6 @@ enum {
 
 static struct CMUnitTest tests[MOST_TESTS];
 static size_t test_count;
-static char folder[PATH_MAX];
 
 void harness_add(const char *name, CMUnitTestFunction function) {
     tests[test_count++] = (struct CMUnitTest){.name = name, .test_func = function};
@@ -35,19 +32,10 @@ void harness_expect_between(long long value, long long low, long long high, cons
     }
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
-    return remove(path);
-}
-
-static void remove_folder(void) {
-    nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
 void skip_because(const char *reason) {
     printf("skipped: %s\n", reason);
     (void)fflush(stdout);
-    remove_folder();
+    harness_clean_up();
     _exit(SKIPPED);
 }
 
@@ -68,6 +56,18 @@ bool is_native(void) {
     return instrument()[0] == '\0';
 }
 
+bool is_linux(void) {
+    return strcmp(instrument(), "Wine") != 0;
+}
+
+void skip_unless_linux(const char *what_windows_lacks) {
+    if (!is_linux()) {
+        char reason[200];
+        (void)snprintf(reason, sizeof reason, "Windows has no %s", what_windows_lacks);
+        skip_because(reason);
+    }
+}
+
 void skip_unless_native(const char *what) {
     if (!is_native()) {
         char reason[200];
@@ -78,15 +78,18 @@ void skip_unless_native(const char *what) {
 
 const char *slurp(const char *path) {
     static char *text;
-    size_t size = 0;
-    free(text);
-    text = NULL;
     FILE *const file = fopen(path, "r");
-    const bool any = file != NULL && getdelim(&text, &size, '\0', file) > 0;
-    if (file != NULL) {
-        (void)fclose(file);
+    if (file == NULL) {
+        return "";
     }
-    return any ? text : "";
+    size_t length = 0;
+    for (size_t size = 4096; length + 1 == size / 2 || size == 4096; size *= 2) {
+        text = realloc(text, size);
+        length += fread(text + length, 1, size - 1 - length, file);
+    }
+    text[length] = '\0';
+    (void)fclose(file);
+    return text;
 }
 
 size_t occurrences(const char *text, const char *part) {
@@ -105,7 +108,7 @@ size_t lines_in(const char *path) {
 
 void capture_stderr(void) {
     const int fd = open("stderr.txt", O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0600);
-    assert_int_equal(dup2(fd, STDERR_FILENO), STDERR_FILENO);
+    assert_true(dup2(fd, STDERR_FILENO) >= 0);
     close(fd);
 }
 
@@ -117,21 +120,6 @@ void sleep_ms(long milliseconds) {
     struct timespec time = {milliseconds / 1000, milliseconds % 1000 * 1000000};
     while (nanosleep(&time, &time) != 0) {
     }
-}
-
-int in_child(void (*body)(void)) {
-    (void)fflush(NULL);
-    const pid_t child = fork();
-    assert_true(child >= 0);
-    if (child == 0) {
-        body();
-        _exit(0);
-    }
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0) {
-        assert_int_equal(errno, EINTR);
-    }
-    return status;
 }
 
 pthread_t start_thread(void *(*body)(void *), void *argument) {
@@ -159,10 +147,7 @@ static int run(const struct CMUnitTest *test) {
     if (missing != NULL) {
         skip_as_missing(missing);
     }
-    const char *const temporary = getenv("TMPDIR");
-    (void)snprintf(folder, sizeof folder, "%s/cudalog-test-XXXXXX", temporary ? temporary : "/tmp");
-    if (mkdtemp(folder) == NULL || chdir(folder) != 0) {
-        perror(folder);
+    if (!harness_prepare()) {
         return 1;
     }
     /* A failed assertion on another thread, or in a child, must end the process where it stands. */
@@ -170,7 +155,7 @@ static int run(const struct CMUnitTest *test) {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     const struct CMUnitTest one[] = {*test};
     const int failed = cmocka_run_group_tests(one, NULL, NULL);
-    remove_folder();
+    harness_clean_up();
     return failed;
 }
 

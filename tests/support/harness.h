@@ -61,6 +61,8 @@ _Noreturn void skip_as_missing(const char *reason);
 
 /* Skips where a sanitizer or an emulator would get in the way of what the test looks at. */
 void skip_unless_native(const char *what);
+bool is_linux(void);
+void skip_unless_linux(const char *what_windows_lacks);
 bool is_native(void);
 
 /* The whole file, or "" if there is none. Valid until the next call. */
@@ -95,6 +97,10 @@ cudalog_sink *add_function(int (*write)(void *, const cudalog_record *), void *s
 cudalog_sink *add_file(const char *path, const cudalog_file_options *options,
                        const cudalog_route *route);
 cudalog_sink *add_counter(void);
+
+/* Each system has these two: see on_linux.c. The first makes an empty folder the working one. */
+bool harness_prepare(void);
+void harness_clean_up(void);
 
 /* The same generator everywhere, so that a seed names one run. */
 uint32_t next_random(uint64_t *seed);

@@ -51,7 +51,7 @@ static int read_arguments(int argc, char **argv, order *out) {
 
 /* Job by job, since a report may be given one job's lines alone. */
 static void write_jobs(FILE *stream, const cudalog_selection *selection) {
-    const uint64_t now = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t now = cudalog_clock(CUDALOG_WALL_CLOCK);
     const cudalog_inspected *const end = selection->list + selection->count;
     for (const cudalog_inspected *first = selection->list; first < end; first++) {
         cudalog_inspection_writer writer = {

@@ -1,8 +1,8 @@
 #include "command/facts/inspection.h"
 
 #include "library/base/scan.h"
-#include "library/os/proc.h"
-#include "library/os/python_frames.h"
+#include "library/os/linux/proc.h"
+#include "library/os/linux/python_frames.h"
 
 #include <string.h>
 

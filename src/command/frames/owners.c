@@ -1,6 +1,6 @@
 #include "command/frames/owners.h"
 
-#include "library/base/buffer.h"
+#include "library/base/path.h"
 
 #include <fnmatch.h>
 
@@ -21,15 +21,15 @@ typedef struct {
 
 /* By file name, wherever they lie. */
 static const row LIBRARIES[] = {
-    {RUNTIME, "libcudart[.-]*"},
-    {"cuBLASLt", "libcublasLt[.-]*"},
-    {"cuBLAS", "libcublas[.-]* libnvblas.*"},
-    {"cuDNN", "libcudnn*"},
+    {RUNTIME, "libcudart[.-]* cudart64_*"},
+    {"cuBLASLt", "libcublasLt[.-]* cublasLt64_*"},
+    {"cuBLAS", "libcublas[.-]* libnvblas.* cublas64_*"},
+    {"cuDNN", "libcudnn* cudnn*.dll"},
     {"NCCL", "libnccl[.-]*"},
-    {"cuFFT", "libcufft*"},
+    {"cuFFT", "libcufft* cufft64_*"},
     {"cuRAND", "libcurand[.-]*"},
-    {"cuSOLVER", "libcusolver*"},
-    {"cuSPARSE", "libcusparse*"},
+    {"cuSOLVER", "libcusolver* cusolver64_*"},
+    {"cuSPARSE", "libcusparse* cusparse64_*"},
     {"cuTENSOR", "libcutensor*"},
     {"cuFile", "libcufile*"},
     {"CUPTI", "libcupti[.-]*"},
@@ -37,17 +37,18 @@ static const row LIBRARIES[] = {
     {"NVSHMEM", "libnvshmem*"},
     {"NPP", "libnpp[cis]*"},
     {"nvJPEG", "libnvjpeg*"},
-    {"TensorRT", "libnvinfer* libnvonnxparser*"},
-    {CUDALOG_OWNER_DRIVER, "libcuda.so* libnvidia-* libnvcuvid.* libnvoptix.* libcudalog-front.so"},
+    {"TensorRT", "libnvinfer* libnvonnxparser* nvinfer*.dll"},
+    {CUDALOG_OWNER_DRIVER, "libcuda.so* libnvidia-* libnvcuvid.* libnvoptix.* libcudalog-front.so "
+                           "nvcuda*.dll"},
     {"MPI", "libmpi[._-]* libmpich* libopen-pal.*"},
-    {"cudalog", "libcudalog[.-]*"},
-    {"torch", "libtorch.so libtorch_c* libtorch_python.so libc10.so libc10_*"},
+    {"cudalog", "libcudalog[.-]* cudalog.dll"},
+    {"torch", "libtorch.so libtorch_c* libtorch_python.so libc10.so libc10_* torch_*.dll c10*.dll"},
     {"Triton", "__triton_launcher.* cuda_utils.*so"},
     {"ctypes", "_ctypes.*"},
     {PYTHON, "python python[0-9]* libpython[0-9]*"},
     {CXX, "libstdc++.so* libc++.so* libc++abi.so* libgcc_s.so*"},
     {LIBC, "libc.so* libc-2.* libpthread[.-]* libdl[.-]* ld-linux* ld-2.* libffi[.-]* libgomp[.-]* "
-           "libomp.so* lib[alt]san.so* [[]vdso]"},
+           "libomp.so* lib[alt]san.so* [[]vdso] ntdll.dll [Kk]ernel*.dll ucrtbase*.dll msvcrt.dll"},
     {"unknown code", "[?]"},
     END};
 
@@ -173,10 +174,10 @@ static bool take_owner(const char *owner, cudalog_call *call) {
 
 void cudalog_judge_module(cudalog_call *call) {
     const char *const path = call->module;
-    if (!judge_by(LIBRARIES, basename(path), call) &&
+    if (!judge_by(LIBRARIES, cudalog_file_part(path), call) &&
         !take_owner(cudalog_owner_of_python_file(path, ""), call) &&
         matches(SYSTEM_FOLDERS, path)) {
-        name_after(basename(path), call);
+        name_after(cudalog_file_part(path), call);
     }
 }
 

@@ -79,7 +79,8 @@ static void name_owners(cudalog_calls stack, cudalog_users_line *line) {
     cudalog_texts *const owners = &line->through;
     for (size_t i = line->index; i-- > 0;) {
         const cudalog_call *const call = stack.items[i];
-        const char *const owner = cudalog_is_own(call) ? basename(call->module) : call->owner;
+        const char *const owner =
+            cudalog_is_own(call) ? cudalog_file_part(call->module) : call->owner;
         if (!cudalog_is_commonplace(owner) ||
             (i == 0 && owners->count == 0 && strcmp(owner, CUDALOG_OWNER_RUNTIME) == 0)) {
             cudalog_add_once(owners, owner);

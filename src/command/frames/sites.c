@@ -5,7 +5,7 @@
 #include "command/frames/binaries.h"
 #include "command/frames/owners.h"
 #include "library/base/scan.h"
-#include "library/os/python_frames.h"
+#include "library/os/linux/python_frames.h"
 #include "library/record/kernel_name.h"
 
 #include <stdlib.h>

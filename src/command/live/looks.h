@@ -7,7 +7,7 @@
 #include "command/live/space.h"
 #include "command/machine/task.h"
 #include "library/os/clock.h"
-#include "library/os/python_copies.h"
+#include "library/os/linux/python_copies.h"
 
 /* profile.c: samples a running thread as a profiler does. Linux copies its registers and stack from
  * a timer's interrupt, so the thread is not stopped, and none of its process's calls can tell. */

@@ -3,7 +3,7 @@
  * pointer. On x86-64 this works it out from the function's code, with no stop. */
 #include "command/live/looks.h"
 #include "library/core/call_site.h"
-#include "library/os/frame_index.h"
+#include "library/os/linux/frame_index.h"
 
 #include <dwarf.h>
 #include <gelf.h>

@@ -3,7 +3,7 @@
 #ifndef CUDALOG_MACHINE_TASK_H
 #define CUDALOG_MACHINE_TASK_H
 
-#include "library/os/proc.h"
+#include "library/os/linux/proc.h"
 
 #include <stdio.h>
 #include <sys/types.h>

@@ -158,7 +158,7 @@ static void try_devices(cudalog_survey *survey) {
 /* The latest few that were no program's fault. */
 static void read_old_xids(cudalog_survey *survey) {
     static cudalog_kernel_log log;
-    const uint64_t now_ns = cudalog_clock(CLOCK_MONOTONIC);
+    const uint64_t now_ns = cudalog_clock(CUDALOG_STEADY_CLOCK);
     cudalog_open_kernel_log(&log, false);
     for (cudalog_logged_xid logged; cudalog_next_logged_xid(&log, &logged);) {
         const cudalog_xid_kind kind = cudalog_kind_of_xid(&logged.xid);

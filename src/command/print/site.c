@@ -1,5 +1,6 @@
 #include "command/frames/names.h"
 #include "command/print/parts.h"
+#include "library/base/path.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -34,7 +35,7 @@ static const char *from_here(const char *path) {
 static const char *without_prefix(const char *path, bool is_source) {
     static const char PACKAGES[] = "-packages/";
     const char *const packages = is_source ? strstr(path, PACKAGES) : NULL;
-    return packages != NULL ? packages + strlen(PACKAGES) : basename(path);
+    return packages != NULL ? packages + strlen(PACKAGES) : cudalog_file_part(path);
 }
 
 const char *cudalog_word_place(const cudalog_call *frame, bool in_full) {

@@ -4,7 +4,7 @@
 #include "command/common/text.h"
 #include "inject/protocol.h"
 #include "library/base/unconst.h"
-#include "library/os/proc.h"
+#include "library/os/linux/proc.h"
 
 #include <dirent.h>
 #include <errno.h>

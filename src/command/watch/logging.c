@@ -59,7 +59,7 @@ void cudalog_log_lines(const cudalog_watch *watch, const cudalog_watched *proces
 
 const char *cudalog_line_of(const cudalog_watched *process, cudalog_observation seen) {
     return cudalog_observation_line(seen, &process->origin, process->own_pid,
-                                    cudalog_clock(CLOCK_REALTIME));
+                                    cudalog_clock(CUDALOG_WALL_CLOCK));
 }
 
 void cudalog_observe(const cudalog_watch *watch, const cudalog_watched *process,

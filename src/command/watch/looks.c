@@ -58,7 +58,7 @@ static void log_resumption(const cudalog_watch *watch) {
 
 /* A job that has moved on for long is not ending of what a quiet look saw. */
 void cudalog_note_resumption(const cudalog_watch *watch) {
-    const uint64_t now = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t now = cudalog_clock(CUDALOG_WALL_CLOCK);
     job.has_resumed = cudalog_is_looking();
     if (job.resumed_ns == 0) {
         job.resumed_ns = now;
@@ -163,7 +163,7 @@ static void start_judge(const cudalog_watch *watch, bool prints) {
 }
 
 static void keep_members(void) {
-    const uint64_t now = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t now = cudalog_clock(CUDALOG_WALL_CLOCK);
     cudalog_pool_free(&job.pool);
     memset(&job.members, 0, sizeof job.members);
     cudalog_pool *const before = cudalog_use_pool(&job.pool);

@@ -44,7 +44,7 @@ static void look_for_progress(const cudalog_watch *watch, cudalog_watched *proce
     process->progress = process->history->head.progress;
     if (process->progress > before) {
         start_again();
-        stall.looked_ns = cudalog_clock(CLOCK_MONOTONIC);
+        stall.looked_ns = cudalog_clock(CUDALOG_STEADY_CLOCK);
         cudalog_note_resumption(watch);
     }
 }
@@ -77,7 +77,7 @@ static bool quiet_look_is_due(const cudalog_watch *watch) {
 static int keep_time(cudalog_watch *watch) {
     const uint64_t limit = watch->stall_ns != 0 ? watch->stall_ns : SHORTEST_STANDSTILL;
     const uint64_t tick = limit / 10 < LONGEST_TICK ? limit / 10 + CUDALOG_MS : LONGEST_TICK;
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC);
+    const uint64_t now = cudalog_clock(CUDALOG_STEADY_CLOCK);
     if (!any_uses_cuda(watch, watch->stall_ns == 0)) {
         start_again();
         stall.looked_ns = 0;

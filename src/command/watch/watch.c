@@ -78,7 +78,7 @@ static cudalog_watched *find_or_add(cudalog_watch *watch, pid_t pid, int32_t own
     cudalog_watched *const process = cudalog_must(calloc(1, sizeof *process));
     *process = (cudalog_watched){.pid = pid,
                                  .own_pid = own_pid,
-                                 .heard_ns = cudalog_clock(CLOCK_MONOTONIC),
+                                 .heard_ns = cudalog_clock(CUDALOG_STEADY_CLOCK),
                                  .pidfd = (int)syscall(SYS_pidfd_open, pid, 0)};
     wake_for(watch, process->pidfd, process);
     return *CUDALOG_APPEND(watch->processes, watch->count) = process;

@@ -47,7 +47,7 @@ void cudalog_close_xids(void) {
 
 /* One fault can bring a line for each multiprocessor. */
 static void keep(const cudalog_xid *xid, const cudalog_heard_xid *told) {
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC);
+    const uint64_t now = cudalog_clock(CUDALOG_STEADY_CLOCK);
     const heard_xid *const last = &heard.latest[(heard.count - 1) % MOST_KEPT];
     if (heard.count != 0 && now - last->heard_ns < CUDALOG_SECOND && last->told->line[0] != '\0' &&
         told->line[0] != '\0' && last->xid.number == xid->number && last->xid.pid == xid->pid &&

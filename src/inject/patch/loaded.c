@@ -1,7 +1,7 @@
 #include "inject/patch/loaded.h"
 
 #include "library/base/buffer.h"
-#include "library/os/module_list.h"
+#include "library/os/linux/module_list.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -30,4 +30,10 @@ bool cudalog_scan_int32(const char **at, int32_t *out);
 /* "hh:mm:ss", with any decimals, as nanoseconds since midnight. */
 bool cudalog_scan_clock_time(const char **at, uint64_t *out);
 
+/* Where that byte next stands, or else the text's end. */
+static inline const char *cudalog_next_or_end(const char *text, char byte) {
+    const char *const found = strchr(text, byte);
+    return found != NULL ? found : text + strlen(text);
+}
+
 #endif

@@ -4,7 +4,6 @@
 #include "library/core/names.h"
 #include "library/os/notes.h"
 #include "library/os/pages.h"
-#include "library/os/readable.h"
 
 enum {
     MOST_BUILDS = 1024,

@@ -3,13 +3,10 @@
 #include "library/core/builds.h"
 #include "library/core/caller.h"
 #include "library/core/names.h"
-#include "library/os/proc.h"
+#include "library/os/driver.h"
 #include "library/os/python_stack.h"
 #include "library/os/thread.h"
 #include "library/os/unwind.h"
-#include "library/sources/driver.h"
-
-#include <limits.h>
 
 enum {
     MOST_UNWOUND = 160,
@@ -31,7 +28,7 @@ static struct {
     uintptr_t addresses[MOST_UNWOUND]; /* of those */
     cudalog_python_frame python_frames[CUDALOG_MAX_PYTHON_FRAMES];
     mapped_module modules[MOST_MODULES_CACHED];
-    char path[PATH_MAX];
+    char path[CUDALOG_PATH_SIZE];
 } scratch;
 
 void cudalog_call_sites_prepare(void) {
@@ -39,31 +36,12 @@ void cudalog_call_sites_prepare(void) {
     cudalog_python_prepare();
 }
 
-typedef struct {
-    const char *driver;
-    int frames_left; /* to look at */
-    int in_driver;
-} driver_count;
-
-static bool count_driver_frames(void *context, cudalog_place call) {
-    driver_count *const count = context;
-    count->in_driver += call.name == count->driver;
-    return (call.name == count->driver ? count->in_driver < 2 : count->in_driver == 0) &&
-           --count->frames_left != 0;
-}
-
-/* The runtime enters the driver's log directly: one frame of libcuda lies under the callback. For
- * a line of the driver's own there are three or more. */
-bool cudalog_runtime_is_logging(void) {
-    driver_count count = {cudalog_locate(cudalog_driver_address()).name, MOST_UNWOUND, 0};
-    cudalog_unwind(count_driver_frames, &count);
-    return count.in_driver == 1;
-}
-
 /* The program has no name in the loader, and a relative one is from a working directory that may
- * have changed since. The kernel knows both files, but is slow to ask. */
+ * have changed since. On Windows no name is a path. The kernel knows each file, but is slow to ask.
+ */
 static const char *path_of(cudalog_place place) {
-    const char *const name = place.name != NULL ? cudalog_keep_name(place.name, PATH_MAX) : "?";
+    const char *const name =
+        place.name != NULL ? cudalog_keep_name(place.name, CUDALOG_PATH_SIZE) : "?";
     if (name[0] == '/' || place.name == NULL) {
         return name;
     }
@@ -100,11 +78,6 @@ static size_t read_python_stack(const capture *stack) {
                                 CUDALOG_MAX_PYTHON_FRAMES, cudalog_keep_name);
 }
 
-/* It stands between the program and the driver, and counts as part of the latter. */
-static bool is_front(const char *module) {
-    return module != NULL && strcmp(basename(module), CUDALOG_FRONT_LIBRARY) == 0;
-}
-
 /* Keeps every frame past the source's, with each run of the interpreter's folded into one.
  * Before 3.11 each Python call adds several, which cost more to unwind than the Python frames do to
  * read. */
@@ -112,8 +85,9 @@ static bool add_frame(void *context, cudalog_place call) {
     capture *const stack = context;
     scratch.places[stack->count++] = call;
     const bool same_module = call.name == stack->name;
-    const bool is_source = stack->first_call == 0 &&
-                           (call.name == stack->source || (!same_module && is_front(call.name)));
+    const bool is_source =
+        stack->first_call == 0 &&
+        (call.name == stack->source || (!same_module && cudalog_belongs_to_driver(call.name)));
     stack->past_own_frames =
         stack->past_own_frames || is_source || call.address == stack->first_call;
     if (stack->past_own_frames && !is_source) {
@@ -137,6 +111,10 @@ static bool add_frame(void *context, cudalog_place call) {
     return stack->count < MOST_UNWOUND && stack->python_depth == 0;
 }
 
+static bool is_library(const char *module) {
+    return strstr(module, ".so") != NULL || strstr(module, ".dll") != NULL;
+}
+
 /* Frameworks make stacks so deep that the caller would fall off the end. So a stack that does not
  * fit loses frames from the middle of its longest run within one shared library, one at a time.
  * PyTorch's loses inner ones, since the outer ones name the operator of a backward pass. */
@@ -151,7 +129,7 @@ size_t cudalog_shorten_stack(cudalog_frame *frames, size_t depth) {
             while (end < depth && frames[end].module == frames[start].module) {
                 end++;
             }
-            if (end - start > longest && strstr(frames[start].module, ".so") != NULL) {
+            if (end - start > longest && is_library(frames[start].module)) {
                 longest = end - start;
                 longest_end = end;
             }

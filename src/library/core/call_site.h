@@ -26,7 +26,4 @@ typedef struct cudalog_stack_start {
 /* The same from either start. `with_caller` also finds the first frame outside NVIDIA's code. */
 void cudalog_call_site_from(cudalog_record *incident, cudalog_stack_start start, bool with_caller);
 
-/* Whether the line that the driver is passing on comes from the CUDA runtime library. */
-bool cudalog_runtime_is_logging(void);
-
 #endif

@@ -3,6 +3,7 @@
 #include "library/base/buffer.h"
 #include "library/base/glob.h"
 #include "library/base/hash.h"
+#include "library/base/path.h"
 #include "library/base/scan.h"
 #include "library/os/symbols.h"
 #include "library/record/kernel_name.h"
@@ -22,7 +23,9 @@ static const char LIBRARY_PREFIXES[][12] = {
     "libcuda.",   "libcudart",   "libcublas",   "libcudnn",    "libnccl",    "libcufft",
     "libcurand",  "libcusolver", "libcusparse", "libcutensor", "libcufile",  "libcupti",
     "libnvidia-", "libnvrtc",    "libnvJit",    "libnvinfer",  "libnvshmem", "libnvjpeg",
-    "libnvcuvid", "libnpp",      "libcudalog",  "libc.so",     "libc-2.",    "libpthread"};
+    "libnvcuvid", "libnpp",      "libcudalog",  "libc.so",     "libc-2.",    "libpthread",
+    "nvcuda",     "cudart64_",   "cublas64_",   "cublasLt64_", "cudnn64_",   "cufft64_",
+    "curand64_",  "cusolver64_", "cusparse64_", "cudalog.dll"};
 
 /* nvcc links the runtime into the program itself, and adds a stub for each kernel. */
 static const char LINKED_IN[][24] = {"libcu*_static_*", "__cuda*", "_ZL??__cuda*",
@@ -54,7 +57,7 @@ static bool is_host_side_of_kernel(const char *name, cudalog_frame callee) {
 
 static whereabouts judge_frame(cudalog_frame frame, const cudalog_frame *callee) {
     for (size_t i = 0; i < CUDALOG_COUNT_OF(LIBRARY_PREFIXES); i++) {
-        if (cudalog_starts_with(basename(frame.module), LIBRARY_PREFIXES[i])) {
+        if (cudalog_starts_with(cudalog_file_part(frame.module), LIBRARY_PREFIXES[i])) {
             return INSIDE;
         }
     }

@@ -7,8 +7,7 @@
 #include "library/core/state.h"
 #include "library/os/process.h"
 #include "library/routing/inside.h"
-
-#include <errno.h>
+#include "library/sources/driver.h"
 
 /* What the assembler's callback needs to know about the call that it runs in. */
 typedef struct {
@@ -125,7 +124,7 @@ static inline void assemble(cudalog_pending *pending, cudalog_record *message,
 static inline void add_who_and_when(cudalog_record *record) {
     record->pid = cudalog_pid();
     record->tid = cudalog_tid();
-    record->time_ns = cudalog_clock(CLOCK_REALTIME);
+    record->time_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     record->scope = cudalog_self.scope_length != 0 ? cudalog_self.slot->scope : "";
 }
 
@@ -164,7 +163,7 @@ void cudalog_trampoline(const cudalog_source_line *line) {
     if (!cudalog_gate_is_open() || (tracker != NULL && tracker->is_in_own_call())) {
         return;
     }
-    const int saved_errno = errno; /* the driver does not restore it */
+    const cudalog_errors_before errors = cudalog_save_errors(); /* the driver does not restore it */
     /* A CUDA call that fails in a sink re-enters the callback. */
     if (cudalog_is_inside_sink() || !cudalog_dispatch_lock()) {
         cudalog_count_unheard();
@@ -178,7 +177,7 @@ void cudalog_trampoline(const cudalog_source_line *line) {
         }
         cudalog_dispatch_unlock();
     }
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
 }
 
 cudalog_status cudalog_dispatch_own_line(const cudalog_source_line *line, const void *caller) {
@@ -234,7 +233,7 @@ void cudalog_dispatch_finish_own(int result) {
         return;
     }
     if (cudalog_gate_is_live()) {
-        const uint64_t now = cudalog_clock(CLOCK_REALTIME) - cudalog_time_in_sinks();
+        const uint64_t now = cudalog_clock(CUDALOG_WALL_CLOCK) - cudalog_time_in_sinks();
         finish(&thread->pending, now <= thread->pending.expiry ? result : 0);
         thread->unfinished = false;
     }

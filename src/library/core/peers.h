@@ -25,7 +25,7 @@ enum {
 };
 
 /* Peers are only ever added. One that has never listened is NULL. */
-extern __attribute__((visibility("hidden"))) _Atomic size_t cudalog_peer_count;
+extern CUDALOG_HIDDEN _Atomic size_t cudalog_peer_count;
 const cudalog_copy *cudalog_peer(size_t index);
 
 /* Does nothing for NULL, for one that is known, or past the limit. */

@@ -2,8 +2,6 @@
 
 #include "library/routing/inside.h"
 
-/* All zero is a free lock in glibc. Saying so would put the whole struct into the library's file.
- */
 cudalog_dispatch_state cudalog_dispatch;
 
 static bool enter(bool locked) {

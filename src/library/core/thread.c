@@ -1,16 +1,12 @@
 #include "library/core/thread.h"
 
 #include "library/os/clock.h"
-#include "library/os/loader.h"
 #include "library/os/pages.h"
 #include "library/os/process.h"
 
-#include <pthread.h>
-
 enum {
     FREE = 0,
-    ENDED = -1,               /* its thread is gone, and its unfinished lines are not yet out */
-    KEYS_WITHOUT_MALLOC = 32, /* for later keys, glibc's pthread_setspecific allocates */
+    ENDED = -1, /* its thread is gone, and its unfinished lines are not yet out */
     CHECKS_PER_CLAIM = 8,
     MOST_ENDED_SLOTS = 64,
     STATIC_SLOTS = 2,
@@ -28,17 +24,9 @@ static atomic_int ended_slots;
 static cudalog_thread first_slots[STATIC_SLOTS];
 static cudalog_pages blocks[CUDALOG_MAX_THREADS / BLOCK_LENGTH];
 
-/* A key's destructor tells of a thread's end. Where there is no usable key, and for a thread that
- * takes a slot after its destructors ran, we ask the kernel instead. */
-static pthread_key_t key;
-static atomic_bool have_key;
-
-/* A second libc hands out the keys of the first again, so ours would overwrite one of the host's.
- * This is asked at load time, since a later caller may be in no state to enter the loader. */
-static bool has_second_libc;
-__attribute__((constructor(101))) static void look_for_second_libc(void) {
-    has_second_libc = cudalog_is_loaded_apart();
-}
+/* Whether we are told of a thread's end. If not, and for a thread that takes a slot after that, we
+ * ask the kernel instead. */
+static atomic_bool hears_ends;
 
 /* NULL if it has never been used, and there is no memory for it. */
 static cudalog_thread *slot_at(size_t index) {
@@ -102,7 +90,7 @@ static cudalog_thread *take_free_slot(void) {
 /* Asking about every owner takes milliseconds, so a full table is swept once a second at most. */
 static bool sweep_is_due(void) {
     static _Atomic uint64_t next_sweep;
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    const uint64_t now = cudalog_clock(CUDALOG_COARSE_CLOCK);
     if (now < next_sweep) {
         return false;
     }
@@ -111,7 +99,7 @@ static bool sweep_is_due(void) {
 }
 
 cudalog_thread *cudalog_thread_claim(void) {
-    check_owners(have_key ? 0 : CHECKS_PER_CLAIM);
+    check_owners(hears_ends ? 0 : CHECKS_PER_CLAIM);
     cudalog_thread *slot = take_free_slot();
     if (slot == NULL && sweep_is_due()) {
         check_owners(CUDALOG_MAX_THREADS);
@@ -120,8 +108,8 @@ cudalog_thread *cudalog_thread_claim(void) {
     if (slot != NULL) {
         slot->pending.lines = 0;
         cudalog_history_clear(&slot->history);
-        if (have_key) {
-            pthread_setspecific(key, slot);
+        if (hears_ends) {
+            cudalog_set_value_for_end(slot);
         }
     }
     cudalog_self.slot = slot;
@@ -177,23 +165,18 @@ static void in_forked_child(void) {
 static void start(void) {
     /* First, so that its fork handler renews the thread's id before ours runs. */
     cudalog_process_start();
-    pthread_atfork(NULL, NULL, in_forked_child);
-    if (!has_second_libc && pthread_key_create(&key, on_thread_end) == 0) {
-        have_key = key < KEYS_WITHOUT_MALLOC;
-        if (!have_key) {
-            pthread_key_delete(key);
-        }
-    }
+    cudalog_call_after_fork(in_forked_child);
+    hears_ends = cudalog_watch_thread_ends(on_thread_end);
 }
 
 void cudalog_threads_start(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    static cudalog_once once;
+    cudalog_run_once(&once, start);
 }
 
-/* The key's destructor must not outlive its code. */
+/* That call must not outlive its code. */
 __attribute__((destructor(101))) static void stop(void) {
-    if (atomic_exchange(&have_key, false)) {
-        pthread_key_delete(key);
+    if (atomic_exchange(&hears_ends, false)) {
+        cudalog_stop_watching_thread_ends();
     }
 }

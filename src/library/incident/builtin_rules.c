@@ -2,6 +2,7 @@
 
 #include "library/base/buffer.h"
 #include "library/base/glob.h"
+#include "library/base/scan.h"
 #include "library/incident/codes.h"
 
 /* What the compiler says around a kernel that has no code for this GPU. Drivers differ in whether
@@ -84,7 +85,7 @@ static bool covers_cause(const rule *candidate, const char *cause) {
     }
     bool has_line = false;
     for (const char *line = cause;;) {
-        const char *const end = strchrnul(line, '\n');
+        const char *const end = cudalog_next_or_end(line, '\n');
         if (cudalog_glob(candidate->line, line, (size_t)(end - line))) {
             has_line = true;
         } else if (!is_among(candidate->others, line, (size_t)(end - line))) {

@@ -84,9 +84,9 @@ static bool parse_result(const char *at, const char *end, cudalog_line *out) {
         return false;
     }
     const char *const name = at;
-    at = strchrnul(name, ' ') - 1;
+    at = cudalog_next_or_end(name, ' ') - 1;
     return copy_name(out->code_name, name, at) && cudalog_scan_literal(&at, ") from ") &&
-           strchrnul(at, ' ') == end && copy_name(out->api, at, end);
+           cudalog_next_or_end(at, ' ') == end && copy_name(out->api, at, end);
 }
 
 /* For "WORDS cannot be NULL", the commonest form of all, the length of the words. Otherwise 0. */

@@ -1,6 +1,7 @@
 #include "library/core/dispatch.h"
 #include "library/core/state.h"
 #include "library/lifecycle/control.h"
+#include "library/os/driver.h"
 #include "library/os/process.h"
 #include "library/record/status.h"
 #include "library/sources/backlog.h"
@@ -26,7 +27,7 @@ static void deliver_line(workspace *space, size_t index) {
     /* As CUlogLevel numbers them. */
     message.driver_level = line->severity == CUDALOG_SEVERITY_WARNING;
     message.pid = cudalog_pid();
-    message.tid = line->thread == (uint64_t)pthread_self() ? cudalog_tid() : 0;
+    message.tid = line->thread == cudalog_thread_in_drivers_log() ? cudalog_tid() : 0;
     message.text = text;
     message.length = strlen(text);
     message.time_ns = line->time_ns;

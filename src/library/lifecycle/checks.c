@@ -9,8 +9,6 @@
 #include "library/routing/inside.h"
 #include "library/sinks/stderr.h"
 
-#include <errno.h>
-
 #define OPENING "cudalog: "
 
 void cudalog_check_begin(const char *site) {
@@ -51,9 +49,10 @@ static bool tell_sinks(const char *site, int result, const void *caller, char *l
 
 __attribute__((noinline)) static void tell_of_check(const char *site, int result,
                                                     const void *caller) {
-    const int saved_errno = errno;
+    const cudalog_errors_before errors = cudalog_save_errors();
     char line[CUDALOG_SENTENCE_SIZE + 1024] = OPENING;
-    cudalog_buffer text = cudalog_buffer_over(line + strlen(OPENING), sizeof line - sizeof OPENING);
+    cudalog_buffer text =
+        cudalog_buffer_over(line + strlen(OPENING), sizeof line - sizeof OPENING CUDALOG_LINE_END);
     if ((cudalog_is_inside_sink() || !tell_sinks(site, result, caller, text.data, text.size)) &&
         cudalog_settings_read_choice("CUDALOG_STDERR") != CUDALOG_OFF) {
         if (text.data[0] == '\0') {
@@ -61,12 +60,12 @@ __attribute__((noinline)) static void tell_of_check(const char *site, int result
             cudalog_buffer_end(&text);
         }
         const size_t length = strlen(line);
-        line[length] = '\n';
+        memcpy(line + length, CUDALOG_LINE_END, sizeof CUDALOG_LINE_END);
         const int cancel_state = cudalog_hold_cancel();
-        cudalog_stderr_write(line, length + 1);
+        cudalog_stderr_write(line, length + strlen(CUDALOG_LINE_END));
         cudalog_restore_cancel(cancel_state);
     }
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
 }
 
 int cudalog_check_end(const char *site, int result) {

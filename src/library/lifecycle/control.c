@@ -1,11 +1,12 @@
 #include "library/lifecycle/control.h"
 
 #include "library/core/dispatch.h"
+#include "library/os/host.h"
 #include "library/routing/inside.h"
 #include "library/sinks/recent.h"
 #include "library/sources/driver.h"
 
-cudalog_control_state cudalog_controlled = {.lock = CUDALOG_LOCK_INITIALIZER};
+cudalog_control_state cudalog_controlled;
 
 static void in_forked_child(void) {
     cudalog_lock_after_fork(&cudalog_controlled.lock);
@@ -16,13 +17,13 @@ static void in_forked_child(void) {
 
 static void start(void) {
     cudalog_threads_start();
-    pthread_atfork(NULL, NULL, in_forked_child);
+    cudalog_call_after_fork(in_forked_child);
 }
 
 /* Another module's constructor may call us before ours has run. */
 __attribute__((constructor)) static void start_once(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    static cudalog_once once;
+    cudalog_run_once(&once, start);
 }
 
 cudalog_status cudalog_control_enter_until(cudalog_control *control, cudalog_deadline deadline) {
@@ -30,6 +31,7 @@ cudalog_status cudalog_control_enter_until(cudalog_control *control, cudalog_dea
         return CUDALOG_ERR_IN_SINK;
     }
     start_once();
+    cudalog_prepare_for_exit();
     if (!cudalog_lock_until(&cudalog_controlled.lock, deadline)) {
         return CUDALOG_ERR_TIMEOUT;
     }

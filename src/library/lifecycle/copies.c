@@ -6,24 +6,23 @@
 #include "library/core/gate.h"
 #include "library/core/scope.h"
 #include "library/lifecycle/injection.h"
+#include "library/os/host.h"
 #include "library/os/notes.h"
 #include "library/routing/inside.h"
-
-#include <unistd.h>
 
 const cudalog_copy cudalog_this_copy = {cudalog_gate_is_open,       cudalog_explain_here,
                                         cudalog_explain_clear_here, cudalog_scope_push_here,
                                         cudalog_scope_pop_here,     cudalog_check_push,
                                         cudalog_check_pop,          cudalog_explain_check};
 
-static pid_t loading_process;
+static int32_t loading_process;
 
 void cudalog_copy_publish(bool is_there) {
     cudalog_own_word = is_there ? &cudalog_this_copy : NULL;
 }
 
 __attribute__((constructor(101))) static void note_loading_process(void) {
-    loading_process = getpid();
+    loading_process = cudalog_ask_for_pid();
 }
 
 static bool is_listening_copy(const void *copy, const char *module) {
@@ -51,7 +50,7 @@ const cudalog_copy *cudalog_listening_copy(void) {
             return peer;
         }
     }
-    if (cudalog_is_inside_sink() || getpid() != loading_process) {
+    if (cudalog_is_inside_sink() || cudalog_ask_for_pid() != loading_process) {
         return NULL;
     }
     const int cancel_state = cudalog_hold_cancel();

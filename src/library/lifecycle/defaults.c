@@ -5,13 +5,11 @@
 #include "library/lifecycle/add_sink.h"
 #include "library/lifecycle/control.h"
 #include "library/lifecycle/settings.h"
+#include "library/os/host.h"
 #include "library/routing/sink.h"
 #include "library/sinks/stderr.h"
 
 #include <cudalog/sinks.h>
-
-#include <errno.h>
-#include <limits.h>
 
 static cudalog_loss_listener text_listener;
 static cudalog_loss_listener json_listener;
@@ -86,14 +84,16 @@ static void discard(struct cudalog_default_output *output) {
 }
 
 static void complain(const char *variable, cudalog_status status) {
-    char reason[128];
     char text[256];
     cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
     cudalog_put(&out, "this output is off: ");
-    cudalog_put(&out, status == CUDALOG_ERR_IO ? strerror_r(errno, reason, sizeof reason)
-                      : status == CUDALOG_ERR_BAD_ARGUMENT
-                          ? "a path may hold only the patterns %h, %p, %r, %j and %%"
-                          : cudalog_status_string(status));
+    if (status == CUDALOG_ERR_IO) {
+        cudalog_put_error(&out, cudalog_last_error());
+    } else {
+        cudalog_put(&out, status == CUDALOG_ERR_BAD_ARGUMENT
+                              ? "a path may hold only the patterns %h, %p, %r, %j and %%"
+                              : cudalog_status_string(status));
+    }
     cudalog_buffer_end(&out);
     cudalog_complain(variable, text);
 }
@@ -110,9 +110,9 @@ static cudalog_status start_named(size_t index, cudalog_route route, bool inject
     }
     output->value_hash = value_hash;
 
-    char text[PATH_MAX];
+    char text[CUDALOG_PATH_SIZE];
     if (!cudalog_value_to_string(value, text, sizeof text)) {
-        errno = ENAMETOOLONG;
+        cudalog_set_last_error(CUDALOG_ERROR_NAME_TOO_LONG);
         return CUDALOG_ERR_IO;
     }
     cudalog_sink *sink = output->sink;

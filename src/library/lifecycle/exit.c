@@ -5,10 +5,9 @@
 #include "library/core/gate.h"
 #include "library/core/state.h"
 #include "library/lifecycle/control.h"
+#include "library/os/host.h"
 #include "library/os/process.h"
 #include "library/sources/driver.h"
-
-#include <stdlib.h>
 
 /* atexit has no undo, so a host whose sinks come and go gets only this many handlers. */
 enum {
@@ -47,7 +46,7 @@ static void retire_host_sinks(void) {
         cudalog_process_note_cuda();
     }
     const bool live = cudalog_gate_is_live();
-    if (live) {
+    if (live && !cudalog_others_were_killed()) { /* by then, their state is gone */
         take_step(flush_all);
     }
     cudalog_retire_host_sinks();
@@ -103,12 +102,13 @@ __attribute__((destructor(101))) static void stop(void) {
 
 void cudalog_flush_at_exit(void) {
     exit_has_work = true;
-    if (cudalog_controlled.exit_handlers < MOST_EXIT_HANDLERS && atexit(retire_host_sinks) == 0) {
+    if (cudalog_controlled.exit_handlers < MOST_EXIT_HANDLERS &&
+        cudalog_call_at_exit(retire_host_sinks)) {
         cudalog_controlled.exit_handlers++;
     }
 }
 
 void cudalog_tell_status_at_exit(void) {
     static bool registered;
-    registered = registered || on_exit(note_status, NULL) == 0;
+    registered = registered || cudalog_call_with_exit_status(note_status);
 }

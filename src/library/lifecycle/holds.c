@@ -40,7 +40,7 @@ static cudalog_status load(hold kind, bool *wants_outputs) {
         }
         cudalog_expect_unloading();
         cudalog_learn_of_reloads();
-        if (secure_getenv(CUDALOG_TRACK_VARIABLE) != NULL) {
+        if (cudalog_variable(CUDALOG_TRACK_VARIABLE) != NULL) {
             cudalog_share_injected_tracker();
         }
         *wants_outputs =

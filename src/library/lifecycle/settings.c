@@ -1,6 +1,7 @@
 #include "library/lifecycle/settings.h"
 
 #include "library/base/escape.h"
+#include "library/os/system.h"
 #include "library/sinks/stderr.h"
 
 enum {
@@ -19,7 +20,7 @@ void cudalog_complain(const char *variable, const char *problem) {
                         0);
     cudalog_put(&out, value.length > MOST_QUOTED ? "...: " : ": ");
     cudalog_put(&out, problem);
-    cudalog_put_char(&out, '\n');
+    cudalog_put(&out, CUDALOG_LINE_END);
     cudalog_stderr_write(text, cudalog_buffer_end(&out));
 }
 

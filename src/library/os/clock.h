@@ -1,6 +1,8 @@
 #ifndef CUDALOG_OS_CLOCK_H
 #define CUDALOG_OS_CLOCK_H
 
+#include "library/os/system.h"
+
 #include <cudalog/cudalog.h>
 
 #include <time.h>
@@ -9,21 +11,27 @@
 #define CUDALOG_SECOND UINT64_C(1000000000)
 #define CUDALOG_TIME_LIMIT (CUDALOG_TIME_LIMIT_MS * CUDALOG_MS)
 
-static inline uint64_t cudalog_clock(clockid_t clock) {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * CUDALOG_SECOND + (uint64_t)now.tv_nsec;
-}
+typedef enum cudalog_clock_name {
+    CUDALOG_WALL_CLOCK, /* since the Unix epoch */
+    CUDALOG_STEADY_CLOCK,
+    CUDALOG_COARSE_CLOCK /* steady too, and cheaper, but some milliseconds behind */
+} cudalog_clock_name;
 
-/* A point on the monotonic clock, in nanoseconds. */
+/* In nanoseconds. */
+uint64_t cudalog_clock(cudalog_clock_name clock);
+
+/* How many seconds local time is ahead of UTC just now. */
+int64_t cudalog_utc_offset(void);
+
+/* A point on the steady clock, in nanoseconds. */
 typedef uint64_t cudalog_deadline;
 
 static inline cudalog_deadline cudalog_deadline_in(uint64_t nanoseconds) {
-    return cudalog_clock(CLOCK_MONOTONIC) + nanoseconds;
+    return cudalog_clock(CUDALOG_STEADY_CLOCK) + nanoseconds;
 }
 
 static inline uint64_t cudalog_time_left(cudalog_deadline deadline) {
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC);
+    const uint64_t now = cudalog_clock(CUDALOG_STEADY_CLOCK);
     return deadline > now ? deadline - now : 0;
 }
 
@@ -35,7 +43,7 @@ static inline struct timespec cudalog_timespec(uint64_t nanoseconds) {
 /* For waits that take only the wall clock before glibc 2.30. A step of that clock can end one
  * early, so ask again while time is left. */
 static inline struct timespec cudalog_wall_deadline(cudalog_deadline deadline) {
-    return cudalog_timespec(cudalog_clock(CLOCK_REALTIME) + cudalog_time_left(deadline));
+    return cudalog_timespec(cudalog_clock(CUDALOG_WALL_CLOCK) + cudalog_time_left(deadline));
 }
 
 #endif

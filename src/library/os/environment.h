@@ -5,9 +5,11 @@
 
 #include <stdlib.h>
 
-/* With secure_getenv: a set-user-ID program takes no paths from its caller. */
+/* In UTF-8, or NULL. A set-user-ID program has none, so that it takes no paths from its caller. */
+const char *cudalog_variable(const char *name);
+
 static inline cudalog_value cudalog_value_from_environment(const char *name) {
-    return cudalog_value_of(secure_getenv(name));
+    return cudalog_value_of(cudalog_variable(name));
 }
 
 #endif

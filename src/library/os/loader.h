@@ -2,16 +2,15 @@
 #ifndef CUDALOG_OS_LOADER_H
 #define CUDALOG_OS_LOADER_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "library/base/buffer.h"
 
 /* The module, a program or shared library, that holds an address. */
 typedef struct cudalog_place {
     uintptr_t address;
     uintptr_t bias;      /* how far the module lies from the addresses in its file */
     const char *name;    /* as the loader has it, "" for the program; NULL if no module holds it */
-    const void *dynamic; /* its dynamic section, or NULL */
-    const void *frame_index; /* its .eh_frame_hdr section, or NULL */
+    const void *dynamic; /* on Linux, its dynamic section, or NULL */
+    const void *frame_index; /* likewise, its .eh_frame_hdr section */
     uintptr_t start;         /* of a range around the address that is all this module's */
     uintptr_t size;
     uintptr_t return_slot; /* from cudalog_unwind: where the stack holds this address, or 0 */
@@ -21,6 +20,20 @@ typedef struct cudalog_place {
  * locating takes no lock, and so is safe in the driver's callback. */
 void cudalog_prepare_locating(void);
 cudalog_place cudalog_locate(const void *address);
+
+/* Writes the absolute path of the file that is mapped at this address, if any. It takes no lock and
+ * makes no malloc. Not reentrant. */
+bool cudalog_put_mapped_path(cudalog_buffer *out, uintptr_t address);
+
+/* Stops the module that holds cudalog from being unloaded. Enters the loader. */
+void cudalog_pin_own_module(void);
+
+/* Whether cudalog is a static copy in a plugin that is not pinned. Any other module counts as
+ * pinned from now on. Enters the loader. */
+bool cudalog_can_be_unloaded(void);
+bool cudalog_is_pinned(void);
+
+/* The rest is Linux's alone. */
 
 /* Visits the program and the libraries that it names itself, which are never unloaded, until
  * `visit` returns true. Enters the loader. */
@@ -40,14 +53,7 @@ cudalog_range cudalog_static_data_of(const void *address);
  */
 bool cudalog_is_loaded_apart(void);
 
-/* These stop dlclose from unmapping a module: that with this name in the loader, and the one that
- * holds cudalog. They enter the loader. */
+/* Stops dlclose from unmapping the module with this name in the loader. Enters the loader. */
 bool cudalog_pin_module(const char *name);
-void cudalog_pin_own_module(void);
-
-/* Whether cudalog is a static copy in a plugin that is not pinned. Any other module counts as
- * pinned from now on. Enters the loader. */
-bool cudalog_can_be_unloaded(void);
-bool cudalog_is_pinned(void);
 
 #endif

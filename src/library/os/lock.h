@@ -10,29 +10,39 @@
 
 #include "library/os/clock.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 
+/* A cudalog_mutex of all zeros is free. A condition needs its init. */
+void cudalog_mutex_init(cudalog_mutex *mutex);
+bool cudalog_mutex_try(cudalog_mutex *mutex);
+bool cudalog_mutex_lock_until(cudalog_mutex *mutex, cudalog_deadline deadline);
+void cudalog_mutex_lock(cudalog_mutex *mutex);
+void cudalog_mutex_unlock(cudalog_mutex *mutex);
+
+/* The wait gives up the mutex meanwhile, and may end for no reason. False at the deadline. */
+void cudalog_condition_init(cudalog_condition *condition);
+bool cudalog_condition_wait(cudalog_condition *condition, cudalog_mutex *mutex,
+                            cudalog_deadline deadline);
+void cudalog_condition_wake_all(cudalog_condition *condition);
+
 /* A lock that is held while sinks run, so every wait for it has a time limit. A waiter holds the
- * turnstile, which stops a busy thread from retaking the lock over and over ahead of it. */
+ * turnstile, which stops a busy thread from retaking the lock over and over ahead of it. All
+ * zero is free. */
 typedef struct cudalog_lock {
-    pthread_mutex_t mutex;
-    pthread_mutex_t turnstile;
+    cudalog_mutex mutex;
+    cudalog_mutex turnstile;
     atomic_uint waiters;
 } cudalog_lock;
 
-#define CUDALOG_LOCK_INITIALIZER \
-    { PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER, 0 }
-
 static inline bool cudalog_try_lock(cudalog_lock *lock) {
     return atomic_load_explicit(&lock->waiters, memory_order_relaxed) == 0 &&
-           pthread_mutex_trylock(&lock->mutex) == 0;
+           cudalog_mutex_try(&lock->mutex);
 }
 
 bool cudalog_lock_until(cudalog_lock *lock, cudalog_deadline deadline);
 
 static inline void cudalog_unlock(cudalog_lock *lock) {
-    pthread_mutex_unlock(&lock->mutex);
+    cudalog_mutex_unlock(&lock->mutex);
 }
 
 void cudalog_lock_after_fork(cudalog_lock *lock);

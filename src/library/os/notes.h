@@ -1,8 +1,9 @@
-/* The ELF notes of loaded modules. */
+/* The ELF notes of loaded modules. On Windows there are none. */
 #ifndef CUDALOG_OS_NOTES_H
 #define CUDALOG_OS_NOTES_H
 
 #include "library/os/loader.h"
+#include "library/os/system.h"
 
 #include <stdatomic.h>
 #include <stddef.h>
@@ -15,7 +16,7 @@ const uint8_t *cudalog_build_id_of(cudalog_place place, size_t *size);
  */
 typedef _Atomic(const void *) cudalog_shared_word;
 
-extern __attribute__((visibility("hidden"))) cudalog_shared_word cudalog_own_word;
+extern CUDALOG_HIDDEN cudalog_shared_word cudalog_own_word;
 
 /* Both enter the loader, and leave this copy out. */
 

@@ -1,9 +1,7 @@
 #include "library/os/pages.h"
 
-#include "library/base/buffer.h"
-
-#include <errno.h>
-#include <sys/mman.h>
+#include "library/os/host.h"
+#include "library/os/system.h"
 
 static struct {
     cudalog_pages *pages;
@@ -12,26 +10,25 @@ static struct {
 static atomic_size_t table_count;
 
 void *cudalog_map_pages(cudalog_pages *pages, size_t size) {
-    const int saved_errno = errno;
+    const cudalog_errors_before errors = cudalog_save_errors();
     void *none = NULL;
-    void *const fresh = mmap(NULL, size, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (fresh != MAP_FAILED && !atomic_compare_exchange_strong(pages, &none, fresh)) {
-        munmap(fresh, size); /* another thread was first */
-    } else if (fresh != MAP_FAILED) {
+    void *const fresh = cudalog_map_zeros(size);
+    if (fresh != NULL && !atomic_compare_exchange_strong(pages, &none, fresh)) {
+        cudalog_unmap_zeros(fresh, size); /* another thread was first */
+    } else if (fresh != NULL) {
         const size_t index = table_count++;
         if (index < CUDALOG_COUNT_OF(tables)) {
             tables[index].pages = pages;
             tables[index].size = size;
         }
     }
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
     return *pages;
 }
 
 void cudalog_unmap_tables(void) {
     for (size_t i = 0; i < table_count && i < CUDALOG_COUNT_OF(tables); i++) {
-        munmap(atomic_exchange(tables[i].pages, NULL), tables[i].size);
+        cudalog_unmap_zeros(atomic_exchange(tables[i].pages, NULL), tables[i].size);
     }
     table_count = 0;
 }

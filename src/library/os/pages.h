@@ -6,6 +6,10 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+enum {
+    CUDALOG_SMALLEST_PAGE = 4096
+};
+
 /* Starts as NULL. */
 typedef _Atomic(void *) cudalog_pages;
 

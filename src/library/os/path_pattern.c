@@ -1,10 +1,6 @@
 #include "library/os/path_pattern.h"
 
-#include "library/base/path.h"
-
-#include <errno.h>
-#include <limits.h>
-#include <unistd.h>
+#include "library/os/files.h"
 
 static void put_component(cudalog_buffer *out, const char *value) {
     for (const char *at = value; *at != '\0'; at++) {
@@ -62,15 +58,15 @@ bool cudalog_pattern_has_pid(const char *pattern) {
 }
 
 bool cudalog_put_absolute_pattern(cudalog_buffer *out, const char *pattern) {
-    char directory[PATH_MAX] = "";
-    if (pattern[0] != '/' && getcwd(directory, sizeof directory) == NULL) {
+    char text[CUDALOG_PATH_SIZE];
+    cudalog_buffer folder = cudalog_buffer_over(text, sizeof text);
+    const char *const rest = cudalog_put_start_of_path(&folder, pattern);
+    if (rest == NULL) {
         return false;
     }
-    char literal[PATH_MAX];
-    cudalog_buffer folder = cudalog_buffer_over(literal, sizeof literal);
-    cudalog_put_path_literal(&folder, directory);
     cudalog_buffer_end(&folder);
-    errno = ENAMETOOLONG;
-    cudalog_put_joined_path(out, literal, pattern);
+    cudalog_put_path_literal(out, text);
+    cudalog_put(out, rest);
+    cudalog_set_last_error(CUDALOG_ERROR_NAME_TOO_LONG);
     return cudalog_buffer_fits(&folder);
 }

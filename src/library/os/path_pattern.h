@@ -16,7 +16,7 @@ bool cudalog_pattern_has_pid(const char *pattern);
 void cudalog_put_path_literal(cudalog_buffer *out, const char *text);
 
 /* Writes the pattern with the working directory before it, unless it is absolute. Returns false,
- * with errno set, if that directory has no name. */
+ * with the last error set, if that directory has no name. */
 bool cudalog_put_absolute_pattern(cudalog_buffer *out, const char *pattern);
 
 #endif

@@ -2,15 +2,12 @@
 
 #include "library/base/buffer.h"
 #include "library/os/clock.h"
+#include "library/os/host.h"
 #include "library/os/launcher.h"
-#include "library/os/proc.h"
 #include "library/os/thread.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Readers take no lock, so a change of facts adds a version and leaves the old one in place. */
 typedef struct version {
@@ -52,11 +49,15 @@ static void name_sandbox(cudalog_origin *origin) {
 void cudalog_origin_refresh(void) {
     cudalog_origin origin = {0};
     cudalog_launcher_read(&origin);
-    if (gethostname(origin.host, sizeof origin.host - 1) != 0 || origin.host[0] == '\0') {
+    cudalog_buffer name = cudalog_buffer_over(origin.host, sizeof origin.host);
+    cudalog_put_host_name(&name);
+    if (cudalog_buffer_end(&name) == 0) {
         cudalog_copy_string(origin.host, sizeof origin.host, NOTHING_KNOWN.origin.host);
     }
     name_sandbox(&origin);
-    cudalog_copy_string(origin.program, sizeof origin.program, program_invocation_short_name);
+    name = cudalog_buffer_over(origin.program, sizeof origin.program);
+    cudalog_put_program_name(&name);
+    cudalog_buffer_end(&name);
 
     const version *const previous = current;
     if (memcmp(&origin, &previous->origin, sizeof origin) == 0) {
@@ -90,15 +91,15 @@ uint64_t cudalog_start_time(void) {
 }
 
 static void read_parents(void) {
-    parents[0] = getppid();
+    parents[0] = cudalog_ask_for_parent();
     for (size_t i = 1; i < MOST_PARENTS && parents[i - 1] > 1; i++) {
         parents[i] = cudalog_parent_of(parents[i - 1]);
     }
 }
 
 const int32_t *cudalog_process_parents(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_parents);
+    static cudalog_once once;
+    cudalog_run_once(&once, read_parents);
     return parents;
 }
 
@@ -115,7 +116,7 @@ bool cudalog_process_uses_cuda(void) {
 }
 
 void cudalog_process_note_end(int32_t status) {
-    end_time = cudalog_clock(CLOCK_REALTIME);
+    end_time = cudalog_clock(CUDALOG_WALL_CLOCK);
     end_status = status;
 }
 
@@ -128,14 +129,14 @@ int32_t cudalog_process_end_status(void) {
 }
 
 static void begin(void) {
-    pid = getpid();
-    start_time = cudalog_clock(CLOCK_REALTIME);
+    pid = cudalog_ask_for_pid();
+    start_time = cudalog_clock(CUDALOG_WALL_CLOCK);
 }
 
 static void begin_in_child(void) {
     memmove(parents + 1, parents, (MOST_PARENTS - 1) * sizeof parents[0]);
     parents[0] = pid;
-    if (outer_pids != 0 && getppid() == 0) { /* its parent is outside its sandbox */
+    if (outer_pids != 0 && cudalog_ask_for_parent() == 0) { /* its parent is outside its sandbox */
         parents[0] = 0;
         cudalog_origin_refresh();
     }
@@ -145,10 +146,10 @@ static void begin_in_child(void) {
 
 static void start(void) {
     begin();
-    pthread_atfork(NULL, NULL, begin_in_child);
+    cudalog_call_after_fork(begin_in_child);
 }
 
 void cudalog_process_start(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, start);
+    static cudalog_once once;
+    cudalog_run_once(&once, start);
 }

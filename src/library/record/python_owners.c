@@ -2,6 +2,7 @@
 
 #include "library/base/buffer.h"
 #include "library/base/glob.h"
+#include "library/base/path.h"
 #include "library/base/scan.h"
 
 /* The first glob that matches counts. */
@@ -31,7 +32,7 @@ const char *cudalog_package_of(const char *path) {
 /* The cache of torch.compile can have any name, but a file there is named by a hash of 52 letters.
  */
 static bool is_compiled_by_torch(const char *file, const char *function) {
-    const char *const name = basename(file);
+    const char *const name = cudalog_file_part(file);
     return (name[0] == 'c' && strspn(name, "abcdefghijklmnopqrstuvwxyz234567") == 52) ||
            (strcmp(file, "<string>") == 0 && strcmp(function, "launcher") == 0);
 }
@@ -54,7 +55,7 @@ static const char *file_of_frame(const cudalog_python_frame *frame) {
 /* An installer puts a package's commands in PREFIX/bin, and the package under PREFIX/lib. */
 static bool is_command_of(const cudalog_python_frame *frame, const char *callee) {
     const char *const file = file_of_frame(frame);
-    const char *const name = basename(file);
+    const char *const name = cudalog_file_part(file);
     const size_t folder = (size_t)(name - file);
     const size_t prefix = folder - strlen("bin/");
     return folder >= strlen("/bin/") && cudalog_starts_with(file + prefix - 1, "/bin/") &&
@@ -82,7 +83,8 @@ void cudalog_python_owners(const cudalog_python_frame *frames, size_t count, con
         }
     }
     /* What a package generates and calls is the package's. Of a thread's stack we cannot tell. */
-    if (count == 0 || strcmp(basename(file_of_frame(&frames[count - 1])), "threading.py") == 0) {
+    if (count == 0 ||
+        strcmp(cudalog_file_part(file_of_frame(&frames[count - 1])), "threading.py") == 0) {
         return;
     }
     for (size_t i = count - 1; i-- > 0;) {

@@ -20,7 +20,7 @@ cudalog_record cudalog_notice(const char *text, size_t length, uint64_t count) {
     notice.severity = CUDALOG_SEVERITY_WARNING;
     notice.pid = cudalog_pid();
     notice.tid = cudalog_tid();
-    notice.time_ns = cudalog_clock(CLOCK_REALTIME);
+    notice.time_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     notice.text = text;
     notice.length = length;
     notice.count = count;

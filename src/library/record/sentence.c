@@ -1,6 +1,7 @@
 #include "library/record/sentence.h"
 
 #include "library/base/escape.h"
+#include "library/base/scan.h"
 #include "library/record/tracked.h"
 
 static void put_failure(cudalog_buffer *out, const cudalog_record *incident) {
@@ -29,7 +30,8 @@ size_t cudalog_put_sentence(cudalog_buffer *out, const cudalog_record *incident,
     const size_t cause_start = out->length;
     const char *const cause = incident->cause;
     for (const char *at = cause;; cudalog_put(out, "; ")) {
-        const char *const end = line_ends != NULL ? cause + *line_ends++ : strchrnul(at, '\n');
+        const char *const end =
+            line_ends != NULL ? cause + *line_ends++ : cudalog_next_or_end(at, '\n');
         cudalog_put_bytes(out, at, (size_t)(end - at));
         if (*end == '\0') {
             return cause_start;

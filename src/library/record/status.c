@@ -18,20 +18,18 @@ const char *cudalog_status_string(cudalog_status status) {
     case CUDALOG_OK:
         return "Success.";
     case CUDALOG_ERR_NO_DRIVER:
-        return "libcuda.so.1 could not be loaded; install the NVIDIA driver, start the container "
-               "with GPU access, or add the driver's folder to LD_LIBRARY_PATH.";
+        return CUDALOG_DRIVER_NAME " could not be loaded; " CUDALOG_TO_GET_DRIVER;
     case CUDALOG_ERR_DRIVER_TOO_OLD:
         return "This driver has no error log; update to one for CUDA 12.9 or later (version 575).";
     case CUDALOG_ERR_DRIVER_REFUSED:
-        return "The driver refused the log callback; if this libcuda.so.1 is the toolkit's stub, "
-               "take the stubs folder off the library path.";
+        return "The driver refused the log callback; " CUDALOG_IF_DRIVER_REFUSES;
     case CUDALOG_ERR_BAD_ARGUMENT:
         return wrong_argument != NULL
                    ? wrong_argument
                    : "An argument is wrong; the thread that made the call is told which.";
     case CUDALOG_ERR_IO:
         return "A file or socket could not be used; check that its folder exists and is writable "
-               "(errno says what went wrong).";
+               "(" CUDALOG_LAST_ERROR " says what went wrong).";
     case CUDALOG_ERR_NO_MEMORY:
         return "There is no memory or thread to be had; free some, or use a smaller queue or "
                "capacity.";
@@ -54,6 +52,10 @@ const char *cudalog_status_string(cudalog_status status) {
     case CUDALOG_ERR_CORE_DUMPS:
         return "GPU core dumps are on, and CUPTI would spoil them; cudalog run --kernel-faults "
                "needs none, if its LD_PRELOAD reaches the program.";
+    case CUDALOG_ERR_UNSUPPORTED:
+        return "Tracking, watching NVIDIA's libraries and syslog work on Linux only; the program "
+               "can "
+               "carry on without them.";
     }
     return "This is no cudalog status; check where the value came from.";
 }

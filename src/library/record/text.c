@@ -111,10 +111,12 @@ static void put_builds(cudalog_buffer *out, const cudalog_record *record) {
  */
 static void put_library_text(cudalog_buffer *out, const char *text, size_t length) {
     const char *const end = text + length;
-    for (const char *mark; (mark = memmem(text, (size_t)(end - text), "||", 2)) != NULL;) {
-        cudalog_put_escaped(out, text, (size_t)(mark - text), '|');
-        cudalog_put(out, "||");
-        text = mark + 2;
+    for (const char *at = text; at + 1 < end; at++) {
+        if (at[0] == '|' && at[1] == '|') {
+            cudalog_put_escaped(out, text, (size_t)(at++ - text), '|');
+            cudalog_put(out, "||");
+            text = at + 1;
+        }
     }
     cudalog_put_escaped(out, text, (size_t)(end - text), '|');
 }

@@ -1,6 +1,7 @@
 #include "library/record/tracked.h"
 
 #include "library/base/escape.h"
+#include "library/base/path.h"
 #include "library/record/kernel_name.h"
 #include "library/record/python_owners.h"
 
@@ -70,7 +71,7 @@ static void put_caller(const writer *to, const cudalog_caller *caller) {
     for (size_t i = 0; i < caller->call_site_depth && i < MOST_NATIVE_FRAMES; i++) {
         const char *const module = cudalog_or_empty(caller->call_site[i].module);
         cudalog_put(to->out, i == 0 ? CUDALOG_TRACKED_NATIVE : " < ");
-        put_name(to, to->form == CUDALOG_AS_PARTS ? module : basename(module));
+        put_name(to, to->form == CUDALOG_AS_PARTS ? module : cudalog_file_part(module));
         cudalog_put(to->out, "+0x");
         cudalog_put_hex(to->out, caller->call_site[i].offset, 1);
     }

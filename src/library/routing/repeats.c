@@ -242,7 +242,7 @@ static void begin_interval_if_due(cudalog_repeats *repeats, uint64_t now) {
 }
 
 bool cudalog_repeats_admit(cudalog_repeats *repeats, const cudalog_record *record) {
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    const uint64_t now = cudalog_clock(CUDALOG_COARSE_CLOCK);
     begin_interval_if_due(repeats, now);
     const uint64_t key = hash_whole(record);
     group *const own = find_repeats(repeats, key, record, now);

@@ -23,13 +23,13 @@ uint64_t cudalog_time_in_sinks(void) {
 
 /* Writes the record, or flushes for NULL. */
 static void call_and_wait(cudalog_sink *sink, const cudalog_record *record) {
-    const uint64_t start = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    const uint64_t start = cudalog_clock(CUDALOG_COARSE_CLOCK);
     if (record != NULL) {
         cudalog_sink_write(sink, record);
     } else {
         cudalog_sink_flush(sink);
     }
-    time_in_sinks += cudalog_clock(CLOCK_MONOTONIC_COARSE) - start;
+    time_in_sinks += cudalog_clock(CUDALOG_COARSE_CLOCK) - start;
 }
 
 static inline void deliver(cudalog_sink *sink, const cudalog_record *record) {
@@ -153,7 +153,7 @@ static bool hears_of(const cudalog_sink *sink, const cudalog_record *error) {
 
 /* One that is still behind with what it was last asked for is not waited for again. */
 static void wait_for_queues(const cudalog_routes *routes, const cudalog_record *error) {
-    const uint64_t start = cudalog_clock(CLOCK_MONOTONIC);
+    const uint64_t start = cudalog_clock(CUDALOG_STEADY_CLOCK);
     const int cancel_state = cudalog_hold_cancel();
     EACH_SINK(sink) {
         if (sink->queue != NULL && hears_of(sink, error)) {
@@ -168,7 +168,7 @@ static void wait_for_queues(const cudalog_routes *routes, const cudalog_record *
         }
     }
     cudalog_restore_cancel(cancel_state);
-    time_in_sinks += cudalog_clock(CLOCK_MONOTONIC) - start;
+    time_in_sinks += cudalog_clock(CUDALOG_STEADY_CLOCK) - start;
 }
 
 void cudalog_routes_hand_over(const cudalog_routes *routes, const cudalog_record *error) {

@@ -2,10 +2,10 @@
 
 #include "library/base/sized.h"
 #include "library/os/process.h"
+#include "library/os/system.h"
 #include "library/record/status.h"
 #include "library/routing/sink.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 typedef struct cudalog_counted_call counted_call;
@@ -84,10 +84,10 @@ static int write_record(void *state, const cudalog_record *record) {
 
 static void destroy(void *state) {
     cudalog_counter *const counter = state;
-    const int saved_errno = errno;
+    const cudalog_errors_before errors = cudalog_save_errors();
     free(counter->file.pattern);
     free(counter);
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
 }
 
 static const cudalog_route DEFAULT_ROUTE = {.size = sizeof DEFAULT_ROUTE,

@@ -9,7 +9,6 @@
 #include "library/sinks/log_file.h"
 #include "library/sources/driver.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -32,9 +31,9 @@ typedef struct {
 /* Returns `error`, which may be 0. */
 static int tell_if_lost(cudalog_loss_listener listener, int error) {
     if (error != 0 && listener.tell != NULL) {
-        const int saved_errno = errno;
+        const cudalog_errors_before errors = cudalog_save_errors();
         listener.tell(listener.context, error);
-        errno = saved_errno;
+        cudalog_restore_errors(errors);
     }
     return error;
 }
@@ -46,7 +45,8 @@ static int start_if_fresh(file_sink *sink) {
     if (sink->options.format == CUDALOG_FORMAT_JSON &&
         (sink->file.fresh || sink->said_cuda != uses_cuda)) {
         char text[CUDALOG_START_SIZE];
-        error = cudalog_log_file_append(&sink->file, text, cudalog_format_start(text, true));
+        error = cudalog_log_file_append(&sink->file, text,
+                                        cudalog_format_start(text, CUDALOG_TELLS_EXIT_STATUS));
         sink->started = sink->started || error == 0;
         sink->said_cuda = uses_cuda;
     }
@@ -69,7 +69,7 @@ static int try_to_append(file_sink *sink, size_t length) {
 
 static int append(file_sink *sink, size_t length) {
     int error = try_to_append(sink, length);
-    if (error == EBADF) { /* the host closed our descriptor */
+    if (error == CUDALOG_ERROR_BAD_FILE) { /* the host closed our descriptor */
         error = try_to_append(sink, length);
     }
     return tell_if_lost(sink->listener, error);
@@ -104,11 +104,11 @@ static int tell_of_process(void *state) {
 
 static void destroy(void *state) {
     file_sink *const sink = state;
-    const int saved_errno = errno;
+    const cudalog_errors_before errors = cudalog_save_errors();
     cudalog_log_file_close(&sink->file);
     free(sink->pattern);
     free(sink);
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
 }
 
 static int open_first(file_sink *sink) {
@@ -173,9 +173,9 @@ cudalog_status cudalog_file_sink_create_with_listener(const char *path,
     }
     const cudalog_status status = create(path, &ours, listener, out);
     if (status != CUDALOG_OK) {
-        tell_if_lost(listener, status == CUDALOG_ERR_IO          ? errno
-                               : status == CUDALOG_ERR_NO_MEMORY ? ENOMEM
-                                                                 : EINVAL);
+        tell_if_lost(listener, status == CUDALOG_ERR_IO          ? cudalog_last_error()
+                               : status == CUDALOG_ERR_NO_MEMORY ? CUDALOG_ERROR_NO_MEMORY
+                                                                 : CUDALOG_ERROR_INVALID);
     }
     cudalog_restore_cancel(cancel_state);
     return status;

@@ -3,8 +3,8 @@
 
 #include <cudalog/sinks.h>
 
-/* Told, with an errno value, that a file could not be opened or a line not written. It may be
- * called inside the sink, and may change errno. */
+/* Told, with the system's error code, that a file could not be opened or a line not written. It may
+ * be called inside the sink, and may change the last error. */
 typedef struct cudalog_loss_listener {
     void (*tell)(void *context, int error); /* NULL: nobody listens */
     void *context;

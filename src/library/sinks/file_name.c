@@ -5,19 +5,13 @@
 #include "library/base/path.h"
 #include "library/base/scan.h"
 #include "library/os/clock.h"
+#include "library/os/host.h"
 #include "library/os/path_pattern.h"
 #include "library/os/process.h"
 #include "library/os/thread.h"
 #include "library/record/status.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <linux/magic.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/vfs.h>
-#include <unistd.h>
 
 #define TEMPORARY_SUFFIX ".tmp"
 
@@ -25,8 +19,8 @@ cudalog_status cudalog_io_status(int error) {
     if (error == 0) {
         return CUDALOG_OK;
     }
-    errno = error;
-    return error == ENOMEM ? CUDALOG_ERR_NO_MEMORY : CUDALOG_ERR_IO;
+    cudalog_set_last_error(error);
+    return error == CUDALOG_ERROR_NO_MEMORY ? CUDALOG_ERR_NO_MEMORY : CUDALOG_ERR_IO;
 }
 
 cudalog_status cudalog_pattern_create(const char *pattern, char **out) {
@@ -36,28 +30,31 @@ cudalog_status cudalog_pattern_create(const char *pattern, char **out) {
                          "A path may hold only the patterns %h, %p, %r, %j and %%.")) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
-    char text[PATH_MAX];
+    char text[CUDALOG_PATH_SIZE];
     cudalog_buffer absolute = cudalog_buffer_over(text, sizeof text);
     if (!cudalog_put_absolute_pattern(&absolute, pattern)) {
         return CUDALOG_ERR_IO;
     }
     if (!cudalog_buffer_fits(&absolute)) {
-        return cudalog_io_status(ENAMETOOLONG);
+        return cudalog_io_status(CUDALOG_ERROR_NAME_TOO_LONG);
     }
-    cudalog_buffer_end(&absolute);
-    *out = strdup(text);
-    return *out != NULL ? CUDALOG_OK : CUDALOG_ERR_NO_MEMORY;
+    *out = malloc(cudalog_buffer_end(&absolute) + 1);
+    if (*out == NULL) {
+        return CUDALOG_ERR_NO_MEMORY;
+    }
+    memcpy(*out, text, absolute.length + 1);
+    return CUDALOG_OK;
 }
 
-int cudalog_pattern_expand(const char *pattern, char path[PATH_MAX]) {
-    cudalog_buffer out = cudalog_buffer_over(path, PATH_MAX - CUDALOG_SUFFIX_ROOM);
+int cudalog_pattern_expand(const char *pattern, char path[CUDALOG_PATH_SIZE]) {
+    cudalog_buffer out = cudalog_buffer_over(path, CUDALOG_PATH_SIZE - CUDALOG_SUFFIX_ROOM);
     cudalog_put_path(&out, pattern, cudalog_origin_now(), cudalog_pid());
     cudalog_buffer_end(&out);
-    return cudalog_buffer_fits(&out) ? 0 : ENAMETOOLONG;
+    return cudalog_buffer_fits(&out) ? 0 : CUDALOG_ERROR_NAME_TOO_LONG;
 }
 
-void cudalog_numbered_name(const char *path, uint32_t number, char out[PATH_MAX]) {
-    cudalog_buffer name = cudalog_buffer_over(out, PATH_MAX);
+void cudalog_numbered_name(const char *path, uint32_t number, char out[CUDALOG_PATH_SIZE]) {
+    cudalog_buffer name = cudalog_buffer_over(out, CUDALOG_PATH_SIZE);
     cudalog_put(&name, path);
     cudalog_put_char(&name, '.');
     cudalog_put_unsigned(&name, number);
@@ -66,23 +63,23 @@ void cudalog_numbered_name(const char *path, uint32_t number, char out[PATH_MAX]
 
 /* The name must not end as the path does: the node exporter reads every *.prom, dot files too.
  * Threads in other containers, and on other hosts, may have this one's id and folder. */
-int cudalog_create_beside(const char *path, char temporary[PATH_MAX]) {
+int cudalog_create_beside(const char *path, char temporary[CUDALOG_PATH_SIZE], cudalog_file *out) {
     const char *const host = cudalog_origin_now()->host;
-    cudalog_buffer name = cudalog_buffer_over(temporary, PATH_MAX);
+    cudalog_buffer name = cudalog_buffer_over(temporary, CUDALOG_PATH_SIZE);
     cudalog_put(&name, path);
     cudalog_put(&name, TEMPORARY_SUFFIX);
     cudalog_put_signed(&name, cudalog_tid());
     cudalog_put_char(&name, '-');
-    cudalog_put_hex(&name, cudalog_hash_bytes(cudalog_clock(CLOCK_REALTIME), host, strlen(host)),
-                    1);
+    cudalog_put_hex(&name,
+                    cudalog_hash_bytes(cudalog_clock(CUDALOG_WALL_CLOCK), host, strlen(host)), 1);
     cudalog_buffer_end(&name);
-    return open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return cudalog_create_new(temporary, out);
 }
 
 /* The pattern's last part as a glob that fits every process, and a forked child's NAME.PID.EXT. */
 static void put_glob_of(cudalog_buffer *out, const char *pattern) {
     const char *const extension = strrchr(pattern, '.');
-    for (const char *at = strrchr(pattern, '/') + 1; *at != '\0'; at++) {
+    for (const char *at = cudalog_file_part(pattern); *at != '\0'; at++) {
         cudalog_put(out, at == extension ? "*" : "");
         if (*at == '%' && *++at != '%') {
             cudalog_put_char(out, '*');
@@ -93,52 +90,35 @@ static void put_glob_of(cudalog_buffer *out, const char *pattern) {
     }
 }
 
-void cudalog_remove_leftovers(const char *pattern, const char *path) {
-    char text[PATH_MAX];
-    cudalog_copy_string(text, (size_t)(strrchr(path, '/') - path) + 2, path);
-    DIR *const folder = opendir(text);
-    if (folder == NULL) {
-        return;
+typedef struct {
+    char folder[CUDALOG_PATH_SIZE];
+    char glob[CUDALOG_PATH_SIZE];
+} leftovers;
+
+static void remove_if_left_over(void *context, const char *name) {
+    const leftovers *const wanted = context;
+    const char *const suffix = strrchr(name, '.');
+    const char *at = suffix;
+    int32_t writer;
+    if (suffix != NULL && cudalog_scan_literal(&at, TEMPORARY_SUFFIX) &&
+        cudalog_scan_int32(&at, &writer) && cudalog_scan_literal(&at, "-") &&
+        cudalog_scan_hex(&at, &(uint64_t){0}) && *at == '\0' &&
+        cudalog_glob(wanted->glob, name, (size_t)(suffix - name)) &&
+        cudalog_is_unused_tid(writer)) {
+        char path[CUDALOG_PATH_SIZE];
+        cudalog_buffer out = cudalog_buffer_over(path, sizeof path);
+        cudalog_put(&out, wanted->folder);
+        cudalog_put(&out, name);
+        cudalog_buffer_end(&out);
+        cudalog_remove(cudalog_buffer_fits(&out) ? path : "");
     }
-    cudalog_buffer glob = cudalog_buffer_over(text, sizeof text);
-    put_glob_of(&glob, pattern);
-    cudalog_buffer_end(&glob);
-    for (const struct dirent *file; (file = readdir(folder)) != NULL;) {
-        const char *const suffix = strrchr(file->d_name, '.');
-        const char *at = suffix;
-        int32_t writer;
-        if (suffix != NULL && cudalog_scan_literal(&at, TEMPORARY_SUFFIX) &&
-            cudalog_scan_int32(&at, &writer) && cudalog_scan_literal(&at, "-") &&
-            cudalog_scan_hex(&at, &(uint64_t){0}) && *at == '\0' &&
-            cudalog_glob(text, file->d_name, (size_t)(suffix - file->d_name)) &&
-            kill(writer, 0) != 0 && errno == ESRCH) {
-            unlinkat(dirfd(folder), file->d_name, 0);
-        }
-    }
-    closedir(folder);
 }
 
-bool cudalog_follow_links(const char *path, char target[PATH_MAX]) {
-    enum {
-        MOST_LINKS = 40 /* as in Linux */
-    };
-    bool fits = cudalog_copy_string(target, PATH_MAX, path);
-    for (int links = 0; fits && links < MOST_LINKS; links++) {
-        char link[PATH_MAX];
-        const ssize_t length = readlink(target, link, sizeof link - 1);
-        if (length < 0) {
-            return true;
-        }
-        link[length] = '\0';
-        char folder[PATH_MAX];
-        struct statfs system;
-        strrchr(target, '/')[1] = '\0';
-        cudalog_copy_string(folder, sizeof folder, target);
-        cudalog_buffer next = cudalog_buffer_over(target, PATH_MAX - CUDALOG_SUFFIX_ROOM);
-        cudalog_put_joined_path(&next, folder, link);
-        cudalog_buffer_end(&next);
-        fits = cudalog_buffer_fits(&next) && statfs(folder, &system) == 0 &&
-               system.f_type != PROC_SUPER_MAGIC;
-    }
-    return false;
+void cudalog_remove_leftovers(const char *pattern, const char *path) {
+    leftovers wanted;
+    cudalog_copy_string(wanted.folder, (size_t)(cudalog_file_part(path) - path) + 1, path);
+    cudalog_buffer glob = cudalog_buffer_over(wanted.glob, sizeof wanted.glob);
+    put_glob_of(&glob, pattern);
+    cudalog_buffer_end(&glob);
+    cudalog_list_folder(wanted.folder, remove_if_left_over, &wanted);
 }

@@ -35,7 +35,7 @@ static bool put_line(cudalog_buffer *out, cudalog_line_buffer *line, const cudal
         put_heading(out, &line->heading, record, origin);
         cudalog_put_text_body(out, record, origin, line->color);
     }
-    cudalog_put_char(out, '\n');
+    cudalog_put(out, CUDALOG_LINE_END);
     return cudalog_buffer_fits(out);
 }
 
@@ -66,13 +66,13 @@ size_t cudalog_format_line(cudalog_line_buffer *line, const cudalog_record *reco
 size_t cudalog_format_start(char text[CUDALOG_START_SIZE], bool promises_end) {
     cudalog_buffer out = cudalog_buffer_over(text, CUDALOG_START_SIZE);
     cudalog_put_json_start(&out, cudalog_driver_version(), promises_end);
-    cudalog_put_char(&out, '\n');
+    cudalog_put(&out, CUDALOG_LINE_END);
     return cudalog_buffer_end(&out);
 }
 
 size_t cudalog_format_end(cudalog_line_buffer *line) {
     cudalog_buffer out = cudalog_buffer_over(line->text, sizeof line->text);
     cudalog_put_json_end(&out, cudalog_process_end_status());
-    cudalog_put_char(&out, '\n');
+    cudalog_put(&out, CUDALOG_LINE_END);
     return cudalog_buffer_end(&out);
 }

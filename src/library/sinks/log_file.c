@@ -2,13 +2,6 @@
 
 #include "library/os/clock.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 /* A check takes three system calls, more than the write. So only the first few records of each
  * window get one: that is every record unless calls fail in a flood, and costs a flood nothing. The
  * window is a little under a second, since the coarse clock lags.
@@ -18,103 +11,91 @@
  * sizes that was just set, below the file's size, raises SIGXFSZ. */
 #define WINDOW (900 * CUDALOG_MS)
 enum {
-    CHECKS_PER_WINDOW = 8,
-    OPEN_FLAGS = O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK
+    CHECKS_PER_WINDOW = 8
 };
 
 void cudalog_log_file_init(cudalog_log_file *file) {
-    file->output = (cudalog_output){.fd = -1};
+    file->output = (cudalog_output){.fd = CUDALOG_NO_FILE};
     file->window_start = 0;
     file->checks_left = 0;
 }
 
-static bool is_same(const cudalog_log_file *file, const struct stat *status) {
-    return status->st_dev == file->device && status->st_ino == file->inode;
+static bool is_open(const cudalog_log_file *file) {
+    return file->output.fd != CUDALOG_NO_FILE;
+}
+
+static bool is_same(const cudalog_log_file *file, const cudalog_file_facts *facts) {
+    return facts->device == file->device && facts->number == file->number;
 }
 
 /* Forgets a descriptor that the host has closed, and may have reused. */
-static bool still_ours(cudalog_log_file *file, struct stat *status) {
-    if (file->output.fd >= 0 && (fstat(file->output.fd, status) != 0 || !is_same(file, status))) {
-        file->output.fd = -1;
+static bool still_ours(cudalog_log_file *file, cudalog_file_facts *facts) {
+    if (is_open(file) && (!cudalog_examine_file(file->output.fd, facts) || !is_same(file, facts))) {
+        file->output.fd = CUDALOG_NO_FILE;
     }
-    return file->output.fd >= 0;
+    return is_open(file);
 }
 
 void cudalog_log_file_close(cudalog_log_file *file) {
-    struct stat status;
-    if (still_ours(file, &status)) {
-        close(file->output.fd);
+    if (still_ours(file, &(cudalog_file_facts){0})) {
+        cudalog_close(file->output.fd);
     }
-    file->output.fd = -1;
-}
-
-/* A host that closes every descriptor reuses the low numbers first. */
-static int move_high(int fd) {
-    struct rlimit limit;
-    const rlim_t usual = 1024;
-    const rlim_t top =
-        getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < usual ? limit.rlim_cur : usual;
-    for (rlim_t lowest = top - top / 8; lowest > (rlim_t)fd; lowest /= 2) {
-        const int high = fcntl(fd, F_DUPFD_CLOEXEC, (int)lowest);
-        if (high >= 0) {
-            close(fd);
-            return high;
-        }
-    }
-    return fd;
+    file->output.fd = CUDALOG_NO_FILE;
 }
 
 /* Keeps the old descriptor if the path cannot be opened. */
-static int reopen(cudalog_log_file *file, struct stat *status) {
-    const int fd = open(file->path, OPEN_FLAGS | O_CREAT, 0666);
-    if (fd < 0) {
-        return errno;
+static int reopen(cudalog_log_file *file, cudalog_file_facts *facts) {
+    cudalog_file fd;
+    const int error = cudalog_open_to_append(file->path, true, &fd);
+    if (error != 0) {
+        return error;
     }
-    if (fstat(fd, status) != 0) {
-        close(fd);
-        return EIO;
+    if (!cudalog_examine_file(fd, facts)) {
+        cudalog_close(fd);
+        return CUDALOG_ERROR_BAD_FILE;
     }
-    const size_t torn = file->output.torn != 0 && is_same(file, status) ? file->output.torn : 0;
-    if (file->output.fd >= 0) {
-        close(file->output.fd);
+    const size_t torn = file->output.torn != 0 && is_same(file, facts) ? file->output.torn : 0;
+    if (is_open(file)) {
+        cudalog_close(file->output.fd);
     }
-    file->output = (cudalog_output){.fd = move_high(fd), .torn = torn};
-    file->device = status->st_dev;
-    file->inode = status->st_ino;
-    file->regular = S_ISREG(status->st_mode);
+    file->output = (cudalog_output){.fd = fd, .torn = torn};
+    file->device = facts->device;
+    file->number = facts->number;
+    file->regular = facts->is_regular;
     file->fresh = true;
     return 0;
 }
 
+/* On Windows, a deleted file may keep its name for as long as it is open. */
 static int check(cudalog_log_file *file) {
-    struct stat ours = {0};
-    struct stat named;
-    const bool is_open = still_ours(file, &ours);
-    if (!is_open || stat(file->path, &named) != 0 || !is_same(file, &named)) {
+    cudalog_file_facts ours = {0};
+    cudalog_file_facts named;
+    if (still_ours(file, &ours) && ours.is_deleted) {
+        cudalog_log_file_close(file);
+    }
+    if (!is_open(file) || !cudalog_examine_path(file->path, true, &named) ||
+        !is_same(file, &named)) {
         const int error = reopen(file, &ours);
-        if (error != 0 && (!is_open || ours.st_nlink == 0)) { /* else the old file still serves */
-            cudalog_log_file_close(file);
+        if (!is_open(file)) { /* else the old file still serves */
             return error;
         }
     }
-    struct rlimit limit;
-    file->size = (uint64_t)ours.st_size;
+    file->size = ours.size;
     file->fresh = file->fresh || (file->regular && file->size == 0);
     file->output.may_block = !file->regular;
-    file->output.may_signal =
-        !file->regular || getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+    file->output.may_signal = !file->regular || cudalog_files_have_limit();
     return 0;
 }
 
 int cudalog_log_file_ready(cudalog_log_file *file) {
-    const uint64_t now = cudalog_clock(CLOCK_MONOTONIC_COARSE);
+    const uint64_t now = cudalog_clock(CUDALOG_COARSE_CLOCK);
     if (now - file->window_start >= WINDOW) {
         file->window_start = now;
         file->checks_left = CHECKS_PER_WINDOW;
     }
     if (file->checks_left != 0) {
         file->checks_left--;
-    } else if (file->output.fd >= 0) {
+    } else if (is_open(file)) {
         return 0;
     }
     return check(file);
@@ -125,25 +106,26 @@ void cudalog_log_file_check_next(cudalog_log_file *file) {
 }
 
 int cudalog_log_file_probe(const cudalog_log_file *file) {
-    int fd = open(file->path, OPEN_FLAGS);
-    if (fd < 0 && errno == ENOENT) {
-        /* Under its own name, another process could open the trial file before it is removed. */
-        char temporary[PATH_MAX];
-        fd = cudalog_create_beside(file->path, temporary);
-        if (fd >= 0) {
-            unlink(temporary);
-        }
+    cudalog_file fd;
+    int error = cudalog_open_to_append(file->path, false, &fd);
+    if (error != CUDALOG_ERROR_NOT_FOUND) {
+        return error != 0 ? error : cudalog_close(fd);
     }
-    return fd >= 0 ? close(fd) : errno;
+    /* Under its own name, another process could open the trial file before it is removed. */
+    char temporary[CUDALOG_PATH_SIZE];
+    error = cudalog_create_beside(file->path, temporary, &fd);
+    if (error == 0) {
+        cudalog_remove(temporary);
+    }
+    return error != 0 ? error : cudalog_close(fd);
 }
 
-/* Takes back the part of a line that fitted, unless another writer has appended since. */
+/* Takes back the part of a line that fitted. */
 static void remove_torn_line(cudalog_log_file *file) {
-    struct stat status;
-    const off_t torn = (off_t)file->output.torn;
-    if (torn != 0 && file->regular && still_ours(file, &status) && status.st_size >= torn &&
-        lseek(file->output.fd, 0, SEEK_CUR) == status.st_size &&
-        ftruncate(file->output.fd, status.st_size - torn) == 0) {
+    cudalog_file_facts facts = {0};
+    const size_t torn = file->output.torn;
+    if (torn != 0 && file->regular && still_ours(file, &facts) && facts.size >= torn &&
+        cudalog_take_back(file->output.fd, facts.size, torn)) {
         file->output.torn = 0;
     }
 }
@@ -159,20 +141,29 @@ int cudalog_log_file_append(cudalog_log_file *file, const char *text, size_t len
     return error;
 }
 
+/* Only those before the first gap move. If one cannot, as on Windows while some readers have it
+ * open, the file grows until it can. So no line is lost, however often that is tried. */
+static void move_along(const char *path, uint32_t keep) {
+    char older[CUDALOG_PATH_SIZE];
+    char newer[CUDALOG_PATH_SIZE];
+    uint32_t number = 0;
+    do {
+        cudalog_numbered_name(path, ++number, older);
+    } while (number < keep && cudalog_examine_path(older, false, &(cudalog_file_facts){0}));
+    for (int error = 0; number != 0 && (error == 0 || error == CUDALOG_ERROR_NOT_FOUND); number--) {
+        cudalog_numbered_name(path, number, older);
+        cudalog_numbered_name(path, number - 1, newer);
+        error = cudalog_rename(number > 1 ? newer : path, older);
+    }
+}
+
 int cudalog_log_file_rotate(cudalog_log_file *file, uint32_t keep) {
-    struct stat named;
-    char path[PATH_MAX];
-    if (cudalog_follow_links(file->path, path) && lstat(path, &named) == 0 &&
-        S_ISREG(named.st_mode) && is_same(file, &named)) {
-        char older[PATH_MAX];
-        char newer[PATH_MAX];
-        for (uint32_t number = keep; number > 1; number--) {
-            cudalog_numbered_name(path, number, older);
-            cudalog_numbered_name(path, number - 1, newer);
-            (void)rename(newer, older);
-        }
-        cudalog_numbered_name(path, 1, older);
-        (void)rename(path, older); /* if this fails the file grows, and no line is lost */
+    cudalog_file_facts named;
+    char path[CUDALOG_PATH_SIZE];
+    if (cudalog_follow_links(file->path, path, sizeof path - CUDALOG_SUFFIX_ROOM) &&
+        cudalog_examine_path(path, false, &named) && named.is_regular &&
+        cudalog_examine_path(path, true, &named) && is_same(file, &named)) {
+        move_along(path, keep);
     }
     return check(file);
 }

@@ -6,21 +6,19 @@
 #include "library/os/output.h"
 #include "library/sinks/file_name.h"
 
-#include <sys/types.h>
-
 typedef struct cudalog_log_file {
-    cudalog_output output; /* fd is -1 while no file is open */
-    dev_t device;
-    ino_t inode;
+    cudalog_output output;
+    uint64_t device;
+    uint64_t number;
     bool regular;
     bool fresh; /* newly opened, or empty; the user of the file clears it */
     uint64_t size;
     uint64_t window_start;
     uint32_t checks_left; /* in this window */
-    char path[PATH_MAX];
+    char path[CUDALOG_PATH_SIZE];
 } cudalog_log_file;
 
-/* All that return an int give 0 or an errno value. */
+/* All that return an int give 0 or an error code. */
 void cudalog_log_file_init(cudalog_log_file *file);
 
 /* Whether `path` could be opened, without creating it. */

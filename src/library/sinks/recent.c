@@ -1,19 +1,19 @@
 #include "library/sinks/recent.h"
 
-#include <pthread.h>
+#include "library/os/lock.h"
 
 /* Guards the records of every memory and trace sink, and is last in the lock order. It is never
  * held across I/O or a caller's function, so waits for it need no limit. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static cudalog_mutex lock;
 
 void cudalog_recent_after_fork(void) {
-    pthread_mutex_init(&lock, NULL);
+    cudalog_mutex_init(&lock);
 }
 
 void cudalog_recent_add(cudalog_recent *recent, const cudalog_record *record) {
     const cudalog_thread_name thread =
         recent->threads != NULL ? cudalog_name_of_thread(record->tid) : (cudalog_thread_name){""};
-    pthread_mutex_lock(&lock);
+    cudalog_mutex_lock(&lock);
     const uint64_t end = recent->end;
     if (end - recent->first == recent->ring.length) {
         atomic_store_explicit(&recent->first, recent->first + 1, memory_order_release);
@@ -23,13 +23,13 @@ void cudalog_recent_add(cudalog_recent *recent, const cudalog_record *record) {
         recent->threads[end % recent->ring.length] = thread;
     }
     atomic_store_explicit(&recent->end, end + 1, memory_order_release);
-    pthread_mutex_unlock(&lock);
+    cudalog_mutex_unlock(&lock);
 }
 
 void cudalog_recent_clear(cudalog_recent *recent) {
-    pthread_mutex_lock(&lock);
+    cudalog_mutex_lock(&lock);
     recent->first = recent->end;
-    pthread_mutex_unlock(&lock);
+    cudalog_mutex_unlock(&lock);
 }
 
 void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor visit, void *context,
@@ -37,7 +37,7 @@ void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor vi
     cudalog_record_copy copy;
     const uint64_t end = recent->end;
     for (uint64_t number = 0;; number++) {
-        pthread_mutex_lock(&lock);
+        cudalog_mutex_lock(&lock);
         number = number > recent->first ? number : recent->first;
         if (number < end) {
             cudalog_record_copy_from(&copy, cudalog_ring_get(&recent->ring, number));
@@ -48,7 +48,7 @@ void cudalog_recent_walk(cudalog_recent *recent, bool remove, cudalog_visitor vi
                 recent->first = number + 1;
             }
         }
-        pthread_mutex_unlock(&lock);
+        cudalog_mutex_unlock(&lock);
         if (number >= end || visit(context, &copy.record) != 0) {
             return;
         }

@@ -1,5 +1,6 @@
 #include "library/sinks/snapshot.h"
 
+#include "library/base/path.h"
 #include "library/os/output.h"
 #include "library/os/path_pattern.h"
 #include "library/os/process.h"
@@ -7,11 +8,7 @@
 #include "library/record/status.h"
 #include "library/sinks/file_name.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 cudalog_status cudalog_snapshot_to_buffer(cudalog_render render, void *state, char *buffer,
                                           size_t size, size_t *length) {
@@ -29,25 +26,22 @@ cudalog_status cudalog_snapshot_to_buffer(cudalog_render render, void *state, ch
 }
 
 static int replace(const char *path, const char *text, size_t length) {
-    struct stat status;
-    if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+    cudalog_file_facts facts;
+    if (cudalog_examine_path(path, false, &facts) && !facts.is_regular) {
         /* The rename would put a file in the place of a device or a link, such as /dev/stdout. */
-        return S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+        return facts.is_folder ? CUDALOG_ERROR_IS_FOLDER : CUDALOG_ERROR_INVALID;
     }
-    char temporary[PATH_MAX];
-    cudalog_output output = {.fd = cudalog_create_beside(path, temporary), .may_signal = true};
-    if (output.fd < 0) {
-        return errno;
-    }
-    int error = cudalog_output_write(&output, text, length);
-    if (close(output.fd) != 0 && error == 0) {
-        error = errno;
-    }
-    if (error == 0 && rename(temporary, path) != 0) {
-        error = errno;
-    }
+    char temporary[CUDALOG_PATH_SIZE];
+    cudalog_output output = {.may_signal = true};
+    int error = cudalog_create_beside(path, temporary, &output.fd);
     if (error != 0) {
-        unlink(temporary);
+        return error;
+    }
+    error = cudalog_output_write(&output, text, length);
+    const int closing = cudalog_close(output.fd);
+    error = error != 0 ? error : closing != 0 ? closing : cudalog_rename(temporary, path);
+    if (error != 0) {
+        cudalog_remove(temporary);
     }
     return error;
 }
@@ -57,7 +51,7 @@ static int render_and_replace(const char *path, cudalog_render render, void *sta
     for (size_t size = (size_t)64 * 1024;;) {
         cudalog_buffer out = cudalog_buffer_over(malloc(size), size);
         if (out.data == NULL) {
-            return ENOMEM;
+            return CUDALOG_ERROR_NO_MEMORY;
         }
         render(&out, state);
         const bool fits = cudalog_buffer_fits(&out);
@@ -71,8 +65,8 @@ static int render_and_replace(const char *path, cudalog_render render, void *sta
 }
 
 /* Turns "name.ext" into "name.PID.ext". */
-static void insert_pid(char path[PATH_MAX]) {
-    char *const name = strrchr(path, '/') + 1;
+static void insert_pid(char path[CUDALOG_PATH_SIZE]) {
+    char *const name = path + (cudalog_file_part(path) - path);
     char *const dot = strrchr(name, '.');
     char *const extension = dot != NULL ? dot : name + strlen(name);
     char text[CUDALOG_SUFFIX_ROOM / 2];
@@ -87,7 +81,7 @@ int cudalog_kept_file_write(const cudalog_kept_file *file, cudalog_render render
     if (file->pattern == NULL) {
         return 0;
     }
-    char path[PATH_MAX];
+    char path[CUDALOG_PATH_SIZE];
     const int error = cudalog_pattern_expand(file->pattern, path);
     if (error != 0) {
         return error;
@@ -98,11 +92,12 @@ int cudalog_kept_file_write(const cudalog_kept_file *file, cudalog_render render
     /* A process in another container, to which our thread's id means nothing, may have taken our
      * temporary file for a leftover. */
     const int first_try = render_and_replace(path, render, state);
-    return first_try == ENOENT ? render_and_replace(path, render, state) : first_try;
+    return first_try == CUDALOG_ERROR_NOT_FOUND ? render_and_replace(path, render, state)
+                                                : first_try;
 }
 
 static void remove_leftovers(const cudalog_kept_file *file) {
-    char path[PATH_MAX];
+    char path[CUDALOG_PATH_SIZE];
     if (cudalog_pattern_expand(file->pattern, path) == 0) {
         cudalog_remove_leftovers(file->pattern, path);
     }

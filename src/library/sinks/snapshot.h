@@ -24,7 +24,7 @@ typedef struct cudalog_kept_file {
 cudalog_status cudalog_kept_file_create(cudalog_kept_file *file, const char *pattern,
                                         cudalog_render render, void *state);
 
-/* Returns 0 or an errno value. */
+/* Returns 0 or an error code. */
 int cudalog_kept_file_write(const cudalog_kept_file *file, cudalog_render render, void *state);
 
 #endif

@@ -9,14 +9,11 @@
 #include "library/routing/sink.h"
 #include "library/sinks/line.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-/* The host may put anything at descriptor 2 at any time, so every write is guarded. */
+/* The host may put anything in its place at any time, so every write is guarded. */
 #define GUARDED_STDERR \
-    ((cudalog_output){.fd = STDERR_FILENO, .may_signal = true, .may_block = true})
+    ((cudalog_output){.fd = CUDALOG_STDERR, .may_signal = true, .may_block = true})
 
 typedef struct {
     cudalog_output output;
@@ -27,13 +24,8 @@ typedef struct {
     cudalog_line_buffer line;
 } stderr_sink;
 
-/* Once stderr is closed, the next file that the host opens gets its number. */
-static bool is_stderr(void) {
-    return fcntl(STDERR_FILENO, F_GETFD) == 0; /* a real one is open, and survives exec */
-}
-
 void cudalog_stderr_write(const char *line, size_t length) {
-    if (is_stderr()) {
+    if (cudalog_has_stderr()) {
         cudalog_output_write(&GUARDED_STDERR, line, length);
     }
 }
@@ -56,8 +48,8 @@ static bool repeats_hint(stderr_sink *sink, const cudalog_record *record) {
 
 static int write_record(void *state, const cudalog_record *record) {
     stderr_sink *const sink = state;
-    if (sink->was_closed || !is_stderr()) {
-        return EBADF;
+    if (sink->was_closed || !cudalog_has_stderr()) {
+        return CUDALOG_ERROR_BAD_FILE;
     }
     char *const text = sink->line.text;
     if (sink->line.format == CUDALOG_FORMAT_JSON && sink->started_pid != record->pid &&
@@ -84,7 +76,7 @@ static bool wants_color(cudalog_color color) {
     if (color != CUDALOG_COLOR_AUTO) {
         return color == CUDALOG_COLOR_ALWAYS;
     }
-    return isatty(STDERR_FILENO) && cudalog_value_from_environment("NO_COLOR").length == 0 &&
+    return cudalog_stderr_is_terminal() && cudalog_value_from_environment("NO_COLOR").length == 0 &&
            !cudalog_value_is(cudalog_value_from_environment("TERM"), "dumb");
 }
 
@@ -107,7 +99,7 @@ cudalog_status cudalog_stderr_sink_create(const cudalog_stderr_options *options,
     }
     sink->output = GUARDED_STDERR;
     cudalog_line_buffer_init(&sink->line, ours.format, wants_color(ours.color));
-    sink->was_closed = !is_stderr();
+    sink->was_closed = !cudalog_has_stderr();
     sink->started_pid = 0;
     sink->hints_once = false;
     return cudalog_builtin_create(&VTABLE, sink, 0, out);

@@ -8,7 +8,6 @@
 #include "library/sinks/recent.h"
 #include "library/sinks/snapshot.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum {
@@ -147,12 +146,12 @@ static int publish(void *state) {
 
 static void destroy(void *state) {
     trace_sink *const sink = state;
-    const int saved_errno = errno;
+    const cudalog_errors_before errors = cudalog_save_errors();
     cudalog_ring_destroy(&sink->recent.ring);
     free(sink->recent.threads);
     free(sink->file.pattern);
     free(sink);
-    errno = saved_errno;
+    cudalog_restore_errors(errors);
 }
 
 static const cudalog_sink_vtable VTABLE = {sizeof VTABLE, write_record, publish, destroy, NULL};

@@ -26,10 +26,8 @@ void cudalog_backlog_listening_ends(void) {
 
 /* The driver gives the local time of day. This is the last moment that had it. */
 static uint64_t latest_moment_at(uint64_t time_of_day) {
-    const uint64_t now = cudalog_clock(CLOCK_REALTIME);
-    struct tm local = {0};
-    localtime_r(&(const time_t){(time_t)(now / CUDALOG_SECOND)}, &local);
-    return now - (now + (uint64_t)local.tm_gmtoff * CUDALOG_SECOND - time_of_day) % DAY;
+    const uint64_t now = cudalog_clock(CUDALOG_WALL_CLOCK);
+    return now - (now + (uint64_t)cudalog_utc_offset() * CUDALOG_SECOND - time_of_day) % DAY;
 }
 
 /* "[06:02:04.214][139799515092800][CUDA][E] text" */
@@ -55,7 +53,7 @@ static void split(cudalog_backlog *backlog) {
             backlog->count++;
         }
         if (end[1] == '\0' || scan_line(end + 1, &(backlog_line){0})) {
-            *end = '\0';
+            end[end != at && end[-1] == '\r' ? -1 : 0] = '\0';
         }
     }
 }

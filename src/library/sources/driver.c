@@ -1,12 +1,11 @@
 #include "library/sources/driver.h"
 
 #include "library/incident/codes.h"
-#include "library/os/readable.h"
+#include "library/os/driver.h"
 #include "library/os/thread.h"
+#include "library/os/unwind.h"
 #include "library/sources/cuda_api.h"
-#include "library/sources/log_lock.h"
 
-#include <dlfcn.h>
 #include <stdatomic.h>
 
 enum {
@@ -39,19 +38,17 @@ cudalog_status cudalog_driver_load(void) {
     if (register_symbol != NULL) {
         return CUDALOG_OK;
     }
-    void *const library = dlopen(CUDALOG_DRIVER_NAME, RTLD_NOW | RTLD_LOCAL);
+    void *const library = cudalog_open_driver();
     if (library == NULL) {
-        (void)dlerror(); /* the host must not find our error */
         return CUDALOG_ERR_NO_DRIVER;
     }
     const cudalog_cu_version get_version =
-        __extension__(cudalog_cu_version) dlsym(library, "cuDriverGetVersion");
-    void *const hook = dlsym(library, "cuLogsRegisterCallback");
-    void *const unhook = dlsym(library, "cuLogsUnregisterCallback");
-    device_count_symbol = dlsym(library, "cuDeviceGetCount");
-    current_symbol = dlsym(library, "cuLogsCurrent");
-    dump_symbol = dlsym(library, "cuLogsDumpToMemory");
-    (void)dlerror();
+        __extension__(cudalog_cu_version) cudalog_find_in_driver(library, "cuDriverGetVersion");
+    void *const hook = cudalog_find_in_driver(library, "cuLogsRegisterCallback");
+    void *const unhook = cudalog_find_in_driver(library, "cuLogsUnregisterCallback");
+    device_count_symbol = cudalog_find_in_driver(library, "cuDeviceGetCount");
+    current_symbol = cudalog_find_in_driver(library, "cuLogsCurrent");
+    dump_symbol = cudalog_find_in_driver(library, "cuLogsDumpToMemory");
 
     int number = 0;
     if (get_version != NULL && get_version(&number) == CUDA_SUCCESS) {
@@ -80,6 +77,28 @@ bool cudalog_driver_was_initialised(void) {
 
 void *cudalog_driver_address(void) {
     return register_symbol;
+}
+
+typedef struct {
+    const char *driver;
+    int frames_left; /* to look at */
+    int in_driver;
+} driver_count;
+
+static bool count_driver_frames(void *context, cudalog_place call) {
+    driver_count *const count = context;
+    const bool is_in = call.name == count->driver || cudalog_belongs_to_driver(call.name);
+    count->in_driver += is_in;
+    return (is_in ? count->in_driver < 2 : count->in_driver == 0) && --count->frames_left != 0;
+}
+
+/* The runtime enters the driver's log directly: one frame of the driver lies under the callback.
+ * For a line of the driver's own there are three or more on Linux. With any other count, or a stack
+ * that cannot be read, the line is treated as an unknown one. */
+bool cudalog_runtime_is_logging(void) {
+    driver_count count = {cudalog_locate(register_symbol).name, 160, 0};
+    cudalog_unwind(count_driver_frames, &count);
+    return count.in_driver == 1;
 }
 
 static void on_log(void *data, CUlogLevel level, char *message, size_t length) {
@@ -112,36 +131,35 @@ cudalog_status cudalog_driver_hook(cudalog_listener listener) {
     return CUDALOG_OK;
 }
 
+/* A thread that was killed may hold the driver's lock. */
+static bool may_ask_driver(void) {
+    return state == HOOKED && !cudalog_others_were_killed();
+}
+
 void cudalog_driver_unhook(void) {
-    if (state == HOOKED) {
+    if (may_ask_driver()) {
         /* This fails once the driver has shut down, as it has in late exit handlers. */
         const cudalog_cu_unregister unhook = __extension__(cudalog_cu_unregister) unregister_symbol;
         state = unhook(handle) == CUDA_SUCCESS ? UNHOOKED : HOOKED_FOR_GOOD;
     }
 }
 
-/* With the drivers for CUDA 12.9 to 13.2, a handle points to a few words, and one is the callback.
- */
-__attribute__((no_sanitize("address"))) void cudalog_driver_forget_us(void) {
+void cudalog_driver_forget_us(void) {
     cudalog_driver_unhook();
-    void **const words = (void *)handle;
-    for (size_t i = 0;
-         i < 4 && state == HOOKED_FOR_GOOD && cudalog_is_readable((uintptr_t)&words[i]); i++) {
-        if (words[i] == __extension__(void *) on_log) {
-            words[i] = __extension__(void *) getpid; /* which ignores arguments, and stays loaded */
-        }
+    if (state == HOOKED_FOR_GOOD) {
+        cudalog_disarm_callback(handle, __extension__(void *) on_log);
     }
 }
 
 bool cudalog_driver_next_line(uint32_t *number) {
     const cudalog_cu_current current = __extension__(cudalog_cu_current) current_symbol;
-    return state == HOOKED && current != NULL && current(number, 0) == CUDA_SUCCESS;
+    return may_ask_driver() && current != NULL && current(number, 0) == CUDA_SUCCESS;
 }
 
 bool cudalog_driver_dump(uint32_t *number, char *text, size_t size) {
     const cudalog_cu_dump dump = __extension__(cudalog_cu_dump) dump_symbol;
     size_t length = size;
-    if (state != HOOKED || dump == NULL || dump(number, text, &length, 0) != CUDA_SUCCESS ||
+    if (!may_ask_driver() || dump == NULL || dump(number, text, &length, 0) != CUDA_SUCCESS ||
         length >= size) {
         return false;
     }

@@ -1,7 +1,7 @@
-/* Finds libcuda, and hooks and unhooks its log.
+/* Finds the driver, and hooks and unhooks its log.
  *
  * NVIDIA documents neither the callback's thread nor its locking. What follows was seen with the
- * drivers for CUDA 12.9 to 13.2. We rely on it for good results, never for memory safety.
+ * Linux drivers for CUDA 12.9 to 13.2. We rely on it for good results, never for memory safety.
  *
  * - The driver calls back on the failing thread, under one recursive lock for the whole process. It
  *   releases that between lines, so the lines of different threads interleave.
@@ -14,10 +14,8 @@
 #ifndef CUDALOG_SOURCES_DRIVER_H
 #define CUDALOG_SOURCES_DRIVER_H
 
+#include "library/os/system.h"
 #include "library/sources/line.h"
-
-#define CUDALOG_DRIVER_NAME "libcuda.so.1"
-#define CUDALOG_FRONT_LIBRARY "libcudalog-front.so" /* see inject/front/front.h */
 
 /* Enters the loader until it has succeeded once, so call it with no cudalog lock held. */
 cudalog_status cudalog_driver_load(void);
@@ -30,6 +28,9 @@ bool cudalog_driver_was_initialised(void);
 
 /* Some address in the loaded driver's code. */
 void *cudalog_driver_address(void);
+
+/* Whether the line that the driver is passing on comes from the CUDA runtime library. */
+bool cudalog_runtime_is_logging(void);
 
 /* Both are idempotent, need a loaded driver, and are serialised by the caller. They wait for any
  * running callback, so the caller holds no lock that the listener takes. After an unhook the

@@ -2,8 +2,8 @@
 #ifndef CUDALOG_SOURCES_SWITCHES_H
 #define CUDALOG_SOURCES_SWITCHES_H
 
-#include <stdbool.h>
-#include <stdlib.h>
+#include "library/os/environment.h"
+
 #include <string.h>
 
 #define CUDALOG_DUMPS_ON_FAULT "CUDA_ENABLE_COREDUMP_ON_EXCEPTION"
@@ -11,7 +11,7 @@
 
 /* The driver reads its switches as numbers, and only 1 is on: "true" and "2" are off. */
 static inline bool cudalog_is_switched_on(const char *variable) {
-    const char *const value = secure_getenv(variable);
+    const char *const value = cudalog_variable(variable);
     return value != NULL && strtol(value, NULL, 10) == 1;
 }
 
@@ -27,7 +27,7 @@ static inline bool cudalog_launches_block(void) {
 
 /* Whether the process has asked for no GPU, in one of the two usual ways. */
 static inline bool cudalog_gpus_are_hidden(void) {
-    const char *const value = secure_getenv("CUDA_VISIBLE_DEVICES");
+    const char *const value = cudalog_variable("CUDA_VISIBLE_DEVICES");
     return value != NULL && (value[0] == '\0' || strcmp(value, "-1") == 0);
 }
 

@@ -3,8 +3,8 @@
 #include "library/base/hash.h"
 #include "library/incident/codes.h"
 #include "library/os/clock.h"
+#include "library/os/linux/readable.h"
 #include "library/os/pages.h"
-#include "library/os/readable.h"
 #include "library/os/thread.h"
 #include "library/track/allocations.h"
 #include "library/track/operations.h"
@@ -95,7 +95,7 @@ static void tell_of_fault(cudalog_tracked_room *room) {
                                         : NULL;
     kept->inquiry.history = cudalog_store_history();
     kept->inquiry.caller_at = caller_at;
-    cudalog_track_find_suspects(kept->inquiry.history, cudalog_clock(CLOCK_REALTIME), suspects);
+    cudalog_track_find_suspects(kept->inquiry.history, cudalog_clock(CUDALOG_WALL_CLOCK), suspects);
     cudalog_describe_suspects(&kept->inquiry, suspects, suspects->unknown[0] == '\0', room, given);
     for (size_t i = 0; i < room->tracked.argument_count; i++) {
         cudalog_argument *const argument = &kept->arguments[kept->argument_count++];

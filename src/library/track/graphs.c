@@ -147,7 +147,7 @@ static node_list list_kernels(uint64_t graph) {
 
 static cudalog_operation describe_node(uint64_t node, const cudalog_kernel_call *call) {
     cudalog_operation captured = {
-        .work = CUDALOG_WORK_CAPTURED, .node = node, .time_ns = cudalog_clock(CLOCK_REALTIME)};
+        .work = CUDALOG_WORK_CAPTURED, .node = node, .time_ns = cudalog_clock(CUDALOG_WALL_CLOCK)};
     cudalog_describe_kernel(call, NULL, &captured);
     captured.site = (cudalog_track_site){frame_of(&captured, false), frame_of(&captured, true)};
     return captured;

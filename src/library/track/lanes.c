@@ -204,7 +204,7 @@ static int poll_lane(uint32_t index, uint64_t began_ns) {
     for (size_t tries = 0; open != 0; tries++) {
         const uint64_t steps = tries == 0 ? open : tries == 1 ? 1 : (open + 1) / 2;
         mark *const tried = tries == 0 ? newest : mark_after(passed, steps);
-        head->asked_ns = cudalog_clock(CLOCK_REALTIME);
+        head->asked_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
         const int result = CUDALOG_OWN_CALL(cuEventQuery, tried->event);
         if (result == CUDALOG_CUDA_ERROR_NOT_READY) {
             open = steps - 1;
@@ -226,7 +226,7 @@ static int poll_lane(uint32_t index, uint64_t began_ns) {
 
 int cudalog_lanes_poll(void) {
     cudalog_track_head *const head = &cudalog_store_history()->head;
-    const uint64_t began_ns = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t began_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     for (uint32_t i = 0; i < head->lane_count; i++) {
         const int result = cudalog_lane_is_behind(lane_at(i)) ? poll_lane(i, began_ns) : 0;
         if (result != 0) {

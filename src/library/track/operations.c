@@ -181,7 +181,7 @@ void cudalog_operation_begin(const cudalog_driver_call *call) {
     }
     operation.site = cudalog_site_here((uint64_t)operation.kernel << 16 | call->kind->id,
                                        operation.work <= CUDALOG_WORK_GRAPH);
-    operation.time_ns = cudalog_clock(CLOCK_REALTIME);
+    operation.time_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     *call->kept = enter(&operation, &stream);
     if (*call->kept != UNMARKED) {
         under_way = *call->kept / CUDALOG_TRACK_LANES;

@@ -2,7 +2,7 @@
 
 #include "library/incident/codes.h"
 #include "library/os/clock.h"
-#include "library/os/proc.h"
+#include "library/os/linux/proc.h"
 #include "library/track/cupti_api.h"
 #include "library/track/lanes.h"
 #include "library/track/own_calls.h"
@@ -39,7 +39,7 @@ static void nap(uint64_t ns) {
 /* Keeps the first time at which the latest query is seen to be `least_ns` old. */
 static void note_looked(uint64_t least_ns) {
     cudalog_track_head *const head = &cudalog_store_history()->head;
-    const uint64_t now_ns = cudalog_clock(CLOCK_REALTIME);
+    const uint64_t now_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     const uint64_t asked_ns = head->asked_ns;
     if (head->looked_ns < asked_ns && asked_ns + least_ns <= now_ns) {
         head->looked_ns = now_ns;
@@ -55,7 +55,7 @@ static void *keep_time(void *unused) {
         sem_wait(&timekeepers_alarm);
         while (stands_still) {
             const uint64_t polled_ns = head->polled_ns;
-            const uint64_t age_ns = cudalog_clock(CLOCK_REALTIME) - polled_ns;
+            const uint64_t age_ns = cudalog_clock(CUDALOG_WALL_CLOCK) - polled_ns;
             nap(age_ns < NS_TO_NEXT_LOOK           ? NS_TO_NEXT_LOOK - age_ns
                 : age_ns < CUDALOG_TRACK_TIMELY_NS ? NS_TO_LOOK
                                                    : CUDALOG_TRACK_POLL_NS);
@@ -157,7 +157,7 @@ void cudalog_poller_wake(void) {
 
 void cudalog_poll_now(uint64_t patience_ns) {
     const struct timespec limit =
-        cudalog_timespec(patience_ns != 0 ? cudalog_clock(CLOCK_REALTIME) + patience_ns : 0);
+        cudalog_timespec(patience_ns != 0 ? cudalog_clock(CUDALOG_WALL_CLOCK) + patience_ns : 0);
     if ((patience_ns != 0 ? pthread_mutex_timedlock(&lock, &limit)
                           : pthread_mutex_trylock(&lock)) == 0) {
         poll_once();

@@ -1,9 +1,10 @@
 #include "library/track/sites.h"
 
 #include "library/base/hash.h"
+#include "library/os/linux/python_interpreter.h"
+#include "library/os/linux/readable.h"
 #include "library/os/pages.h"
 #include "library/os/python_stack.h"
-#include "library/os/readable.h"
 #include "library/os/unwind.h"
 #include "library/sources/driver.h"
 #include "library/track/shortcuts.h"

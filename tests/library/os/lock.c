@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 static atomic_int readings_behind;
-static cudalog_lock lock = CUDALOG_LOCK_INITIALIZER;
+static cudalog_lock lock;
 static atomic_bool is_held;
 
 /* A reading that is an hour behind is what a step forwards makes of the one before it. */

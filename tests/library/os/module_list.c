@@ -1,7 +1,7 @@
 /* The search that stands in for _dl_find_object before glibc 2.35. */
 #include "harness.h"
 
-#include "library/os/module_list.h"
+#include "library/os/linux/module_list.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

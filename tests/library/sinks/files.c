@@ -75,6 +75,7 @@ TEST(standin, rotation_moves_the_target_of_a_symbolic_link) {
 }
 
 TEST(standin, a_file_that_is_named_by_its_descriptor_is_never_rotated) {
+    skip_unless_linux("/dev/fd");
     char path[32];
     (void)snprintf(path, sizeof path, "/dev/fd/%d", open("theirs", O_WRONLY | O_CREAT, 0600));
     const cudalog_file_options options = {.size = sizeof options, .max_bytes = 1000};
@@ -98,7 +99,7 @@ TEST(standin, each_rotated_json_file_opens_with_the_start_line) {
     assert_int_equal(size_of("log.4"), -1);
 }
 
-TEST(standin, a_moved_or_deleted_file_is_followed_at_once_at_low_rates) {
+TEST(standin, a_moved_file_is_followed_at_once_at_low_rates) {
     add_file("log", NULL, NULL);
     assert_ok(cudalog_register());
     fail_call();
@@ -106,12 +107,20 @@ TEST(standin, a_moved_or_deleted_file_is_followed_at_once_at_low_rates) {
     fail_call();
     assert_int_equal(lines_in("moved"), 2);
     assert_int_equal(lines_in("log"), 2);
+}
+
+TEST(standin, a_deleted_file_is_followed_at_once_at_low_rates) {
+    skip_unless_linux("sign, under Wine, that an open file was deleted");
+    add_file("log", NULL, NULL);
+    assert_ok(cudalog_register());
+    fail_call();
     assert_int_equal(unlink("log"), 0);
     fail_call();
     assert_int_equal(lines_in("log"), 2);
 }
 
 TEST(standin, a_deleted_file_is_followed_within_a_second_in_a_flood) {
+    skip_unless_linux("sign, under Wine, that an open file was deleted");
     add_file("log", NULL, NULL);
     assert_ok(cudalog_register());
     fail_calls(100);
@@ -122,6 +131,7 @@ TEST(standin, a_deleted_file_is_followed_within_a_second_in_a_flood) {
 }
 
 TEST(standin, a_moved_file_still_serves_while_no_new_one_can_be_made) {
+    skip_unless_linux("way to move a folder with an open file");
     assert_int_equal(mkdir("folder", 0700), 0);
     const cudalog_sink *const sink = add_file("folder/log", NULL, NULL);
     assert_ok(cudalog_register());

@@ -82,7 +82,7 @@ TEST(none, an_incident_has_every_part) {
 
 TEST(none, every_date_agrees_with_gmtime) {
     cudalog_record record = example();
-    for (time_t second = 0; second < 86400L * 366 * 450; second += 86400 - 7) {
+    for (time_t second = 0; second < (time_t)86400 * 366 * 450; second += 86400 - 7) {
         char ours[512];
         char expected[32];
         struct tm fields;
@@ -135,7 +135,7 @@ static bool is_coloured_on_a_terminal(cudalog_color color) {
     add_stderr(color, CUDALOG_FORMAT_TEXT);
     char text[1024] = {0};
     for (size_t length = 0; strstr(text, FAIL_RESULT) == NULL; length = strlen(text)) {
-        assert_above(read(reader, text + length, sizeof text - 1 - length), 0);
+        assert_above(read(reader, text + length, (unsigned)(sizeof text - 1 - length)), 0);
     }
     return strstr(text, "\033[1;31mERROR\033[0m") != NULL;
 }

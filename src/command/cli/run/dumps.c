@@ -88,7 +88,7 @@ static void warn_of_settings(const cudalog_run_options *options) {
 
 bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folder,
                            cudalog_dumps *out) {
-    *out = (cudalog_dumps){.since_ns = cudalog_clock(CLOCK_REALTIME)};
+    *out = (cudalog_dumps){.since_ns = cudalog_clock(CUDALOG_WALL_CLOCK)};
     if (!options->kernel_faults) {
         return true;
     }

@@ -1,7 +1,7 @@
 #include "command/cli/run/relay.h"
 
 #include "command/cli/run/signals.h"
-#include "library/os/proc.h"
+#include "library/os/linux/proc.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,5 +1,5 @@
 #include "command/findings/live/parts.h"
-#include "library/os/python_frames.h"
+#include "library/os/linux/python_frames.h"
 
 #include <fnmatch.h>
 
