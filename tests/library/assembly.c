@@ -79,6 +79,7 @@ TEST(standin, the_drivers_notices_are_warnings_and_spoil_no_probe) {
 
 /* CI has the 12.9 runtime, which runs on each driver. It logs once it has met the driver. */
 TEST(real, the_stack_tells_the_runtimes_null_argument_from_the_drivers) {
+    skip_unless_linux("CUDA runtime for Linux");
     char path[4096];
     (void)snprintf(path, sizeof path, "%s/cuda-header/targets/x86_64-linux/lib/libcudart.so.12",
                    getenv("CUDALOG_TEST_DEPS"));

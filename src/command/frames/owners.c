@@ -48,7 +48,8 @@ static const row LIBRARIES[] = {
     {PYTHON, "python python[0-9]* libpython[0-9]*"},
     {CXX, "libstdc++.so* libc++.so* libc++abi.so* libgcc_s.so*"},
     {LIBC, "libc.so* libc-2.* libpthread[.-]* libdl[.-]* ld-linux* ld-2.* libffi[.-]* libgomp[.-]* "
-           "libomp.so* lib[alt]san.so* [[]vdso] ntdll.dll [Kk]ernel*.dll ucrtbase*.dll msvcrt.dll"},
+           "libomp.so* lib[alt]san.so* [[]vdso] ntdll.dll kernel32.dll "
+           "[Kk]ernel[Bb]ase.dll ucrtbase*.dll msvcrt.dll"},
     {"unknown code", "[?]"},
     END};
 

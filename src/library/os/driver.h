@@ -1,5 +1,5 @@
 /* How NVIDIA's driver is loaded, and what is known of its insides. Where nothing is, as on Windows,
- * nothing is touched or concluded. */
+ * nothing is touched. */
 #ifndef CUDALOG_OS_DRIVER_H
 #define CUDALOG_OS_DRIVER_H
 

@@ -53,9 +53,8 @@ const char *cudalog_status_string(cudalog_status status) {
         return "GPU core dumps are on, and CUPTI would spoil them; cudalog run --kernel-faults "
                "needs none, if its LD_PRELOAD reaches the program.";
     case CUDALOG_ERR_UNSUPPORTED:
-        return "Tracking, watching NVIDIA's libraries and syslog work on Linux only; the program "
-               "can "
-               "carry on without them.";
+        return "Tracking, watching NVIDIA's libraries and syslog work on Linux only; the "
+               "program can carry on without them.";
     }
     return "This is no cudalog status; check where the value came from.";
 }
