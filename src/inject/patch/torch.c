@@ -6,7 +6,7 @@
 #include "inject/patch/torch.h"
 
 #include "inject/patch/loaded.h"
-#include "inject/tensors.h"
+#include "inject/patch/tensors.h"
 #include "library/sources/libraries.h"
 
 #include <errno.h>

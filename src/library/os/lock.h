@@ -8,22 +8,9 @@
 #ifndef CUDALOG_OS_LOCK_H
 #define CUDALOG_OS_LOCK_H
 
-#include "library/os/clock.h"
+#include "library/os/mutex.h"
 
 #include <stdatomic.h>
-
-/* A cudalog_mutex of all zeros is free. A condition needs its init. */
-void cudalog_mutex_init(cudalog_mutex *mutex);
-bool cudalog_mutex_try(cudalog_mutex *mutex);
-bool cudalog_mutex_lock_until(cudalog_mutex *mutex, cudalog_deadline deadline);
-void cudalog_mutex_lock(cudalog_mutex *mutex);
-void cudalog_mutex_unlock(cudalog_mutex *mutex);
-
-/* The wait gives up the mutex meanwhile, and may end for no reason. False at the deadline. */
-void cudalog_condition_init(cudalog_condition *condition);
-bool cudalog_condition_wait(cudalog_condition *condition, cudalog_mutex *mutex,
-                            cudalog_deadline deadline);
-void cudalog_condition_wake_all(cudalog_condition *condition);
 
 /* A lock that is held while sinks run, so every wait for it has a time limit. A waiter holds the
  * turnstile, which stops a busy thread from retaking the lock over and over ahead of it. All

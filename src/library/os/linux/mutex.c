@@ -1,4 +1,4 @@
-#include "library/os/lock.h"
+#include "library/os/mutex.h"
 
 void cudalog_mutex_init(cudalog_mutex *mutex) {
     pthread_mutex_init(mutex, NULL);

@@ -1,6 +1,6 @@
 /* Windows has no lock that is free when zero and can be waited for with a limit. And it ends a
  * process at once that waits for one of its own while exiting. */
-#include "library/os/lock.h"
+#include "library/os/mutex.h"
 #include "library/os/windows/win32.h"
 
 enum {

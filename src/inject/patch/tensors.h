@@ -1,6 +1,6 @@
 /* Keeps PyTorch's live tensors in the history. The driver sees only the blocks that they share. */
-#ifndef CUDALOG_INJECT_TENSORS_H
-#define CUDALOG_INJECT_TENSORS_H
+#ifndef CUDALOG_INJECT_PATCH_TENSORS_H
+#define CUDALOG_INJECT_PATCH_TENSORS_H
 
 #include <stdint.h>
 

@@ -1,4 +1,4 @@
-#include "inject/tensors.h"
+#include "inject/patch/tensors.h"
 
 #include "library/os/linux/python_frames.h"
 #include "library/os/process.h"
