@@ -69,7 +69,7 @@ def measure(build: Path, rounds: int) -> None:
         support = {**os.environ, "PYTHONPATH": str(SUPPORT)}
         subprocess.run([sys.executable, "-B", "-c", MAKE_DUMP], env=support, check=True)
     label = f"a GPU core dump of {os.path.getsize(dump) / 1e6:.0f} MB"
-    time_report(label, "1 s, 200 MB", "1. Kernel ", rounds, *report, dump)
+    time_report(label, "1 s, 200 MB", "Kernel ", rounds, *report, dump)
 
     label = f"{CALL_SITES} call sites, all shown, in a library of {SYMBOLS:,} symbols"
     time_report(label, "1 s", "at function_0 ", rounds, *report, make_log(make_library()))

@@ -41,7 +41,7 @@ def fault_of(*command, needs=None):
     summary = summary_of(f"--kernel-faults={folder}", "--", *command, needs=needs)
     (dump,) = folder.glob("core*")
     (cause,) = report(dump)["runs"][0]["causes"]
-    assert f"1. {cause['text']}" in summary
+    assert cause["kernel"]["name"].partition("(")[0].partition("<")[0] in summary
     return summary, dump, cause["kernel"]
 
 
@@ -145,4 +145,4 @@ def one_rank_of_two():
     torchrun = ("-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1")
     summary, _, _ = fault_of(sys.executable, *torchrun, "job.py", faults(), needs="torch")
     assert "faults.cu:23" in summary
-    assert "on rank 1" in summary
+    assert "rank 1" in summary

@@ -64,7 +64,8 @@ TEST(standin, a_callback_gets_no_probe_follow_on_or_notice) {
 }
 
 TEST(any, it_learns_the_first_frame_outside_the_driver) {
-    if (strcmp(getenv("CUDALOG_TEST_DRIVER"), "standin") != 0) {
+    const char *const driver = getenv("CUDALOG_TEST_DRIVER");
+    if (driver == NULL || strcmp(driver, "standin") != 0) {
         skip_unless_linux("frames through a Linux driver");
     }
     assert_ok(cudalog_add_callback(keep, NULL, NULL));

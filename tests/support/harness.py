@@ -100,7 +100,9 @@ def report(*files, **options):
 def assert_report_agrees(said, *logs):
     """If `run` said a summary, then `report` on its --json log prints that one, and its notes.
     Only `report` tells of missing ranks, since `run` may have watched one host of several."""
-    if re.search(r"^cudalog: (At least )?(\d+|No) CUDA errors?\b", said, re.MULTILINE):
+    totals = r"(At least )?(\d+|No) CUDA errors?\b"
+    answer = r".*\n   (?:(?:launched |noticed )?at|Blame:|Hint:|The |\d+ times?)"
+    if re.search(rf"^cudalog: (?:{totals}|{answer})", said, re.MULTILINE):
         later = re.sub("Missing, with no log: .*", "", cudalog("report", *logs).stdout)
         assert " ".join(said.replace("cudalog: ", "").split()).endswith(" ".join(later.split())), (
             f"run said:\n{said}\nand report:\n{later}"

@@ -8,7 +8,8 @@ bool harness_prepare(void) {
     if (getenv("CUDALOG_TEST_IN_CHILD") != NULL) {
         return true;
     }
-    if (strcmp(getenv("CUDALOG_TEST_DRIVER"), "old") == 0) {
+    const char *const driver = getenv("CUDALOG_TEST_DRIVER");
+    if (driver != NULL && strcmp(driver, "old") == 0) {
         LoadLibraryA(MODULES "/../drivers/old/nvcuda.dll");
     }
     SetErrorMode(SEM_NOGPFAULTERRORBOX);

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static void put_signal(FILE *stream, const char *before, int number) {
+static const char *word_signal(int number) {
 #define NAME(signal) [signal] = #signal
     static const char *const NAMES[NSIG] = {
         NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
@@ -13,16 +13,30 @@ static void put_signal(FILE *stream, const char *before, int number) {
         NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
 #undef NAME
 
-    CUDALOG_PRINT("%ssignal %d", before, number);
-    if (NAMES[number % NSIG] != NULL) {
-        CUDALOG_PRINT(" (%s)", NAMES[number % NSIG]);
+    const char *const name = NAMES[number % NSIG];
+    return name != NULL ? cudalog_sprint("signal %d (%s)", number, name)
+                        : cudalog_sprint("signal %d", number);
+}
+
+const char *cudalog_word_ending(const cudalog_going *ending) {
+    if (ending == NULL) {
+        return "";
     }
+    const char *const how =
+        ending->how.signal != 0 ? cudalog_sprint("killed by %s", word_signal(ending->how.signal))
+        : ending->how.exited    ? cudalog_sprint("exit status %d", ending->how.status)
+                                : "";
+    if (!ending->whole_job && ending->at.rank >= 0) {
+        return cudalog_sprint(" (rank %d ended the job%s%s)", ending->at.rank,
+                              how[0] != '\0' ? ": " : "", how);
+    }
+    return how[0] != '\0' ? cudalog_sprint(" (%s)", how) : "";
 }
 
 static void put_how(FILE *stream, const cudalog_going *ending) {
     if (ending->how.signal != 0) {
-        put_signal(stream, ending->stopped ? "was stopped by " : "was killed by ",
-                   ending->how.signal);
+        CUDALOG_PRINT("was %s by %s", ending->stopped ? "stopped" : "killed",
+                      word_signal(ending->how.signal));
     } else if (ending->how.exited) {
         CUDALOG_PRINT("exited with status %d", ending->how.status);
     } else {
@@ -100,8 +114,8 @@ static void put_exception(FILE *stream, const char *opening, const cudalog_excep
     }
 }
 
-/* A cause that has the same words prints them. */
-static void put_exceptions(FILE *stream, const cudalog_told_run *run, const cudalog_style *style) {
+void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run,
+                              const cudalog_style *style) {
     const cudalog_going *const ending = run->ending;
     const cudalog_exception *const last = ending != NULL ? ending->exception : NULL;
     bool is_quoted =
@@ -190,7 +204,7 @@ void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char 
             cudalog_print_crash(stream, run->ending->crash, style);
         }
     }
-    put_exceptions(stream, run, style);
+    cudalog_print_exceptions(stream, run, style);
     if (!hang_leads) {
         put_hang(stream, run, lead, style);
     }

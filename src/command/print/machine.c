@@ -121,8 +121,10 @@ static const char *word_xid(const cudalog_told_xid *xid) {
 }
 
 /* An Xid that is a cause by itself is its title, and one that is the diagnosis is told there. */
+/* With a program's own fault, only an address is news. */
 void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
     if (cause->xid == NULL || cause->diagnosis[0] != '\0' ||
+        (cause->blame == CUDALOG_BLAME_PROGRAM && !cause->xid->has_address) ||
         (cause->code == 0 && cause->kernel == NULL)) {
         return;
     }

@@ -121,7 +121,22 @@ void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_s
 void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number,
                          const cudalog_style *style);
 
-/* ending.c: a line for what ended a run and one for its time-outs, each after `lead`. */
+/* The same as the opening of a summary, with no number. `closing` ends its first line. With
+ * `is_alone`, there is no other process to tell its own from. */
+void cudalog_print_answer(FILE *stream, const cudalog_cause *cause, const char *lead,
+                          const char *closing, bool is_alone, const cudalog_style *style);
+
+/* One line, for a warning beside an error. */
+void cudalog_print_aside(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+
+/* ending.c: as " (exit status 1)", or " (rank 2 ended the job)"; "" if nothing is known. */
+const char *cudalog_word_ending(const cudalog_going *ending);
+
+/* The job's last words, and its other exceptions, where no cause quotes them. */
+void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run,
+                              const cudalog_style *style);
+
+/* A line for what ended a run and one for its time-outs, each after `lead`. */
 void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
                           const cudalog_style *style);
 

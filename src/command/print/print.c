@@ -40,6 +40,16 @@ static void put_moment_line(FILE *stream, const char *opening, const cudalog_mom
     CUDALOG_PRINT("\n");
 }
 
+static void put_closeness(FILE *stream, const cudalog_told_run *run) {
+    if (run->too_close_to_order != NULL && run->decisive == NULL) {
+        put_moment_line(stream,
+                        run->times_are_incomplete
+                            ? "The order is unsure, since these logs name no day or host. Next: "
+                            : "Too close to order, since the clocks of hosts differ: ",
+                        run->too_close_to_order);
+    }
+}
+
 static void put_first(FILE *stream, const cudalog_told_run *run) {
     if (run->decisive != NULL && run->cause_may_have_ended_it && run->ending == NULL) {
         put_moment_line(stream, "Most likely ended the job, with cause 1: ", run->decisive);
@@ -57,13 +67,7 @@ static void put_first(FILE *stream, const cudalog_told_run *run) {
                       run->first_cause + 1);
         put_moment_line(stream, ": ", run->first);
     }
-    if (run->too_close_to_order != NULL && run->decisive == NULL) {
-        put_moment_line(stream,
-                        run->times_are_incomplete
-                            ? "The order is unsure, since these logs name no day or host. Next: "
-                            : "Too close to order, since the clocks of hosts differ: ",
-                        run->too_close_to_order);
-    }
+    put_closeness(stream, run);
 }
 
 /* As "ranks 1, 5", "2 processes", or "rank 1, and 2 processes with no rank". False for none. */
@@ -133,6 +137,15 @@ static void put_rest(FILE *stream, size_t count, const cudalog_report_options *o
     }
 }
 
+static void put_others(FILE *stream, const cudalog_told_run *run,
+                       const cudalog_report_options *options) {
+    put_ends(stream, run);
+    cudalog_print_ranks(stream, "No error on ", run->healthy_ranks, "\n");
+    if (options->whole_job) {
+        cudalog_print_ranks(stream, "Missing, with no log: ", run->missing_ranks, "\n");
+    }
+}
+
 static void put_run(FILE *stream, const cudalog_result *result, const cudalog_told_run *run,
                     const cudalog_report_options *options) {
     if (result->runs.count > 1 || run->of.attempt > 0 || run->of.requeue > 0) {
@@ -149,11 +162,7 @@ static void put_run(FILE *stream, const cudalog_result *result, const cudalog_to
     if (run->causes.count > options->most_causes || result->truncated) {
         cudalog_print_ranks(stream, "CUDA errors on ", run->failed_ranks, "\n");
     }
-    put_ends(stream, run);
-    cudalog_print_ranks(stream, "No error on ", run->healthy_ranks, "\n");
-    if (options->whole_job) {
-        cudalog_print_ranks(stream, "Missing, with no log: ", run->missing_ranks, "\n");
-    }
+    put_others(stream, run, options);
     const size_t decisive =
         run->ending != NULL && run->ending->cause > 0 ? (size_t)run->ending->cause : 0;
     for (size_t i = 0; i < run->causes.count; i++) {
@@ -192,10 +201,60 @@ static void put_limits(FILE *stream, const cudalog_result *result) {
     }
 }
 
+/* Its one error, if that is the whole story: beside it are only warnings, and the job did not hang
+ * or end for another reason. Else NULL. */
+static const cudalog_cause *find_answer(const cudalog_result *result,
+                                        const cudalog_report_options *options) {
+    const cudalog_told_run *const run = result->runs.count == 1 ? result->runs.items[0] : NULL;
+    if (run == NULL || result->truncated || run->of.attempt > 0 || run->of.requeue > 0 ||
+        run->causes.count > options->most_causes ||
+        run->waiting.count + run->unfinished.count + run->gpu_errors.count != 0 ||
+        run->inspection != NULL) {
+        return NULL;
+    }
+    const cudalog_cause *answer = NULL;
+    size_t errors = 0;
+    CUDALOG_EACH(cause, run->causes) {
+        errors += cause->severity == CUDALOG_SEVERITY_ERROR;
+        answer = cause->severity == CUDALOG_SEVERITY_ERROR ? cause : answer;
+    }
+    const cudalog_going *const ending = run->ending;
+    const bool explains_ending =
+        ending == NULL ||
+        (ending->cause >= 0 && (size_t)ending->cause < run->causes.count &&
+         run->causes.items[ending->cause] == answer && !ending->unsure && !ending->stopped &&
+         ending->victim == NULL && ending->crash == NULL && ending->how.reason == 0);
+    return errors == 1 && explains_ending ? answer : NULL;
+}
+
+static void put_answer(FILE *stream, const cudalog_result *result, const cudalog_cause *answer,
+                       const char *lead, const cudalog_report_options *options) {
+    const cudalog_told_run *const run = result->runs.items[0];
+    const bool is_alone =
+        (result->cuda_processes != 0 ? result->cuda_processes : result->processes) <= 1 ||
+        result->writers_unknown;
+    cudalog_print_answer(stream, answer, lead, cudalog_word_ending(run->ending), is_alone,
+                         &options->style);
+    cudalog_print_exceptions(stream, run, &options->style);
+    put_closeness(stream, run);
+    put_others(stream, run, options);
+    CUDALOG_EACH(cause, run->causes) {
+        if (cause != answer) {
+            cudalog_print_aside(stream, cause, &options->style);
+        }
+    }
+}
+
 /* An inspection says nothing of CUDA's errors. */
 void cudalog_print_result(FILE *stream, const cudalog_result *result, const char *lead,
                           const cudalog_report_options *options) {
     const cudalog_style *const style = &options->style;
+    const cudalog_cause *const answer = find_answer(result, options);
+    if (answer != NULL) {
+        put_answer(stream, result, answer, lead, options);
+        put_limits(stream, result);
+        return;
+    }
     if (!result->only_inspected) {
         if (result->runs.count == 1) {
             cudalog_print_ending(stream, result->runs.items[0], lead, style);

@@ -119,7 +119,6 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
         }
         cudalog_print_caller(stream, &cause->where, "", 0, style);
     }
-    cudalog_print_text(stream, "      where ", cause->text, "\n");
     return true;
 }
 

@@ -46,7 +46,7 @@ def an_unmodified_program_is_explained_down_to_the_line():
     calls = SOURCE / "tests/support/calls.c"
     line = next(n for n, text in enumerate(read(calls).splitlines(), 1) if "CALL SITE" in text)
     assert [FAIL_SENTENCE in text for text in live(done)] == [True] * 3
-    assert f"1. {FAIL_SENTENCE}\n   at fail_call ({calls}:{line})\n" in summary(done)
+    assert f"{FAIL_SENTENCE} (exit status 7)\n   at fail_call ({calls}:{line})\n" in summary(done)
     assert "3 times" in summary(done)
 
 
@@ -106,7 +106,7 @@ def descendants_are_covered_and_orphans_are_not_awaited():
 def nested_runs_each_get_the_summary():
     done = cudalog("run", built("cudalog"), "run", ACTOR, "init", "fail")
     assert len(live(done)) == 1
-    assert done.stderr.count("cudalog: 1 CUDA error in 1 process") == 2
+    assert done.stderr.count(f"cudalog: {FAIL_SENTENCE}") == 2
 
 
 @test("any")
@@ -195,7 +195,7 @@ def nothing_is_watched_on_an_old_driver():
 def break_traps_at_the_first_error_after_showing_it():
     done = cudalog("run", "--break", ACTOR, "init", "fail=2", status=-signal.SIGTRAP)
     assert len(live(done)) == 1
-    assert "1 time;" in summary(done)
+    assert FAIL_SENTENCE in summary(done) and "times" not in summary(done)
 
 
 @test("any")
@@ -233,7 +233,7 @@ def four_ranks_under_mpirun():
     mpirun += ["--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo"]
     mpirun += ["--allow-run-as-root"] if os.geteuid() == 0 else []
     done = cudalog("run", "--json", "rank%r.jsonl", "--", *mpirun, "sh", "-c", script)
-    assert "Earliest error, with cause 1: rank 2," in summary(done)
+    assert "; first: rank 2," in summary(done)
     assert "No error on ranks 0, 3\n" in summary(done)
     assert "3 times on ranks 1-2" in summary(done)
 

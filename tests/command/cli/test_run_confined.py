@@ -43,7 +43,7 @@ def every_command_works_under_a_small_stack_or_little_data():
     for kind, size in ((resource.RLIMIT_STACK, 64 * KIB), (resource.RLIMIT_DATA, 30000 * KIB)):
         limit = limited(kind, size)
         said = cudalog("run", "--quiet", ACTOR, "init", "fail", **limit).stderr
-        assert f"1. {FAIL_SENTENCE}\n   at fail_call (" in said
+        assert f"cudalog: {FAIL_SENTENCE}\n   at fail_call (" in said
         assert cudalog("report", log, **limit).stdout == cudalog("report", log).stdout
         assert FAIL_SENTENCE in cudalog("doctor", **limit).stdout
         with waiter("sleep") as process:
@@ -90,8 +90,8 @@ def workers_in_pid_namespaces_of_their_own_are_told_apart():
         script = f"for s in 0 0 4; do {worker} & done; wait; exit 4"
         logs = (f"--json={number}.jsonl", f"--file={number}.log")
         said = cudalog("run", "--quiet", *logs, "sh", "-c", script, status=4).stderr
-        assert "6 CUDA errors in 3 processes" in said
-        assert "it exited with status 4. Behind that is cause 1." in " ".join(said.split())
+        assert "6 times in 3 processes" in said
+        assert "(exit status 4)" in " ".join(said.split())
         assert len({line["pid"] for line in json_lines(f"{number}.jsonl")}) == 1
         for paths in ([f"{number}.jsonl"], [f"{number}.log"], Path().glob(f"{number}.*")):
             result = report(*paths)
@@ -148,7 +148,7 @@ def as_nobody(*steps):
 def a_process_that_changes_user_is_watched_all_the_same():
     command = (open_to_all(), "run", "--quiet", "--error-exitcode=9")
     os.umask(0o077)
-    assert f"1. {FAIL_SENTENCE}" in run(*command, *as_nobody("fail"), status=9).stderr
+    assert f"cudalog: {FAIL_SENTENCE}" in run(*command, *as_nobody("fail"), status=9).stderr
     assert run(*command, *as_nobody()).stderr == ""
     assert "killed by signal 9" in run(*command, *as_nobody("raise=9"), status=-9).stderr
     said = run(*command, "--json=log", *as_nobody(), status=9).stderr

@@ -84,7 +84,7 @@ def another_ranks_handled_error_is_not_called_the_cause():
 @test("standin")
 def a_rank_that_dies_of_its_error_has_it_named():
     said, result = ranks(WAIT, "allocate(1 << 40); os._exit(3)")
-    assert opening_of(said).endswith("it exited with status 3. Behind that is cause 1.")
+    assert opening_of(said).endswith(" (rank 1 ended the job: exit status 3)")
     assert (result["ending"]["rank"], result["ending"]["cause"]) == (1, 0)
 
 
@@ -161,7 +161,7 @@ def if_failed_prints_nothing_unless_the_job_fails():
     assert watch(*job, "0", flags=["--if-failed"])[0] == ""
     for status, more in (("1", []), ("0", ["--error-exitcode=1"])):
         said, _ = watch(*job, status, flags=["--if-failed", *more], status=1)
-        assert said.startswith("\ncudalog: ") and "1. cuMemAlloc_v2 failed" in said
+        assert said.startswith("\ncudalog: cuMemAlloc_v2 failed")
     assert (
         "--if-failed: needs the summary"
         in cudalog("run", "--if-failed", "--exec", "true", status=2).stderr
@@ -194,7 +194,7 @@ def hidden_gpus_trip_the_flag_only_if_no_process_got_one():
         said, _ = watch("sh", "-c", hidden, flags=flags, status=42)
         assert "no process got a GPU" in said and report("logs")["no_gpu"]
     wrong = f"CUDA_VISIBLE_DEVICES=7 {python} {job} fail; {python} {job}"
-    assert "1 CUDA error" in watch("sh", "-c", wrong, flags=flags, status=42)[0]
+    assert "cudalog: cuInit failed" in watch("sh", "-c", wrong, flags=flags, status=42)[0]
 
 
 @test("standin")

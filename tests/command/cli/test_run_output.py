@@ -47,7 +47,7 @@ def a_pipe_and_a_file_give_an_error_that_only_the_job_printed():
         assert start(*job, stderr=said).wait() == 1
     for text in (piped, read("said")):
         summary = text.partition("\ncudalog: ")[2]
-        assert "Behind that is cause 1.\ncudalog: 1 CUDA error in 1 process" in summary
+        assert summary.partition("\n")[0].endswith(" (exit status 1)")
         assert "STATUS_INTERNAL_ERROR\n   at <module> (job.py:3)" in summary
 
 

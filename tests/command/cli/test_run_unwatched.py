@@ -173,7 +173,7 @@ def preloading_hears_what_injection_cannot():
     taker = ("env", "CUDA_INJECTION64_PATH=/opt/profiler.so", ACTOR, "init", "fail")
     for command in ((ACTOR, "fail"), taker):
         assert cudalog("run", *command).stderr == ""
-        assert f"1. {FAIL_SENTENCE}" in cudalog("run", "--attach=preload", *command).stderr
+        assert f"cudalog: {FAIL_SENTENCE}" in cudalog("run", "--attach=preload", *command).stderr
 
 
 def install_at(folder):

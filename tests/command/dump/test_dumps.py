@@ -53,7 +53,7 @@ def gather():
     kernel = expect("gather", name, "illegal address", [(name, 23)], 5, SECOND_WARP)
     assert (kernel["grid_dim"], kernel["block_dim"]) == ([8, 1, 1], [64, 1, 1])
     assert (
-        f"1. Kernel {name} used an illegal address\n"
+        f"Kernel {name} used an illegal address\n"
         f"   at {FAULTS}:23\n"
         "   block (5,0,0), one of threads 32-63; launched as <<<8, 64>>> "
         "on device 0 (NVIDIA H200)\n"

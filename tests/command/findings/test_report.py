@@ -190,7 +190,7 @@ def on_a_terminal(*arguments, env=None):
 def a_terminal_gets_colour_and_wrapped_hints():
     Path("log").write_text(line(code=700))
     hint = report("log")["runs"][0]["causes"][0]["hint"]
-    assert "\033[1;31m1. cuA failed" in on_a_terminal("report", "log")
+    assert "\033[1;31mcuA failed" in on_a_terminal("report", "log")
     plain = on_a_terminal("report", "log", env={"NO_COLOR": 1})
     assert "\033" not in plain
     assert max(map(len, plain.splitlines())) <= 80 < len(hint)
@@ -212,3 +212,11 @@ def python_frames_are_read_from_both_formats_and_tell_causes_apart():
         lines = [(cause["python_frames"][0]["line"], cause["count"]) for cause in found]
         assert lines == [(31, 2), (40, 1)]
         assert "   noticed at <module> (/app/a in b.py:31)" in cudalog("report", input=log).stdout
+
+
+@test("none")
+def the_one_error_opens_the_summary_and_each_warning_takes_a_line():
+    warning = line(api="", code=0, code_name="", cause="careful", severity="warning")
+    said = cudalog("report", input=warning + line()).stdout.splitlines()
+    assert said[0].startswith("cuA failed") and said[-1] == "Warning: careful"
+    assert not any("CUDA error" in each or "1 time" in each for each in said)

@@ -39,7 +39,7 @@ def the_users_line_leads_and_then_its_callers():
             "      through the CUDA runtime\n"
             f"   called from model::prepare() (app.cpp:{line_of('PREPARE')})\n"
             f"   called from main (app.cpp:{line_of('MAIN')})\n"
-            "   1 time"
+            "   The program survived"
         ) in summary()
     assert f"({HERE}/app.cpp:" in summary(cwd=".")
 

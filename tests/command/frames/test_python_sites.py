@@ -110,8 +110,7 @@ def code_from_exec_belongs_to_its_caller():
 def a_real_interpreter():
     Path("train.py").write_text(TRAIN)
     assert (
-        "   at step (train.py:5)\n      through ctypes\n"
-        "   called from <module> (train.py:6)\n   1 time"
+        "   at step (train.py:5)\n      through ctypes\n   called from <module> (train.py:6)\n   "
     ) in cudalog("run", "--", sys.executable, "train.py").stderr
 
 

@@ -38,7 +38,11 @@ def each_has_its_meaning_and_its_own_next_step():
 @test("none")
 def the_message_is_quoted_once():
     said = cudalog("report", input=printed(LABEL)).stdout
-    assert said.count(LABEL) == 1 and "   A label is out of range for the loss.\n" in said
+    assert said.count(LABEL) == 1 and len(said.splitlines()) <= 8
+    assert said.startswith(
+        f"A label is out of range for the loss\n"
+        f"   The assert `{LABEL}` failed in work, at Loss.cu:9\n"
+    )
 
 
 @test("none")

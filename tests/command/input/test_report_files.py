@@ -139,7 +139,7 @@ def times_that_a_tool_rewrote_are_read():
 def it_says_what_it_passed_over():
     newer = line(v=2)
     done = cudalog("report", input=f"other\n\n{'x' * (1 << 20)}y\n{newer}{line()[:50]}{line()}")
-    assert "1 CUDA error" in done.stdout
+    assert done.stdout.startswith("cuA failed") and "times" not in done.stdout
     assert "passed over 3 lines with no whole record" in done.stderr
     assert "1 line over 1 MB" in done.stderr
     assert "1 line from a newer cudalog" in done.stderr
@@ -152,12 +152,12 @@ def a_file_with_no_record_gets_a_message():
     done = cudalog("report", "empty", status=1)
     assert (done.stdout, done.stderr[:31]) == ("", "cudalog: empty: no record found")
     assert "empty: no record found" in cudalog("report", "empty", "good").stderr
-    assert cudalog("report", "good", "good").stdout.startswith("1 CUDA error")
+    assert cudalog("report", "good", "good").stdout == cudalog("report", "good").stdout
     Path("junk").write_text("hello\n")
     assert cudalog("report", "junk", "junk", status=1).stdout == ""
     done = cudalog("report", "gone", "good", status=1)
     assert "gone: No such file" in done.stderr
-    assert "1 CUDA error" in done.stdout
+    assert done.stdout.startswith("cuA failed")
     assert cudalog("report", input=line("start")).stdout == "No CUDA errors in 1 process\n"
 
 

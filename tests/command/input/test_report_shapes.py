@@ -251,7 +251,7 @@ def output_after_a_summary_is_a_new_run_unless_it_is_another_nodes():
 def lines_that_name_no_writer_are_not_counted_as_processes():
     text = "CUDA error at a.cu:9: an illegal memory access was encountered\n" * 2
     said = cudalog("report", input=text).stdout
-    assert said.startswith("2 CUDA errors\n") and "First to fail" not in said
+    assert "   2 times; first: line 1\n" in said and "First to fail" not in said
 
 
 @test("none")

@@ -42,9 +42,9 @@ def real_processes_say_how_they_ended():
 
 @test("none")
 def an_error_after_another_ranks_failure_is_not_called_the_first_failure():
-    for end, opening in ((0.5, "Earliest error"), (9, "First to fail")):
+    for end, said in ((0.5, "Earliest error, with cause 1: rank 0"), (9, "(rank 0 ended the job")):
         log = process(0, {}, status=1, end=2) + process(1, status=1, end=end)
-        assert f"\n{opening}, with cause 1: rank 0" in cudalog("report", input=log).stdout
+        assert said in cudalog("report", input=log).stdout
 
 
 @test("none")
@@ -103,7 +103,7 @@ def the_recordings_of_handled_errors_are_marked_as_survived():
     for name in ("survived-allocator_retry", "survived-no_device"):
         run(LINKED, "register", recording(name), env={"CUDALOG_JSON": name})
         shown = cudalog("report", name).stdout
-        assert shown.startswith("1 CUDA error in 1 process")
+        assert shown.startswith("cu") and "CUDA error" not in shown
         assert "The program survived it" in shown
 
 

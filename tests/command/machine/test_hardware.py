@@ -48,14 +48,14 @@ def an_event_decides_the_blame_and_says_what_to_do():
     for number, blame, said in (
         (48, "hardware", "Found: GPU 0 at 0000:06:00 had Xid 48: the GPU's memory had an error"),
         (79, "hardware", "Reboot the node"),
-        (43, "program", "The kernel driver reported Xid 43"),
+        (43, "program", "Blame: the program"),
     ):
         set_nvml(gpu())
         with job(*FAULT) as running:
             strike(gpu(holders=[(running.pid, GIB)]), events=[(0, number)])
             cause = running.fail()
         assert (cause["xid"]["number"], cause["blame"]) == (number, blame)
-        assert said in running.said
+        assert said in running.said and "Xid 43" not in running.said
 
 
 @test("standin")

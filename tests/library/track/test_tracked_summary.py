@@ -45,16 +45,25 @@ launch("fine"), launch("fine")
 wait()
 """)
     assert (
-        "1. Kernel fault used an illegal address\n"
+        "Kernel fault used an illegal address\n"
         "   launched at step (job.py:3), through standin_gpu, ctypes, as <<<8, 64>>>\n"
         "      called from <module> (job.py:4)\n"
         "   noticed 2 launches later, at <module> (job.py:6), through standin_gpu, ctypes\n"
-        "      where cuCtxSynchronize failed with CUDA_ERROR_ILLEGAL_ADDRESS (700)"
     ) in said
+    assert "   Hint: For the line inside the kernel, rerun under" in said
     cause = cause_in_both_formats()
     (launch,) = cause["launches"]
     assert (launch["kernel"], launch["grid_dim"], own_lines(launch)) == ("fault", [8, 1, 1], [3, 4])
     assert "--track" not in cause["hint"] and "--kernel-faults" in cause["hint"]
+
+
+@test("standin")
+def no_rerun_is_advised_for_the_line_inside_a_librarys_kernel():
+    said = summary("""
+launch("fault_in_cublas")
+wait()
+""")
+    assert "is a library's" in said and "rerun" not in said and "earlier" not in said
 
 
 @test("standin")
@@ -64,7 +73,7 @@ launch("stuck", new_stream())
 launch("fault", new_stream())
 wait()
 """)
-    assert "any may be the culprit" in said and "1. Kernel" not in said
+    assert "any may be the culprit" in said and "Kernel " not in said
     assert "- kernel stuck,\n     launched at <module> (job.py:2)" in said
     cause = cause_in_both_formats()
     assert [launch["kernel"] for launch in cause["launches"]] == ["stuck", "fault"]
@@ -88,7 +97,7 @@ launch("fault")
 wait()
 """)
     reason = cause_in_both_formats()["launch_unknown"]
-    assert f"The launch is unknown: {reason}." in said and "1. Kernel" not in said
+    assert f"The launch is unknown: {reason}." in said and "Kernel " not in said
 
 
 @test("standin")
@@ -101,7 +110,7 @@ for _ in range({count - 1}): launch("behind")
 wait()
 """)
         cause = cause_in_both_formats()
-        assert "culprit" not in cause and "1. Kernel" not in said
+        assert "culprit" not in cause and "Kernel " not in said
         assert "The launch is unknown: no poll shows where the GPU stopped" in said
         since = [launch["launches_since"] for launch in cause["launches"]]
         assert (since[0], since[-1], len(since)) == (count - 1, 0, min(count, 16))

@@ -10,6 +10,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+// NOLINTBEGIN(misc-unused-parameters,readability-non-const-parameter)
 // clang-format off
 void cudalog_call_after_fork(void (*function)(void)) {}
 void cudalog_tid_after_fork(void) {}
@@ -42,3 +43,4 @@ cudalog_shared_word *cudalog_find_word(bool (*wanted)(const void *value, const c
     return NULL;
 }
 // clang-format on
+// NOLINTEND(misc-unused-parameters,readability-non-const-parameter)
