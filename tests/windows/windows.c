@@ -119,6 +119,17 @@ TEST(standin, rotation_waits_for_a_reader_that_forbids_it_and_loses_nothing) {
                      65);
 }
 
+TEST(standin, a_textfile_is_replaced_once_its_reader_has_closed_it) {
+    setenv("CUDALOG_METRICS", "m.prom", 1);
+    assert_ok(cudalog_register());
+    sleep_ms(100);
+    FILE *const reader = fopen("m.prom", "r");
+    fail_call();
+    sleep_ms(100);
+    assert_int_equal(fclose(reader), 0);
+    WAIT_UNTIL(strstr(slurp("m.prom"), "role=\"primary\"} 1\n") != NULL)
+}
+
 /* They take turns: Windows appends in one step, but Wine first looks for the end. */
 TEST(standin, processes_share_a_log) {
     add_file("log", NULL, ROUTE(.kinds = CUDALOG_KIND_INCIDENT));

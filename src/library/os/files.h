@@ -23,8 +23,9 @@ int cudalog_close(cudalog_file file);
 bool cudalog_examine_file(cudalog_file file, cudalog_file_facts *out);
 bool cudalog_examine_path(const char *path, bool follows_links, cudalog_file_facts *out);
 
-/* It replaces what is there. */
-int cudalog_rename(const char *from, const char *to);
+/* It replaces what is there. On Windows a reader prevents that, and `may_wait` gives it a second.
+ */
+int cudalog_rename(const char *from, const char *to, bool may_wait);
 void cudalog_remove(const char *path);
 
 /* Cuts a file of that size short by the bytes that we appended last, unless another writer has

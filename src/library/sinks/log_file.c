@@ -153,7 +153,7 @@ static void move_along(const char *path, uint32_t keep) {
     for (int error = 0; number != 0 && (error == 0 || error == CUDALOG_ERROR_NOT_FOUND); number--) {
         cudalog_numbered_name(path, number, older);
         cudalog_numbered_name(path, number - 1, newer);
-        error = cudalog_rename(number > 1 ? newer : path, older);
+        error = cudalog_rename(number > 1 ? newer : path, older, false);
     }
 }
 

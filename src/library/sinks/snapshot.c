@@ -39,7 +39,7 @@ static int replace(const char *path, const char *text, size_t length) {
     }
     error = cudalog_output_write(&output, text, length);
     const int closing = cudalog_close(output.fd);
-    error = error != 0 ? error : closing != 0 ? closing : cudalog_rename(temporary, path);
+    error = error != 0 ? error : closing != 0 ? closing : cudalog_rename(temporary, path, true);
     if (error != 0) {
         cudalog_remove(temporary);
     }

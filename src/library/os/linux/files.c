@@ -62,7 +62,8 @@ bool cudalog_examine_path(const char *path, bool follows_links, cudalog_file_fac
     return describe(follows_links ? stat(path, &status) : lstat(path, &status), &status, out);
 }
 
-int cudalog_rename(const char *from, const char *to) {
+int cudalog_rename(const char *from, const char *to, bool may_wait) {
+    (void)may_wait;
     return rename(from, to) == 0 ? 0 : errno;
 }
 

@@ -1,6 +1,7 @@
 #include "library/os/files.h"
 
 #include "library/base/path.h"
+#include "library/os/clock.h"
 #include "library/os/windows/win32.h"
 
 #define LONG_PATH L"\\\\?\\"
@@ -8,8 +9,7 @@
 
 enum {
     SHARE_ALL = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-    IRREGULAR = FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT,
-    RENAME_TRIES = 4
+    IRREGULAR = FILE_ATTRIBUTE_DIRECTORY | FILE_ATTRIBUTE_REPARSE_POINT
 };
 
 typedef struct {
@@ -106,12 +106,14 @@ bool cudalog_examine_path(const char *path, bool follows_links, cudalog_file_fac
 
 /* A file cannot be replaced while it is open, as a scraper or a virus scanner has it for a moment.
  */
-int cudalog_rename(const char *from, const char *to) {
+int cudalog_rename(const char *from, const char *to, bool may_wait) {
+    const cudalog_deadline deadline = cudalog_deadline_in(may_wait ? CUDALOG_SECOND : 0);
     wide_path rooms[2];
     const wchar_t *const paths[] = {resolve(from, &rooms[0]), resolve(to, &rooms[1])};
-    for (int tries = 1; !MoveFileExW(paths[0], paths[1], MOVEFILE_REPLACE_EXISTING); tries++) {
+    while (!MoveFileExW(paths[0], paths[1], MOVEFILE_REPLACE_EXISTING)) {
         const int error = cudalog_last_error();
-        if (error != ERROR_ACCESS_DENIED || tries == RENAME_TRIES) {
+        if ((error != ERROR_ACCESS_DENIED && error != ERROR_SHARING_VIOLATION) ||
+            cudalog_time_left(deadline) == 0) {
             return error;
         }
         Sleep(1);
