@@ -70,34 +70,19 @@ TEST(standin, a_library_that_was_found_by_a_relative_path_keeps_its_place) {
     assert_string_equal(frame->module, module);
 }
 
-static atomic_bool done;
-
-static void *keep_failing(void *unused) {
-    while (!done) {
-        fail_call();
-    }
-    return unused;
-}
-
-static int count_sites(void *count, const cudalog_record *record) {
-    *(atomic_size_t *)count += record->call_site_depth != 0;
-    return 0;
-}
-
 /* With dladdr in the callback, this deadlocks within a few rounds. */
 TEST(any, no_deadlock_against_a_constructor_that_fails_a_call) {
     static atomic_size_t sites;
     cudalog_sink *const sink = add_function(count_sites, &sites, WITH_SITES());
     assert_ok(cudalog_register());
     fail_call();
-    const pthread_t thread = start_thread(keep_failing, NULL);
+    const pthread_t thread = start_failing();
     for (int i = 0; i < 300; i++) {
         void *const module = dlopen(MODULES "/libfailing_constructor.so", RTLD_NOW);
         assert_non_null(module);
         dlclose(module);
     }
-    done = true;
-    pthread_join(thread, NULL);
+    stop_failing(thread);
     assert_above(sites, 300);
     assert_int_equal(sites, stats_of(sink).delivered);
 }

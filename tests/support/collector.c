@@ -84,3 +84,26 @@ uint64_t noticed(const collector *heard) {
     }
     return sum;
 }
+
+static atomic_bool done;
+
+static void *keep_failing(void *unused) {
+    while (!done) {
+        fail_call();
+    }
+    return unused;
+}
+
+pthread_t start_failing(void) {
+    return start_thread(keep_failing, NULL);
+}
+
+void stop_failing(pthread_t thread) {
+    done = true;
+    pthread_join(thread, NULL);
+}
+
+int count_sites(void *count, const cudalog_record *record) {
+    *(atomic_size_t *)count += record->call_site_depth != 0;
+    return 0;
+}

@@ -31,4 +31,11 @@ const cudalog_record *with_code(const collector *heard, int32_t code, size_t nth
 /* The sum of `count` over the notices. */
 uint64_t noticed(const collector *heard);
 
+/* A thread that fails calls until it is stopped. A process has one. */
+pthread_t start_failing(void);
+void stop_failing(pthread_t thread);
+
+/* A sink's function, which counts the records with a call site in an atomic_size_t. */
+int count_sites(void *count, const cudalog_record *record);
+
 #endif

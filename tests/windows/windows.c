@@ -192,32 +192,17 @@ TEST(standin, the_first_frame_is_the_caller) {
     assert_at_least(incident->call_site_depth, 3);
 }
 
-static atomic_bool done;
-
-static void *keep_failing(void *unused) {
-    while (!done) {
-        fail_call();
-    }
-    return unused;
-}
-
-static int count_sites(void *count, const cudalog_record *record) {
-    *(atomic_size_t *)count += record->call_site_depth != 0;
-    return 0;
-}
-
 TEST(standin, no_deadlock_against_a_constructor_that_fails_a_call) {
     static atomic_size_t sites;
     const cudalog_sink *const sink = add_function(count_sites, &sites, WITH_SITES);
     setenv("PLUGIN_FAILS_AT_LOAD", "1", 1);
     assert_ok(cudalog_register());
     fail_call();
-    const pthread_t thread = start_thread(keep_failing, NULL);
+    const pthread_t thread = start_failing();
     for (int i = 0; i < 50; i++) {
         assert_true(FreeLibrary(LoadLibraryA(MODULES "/plugin_shared.dll")));
     }
-    done = true;
-    pthread_join(thread, NULL);
+    stop_failing(thread);
     assert_above(sites, 50);
     assert_int_equal(sites, stats_of(sink).delivered);
 }
@@ -316,7 +301,7 @@ TEST(standin, exit_does_not_wait_for_a_thread_that_it_has_killed) {
         add_file("log", NULL, ROUTE(.queue_length = 64));
         collector *const heard = listen_with(NULL);
         heard->blocked = true;
-        start_thread(keep_failing, NULL);
+        start_failing();
         WAIT_UNTIL(heard->entered == 1)
         let_workers_rest();
         ExitProcess(7);
