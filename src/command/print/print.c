@@ -6,6 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Preloading also logs every shell and helper of a job, which would only mislead. 0 if unknown. */
+static uint64_t count_processes(const cudalog_result *result) {
+    return result->writers_unknown       ? 0
+           : result->cuda_processes != 0 ? result->cuda_processes
+                                         : result->processes;
+}
+
 static void put_totals(FILE *stream, const cudalog_result *result, const cudalog_style *style) {
     CUDALOG_PRINT("%s", cudalog_colour(style, CUDALOG_BOLD));
     if (result->errors == 0) {
@@ -17,10 +24,8 @@ static void put_totals(FILE *stream, const cudalog_result *result, const cudalog
     if (result->follow_ons != 0) {
         cudalog_print_count(stream, " and ", result->follow_ons, "follow-on", "follow-ons");
     }
-    /* Preloading also logs every shell and helper of a job, which would only mislead here. */
-    const uint64_t processes =
-        result->cuda_processes != 0 ? result->cuda_processes : result->processes;
-    if (processes != 0 && !result->writers_unknown) {
+    const uint64_t processes = count_processes(result);
+    if (processes != 0) {
         cudalog_print_count(stream, " in ", processes, "process", "processes");
     }
     if (result->routine != 0) {
@@ -230,9 +235,7 @@ static const cudalog_cause *find_answer(const cudalog_result *result,
 static void put_answer(FILE *stream, const cudalog_result *result, const cudalog_cause *answer,
                        const char *lead, const cudalog_report_options *options) {
     const cudalog_told_run *const run = result->runs.items[0];
-    const bool is_alone =
-        (result->cuda_processes != 0 ? result->cuda_processes : result->processes) <= 1 ||
-        result->writers_unknown;
+    const bool is_alone = count_processes(result) <= 1;
     cudalog_print_answer(stream, answer, lead, cudalog_word_ending(run->ending), is_alone,
                          &options->style);
     cudalog_print_exceptions(stream, run, &options->style);

@@ -192,7 +192,7 @@ typedef struct cudalog_track_history {
 
     cudalog_allocation allocations[CUDALOG_TRACK_ALLOCATIONS];
 
-    /* Only the copy that `cudalog run` injects writes these four: see inject/tensors.c. */
+    /* Only the copy that `cudalog run` injects writes these four: see inject/patch/tensors.c. */
     _Atomic uint64_t backward_passes;
     _Atomic uint64_t tensor_bytes[CUDALOG_TRACK_DEVICES]; /* also of those that are not listed */
     _Atomic uint64_t reserved_bytes[CUDALOG_TRACK_DEVICES];
