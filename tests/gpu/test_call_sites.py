@@ -32,14 +32,14 @@ kernel((1,), (2048,), ())  # HERE
 
 
 def first_place(summary):
-    return re.search(r"^1\. .*?^   at ([^\n]*)", summary, re.MULTILINE | re.DOTALL)[1]
+    return re.search(r"^   at (.*?\))(?:, |$)", summary, re.MULTILINE)[1]
 
 
 def expect_line(code, function, needs):
     Path("train.py").write_text(code)
     summary = summary_of("--", sys.executable, "train.py", needs=needs)
     assert first_place(summary) == f"{function} (train.py:{line_with('HERE', code)})"
-    assert f"      through {needs}" in summary
+    assert f"), through {needs}" in summary
 
 
 @test("gpu")

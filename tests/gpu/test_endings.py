@@ -31,7 +31,7 @@ def watch(*command, status, needs=("torch",), flags=()):
         said
     )
     assert cudalog("report", folder).stdout.startswith(
-        summary.partition("\n")[0].partition(" in ")[0]
+        summary.partition("\n")[0].partition(" (")[0]
     )
     (result,) = report(folder)["runs"]
     return result

@@ -100,4 +100,4 @@ def a_statically_linked_runtime_program():
     done, _ = watch(program, status=3)
     source = read(SOURCE / "tests/gpu/mistakes.cu").splitlines()
     line = next(n for n, text in enumerate(source, 1) if "OVERSIZED" in text)
-    assert f"   at launch_oversized_block ({SOURCE}/tests/gpu/mistakes.cu:{line})\n" in done.stderr
+    assert f"   at launch_oversized_block ({SOURCE}/tests/gpu/mistakes.cu:{line})" in done.stderr

@@ -54,7 +54,7 @@ def expect(case, name, fault, *lines):
     assert (kernel["name"].partition("(")[0], kernel["fault"]) == (name, fault)
     assert tuple(dict.fromkeys(frame["line"] for frame in kernel["frames"])) == lines
     assert f"faults.cu:{lines[0]}" in summary
-    launcher = re.search(r"\n   (?:launched|replayed) at .*faults.cu:(\d+)\)", summary)
+    launcher = re.search(r"\n   (?:launched|replayed) at .*?faults.cu:(\d+)\)", summary)
     assert (
         f'"{case}"' in read(SOURCE / "tests/dumps/faults.cu").split("\n")[int(launcher[1]) - 1]
         or case == "graph"

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from harness import ACTOR, cudalog, read, skip, test
+from harness import ACTOR, cudalog, read, report, skip, test
 
 FP8_IN_THE_WRONG_LAYOUT = """
 import torch
@@ -171,7 +171,8 @@ def torch_profiler_is_warned_of_while_dumps_are_on():
 
 @test("gpu")
 def a_device_assert_keeps_its_code():
-    assert "(710)" in summary_of(DEVICE_ASSERT.replace("VARIABLES", "{}"))
+    summary_of(DEVICE_ASSERT.replace("VARIABLES", "{}"), "--json=log.jsonl")
+    assert [cause["code"] for cause in report("log.jsonl")["runs"][0]["causes"]] == [710]
 
 
 @test("gpu")

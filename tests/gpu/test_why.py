@@ -58,7 +58,7 @@ def odd_width():
     build("why.cu", "libextension.so", *flags)
     said, cause = python_case("odd_width", flag="--kernel-faults")
     assert cause["launches"][0]["arguments"][2]["value"] == "3420"
-    assert ", 3420)" in said and "read 16 bytes" in said
+    assert ", 3420)" in said and cause["kernel"]["access"]["bytes"] == 16
 
 
 @test("gpu")

@@ -71,7 +71,7 @@ def gpu_memory_is_told_with_both_lines_and_no_kernel():
     assert found["python_frames"][0]["line"] == 6
     assert "peek.c:6" in said and "job.py:6" in said
     assert found["allocation"]["bytes"] == 64 << 20
-    assert "inside an allocation of 64.0 MiB,\n      made at <module> (job.py:4)" in said
+    assert "inside an allocation of 64.0 MiB, made at <module> (job.py:4)" in said
     assert "host code cannot touch" in said and "innocent" not in said
 
 
@@ -85,7 +85,7 @@ def with_dumps_on_unfinished_work_stays_a_suspect():
 def memory_that_was_freed_is_told_without_a_verdict():
     script = "memory = allocate(MB)\ncuda.cuMemFree_v2(memory)\nown.peek(memory)"
     said = track(with_extension(script), status=SEGV)
-    assert "and freed at <module> (job.py:5)" in said and "Hint" not in said
+    assert "and freed at <module> (job.py:5)" in said and "That is GPU memory" not in said
 
 
 @test("standin")
@@ -96,7 +96,7 @@ def other_addresses_are_not_called_gpu_memory():
     for address, words in cases:
         script = f"allocate(MB); launch('stuck')\nown.peek(c_uint64({address}))"
         said = track(with_extension(script), status=SEGV)
-        assert f"Its host code crashed on {words}\n" in said, said
+        assert f"Host code crashed on {words} (" in said, said
         assert "allocation" not in said and "stuck" not in said
 
 
@@ -107,7 +107,7 @@ def a_bus_error_is_a_crash_too():
         "view = mmap.mmap(file.fileno(), MB); file.truncate(0)\nview[9]"
     )
     said = track(PLAIN + script, status=-signal.SIGBUS)
-    assert "Its host code crashed on the address 0x" in said and "job.py:5" in said
+    assert "Host code crashed on the address 0x" in said and "job.py:5" in said
 
 
 @test("standin")
@@ -122,7 +122,7 @@ def the_signal_is_known_where_the_parent_took_it():
     job = write_job(with_extension("launch('k'); own.peek(None)"))
     command = ("run", "--track", "sh", "-c", '"$@"; exit 1', "sh", *job)
     said = cudalog(*command, env=standins(), status=1).stderr
-    assert "killed by signal 11" in said and "peek.c:6" in said
+    assert "killed by SIGSEGV" in said and "peek.c:6" in said
 
 
 @test("standin")

@@ -24,7 +24,7 @@ from harness import (
 PAGES = (SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted(SOURCE.glob("docs/*.md")))
 # Their commands build or test the project, which CI does apart.
 BUILDING = ("install.md", "development.md", "performance.md", "cpp.md")
-MOST_WORDS = 16_000
+MOST_WORDS = 14_000
 
 
 def blocks(language, pages=PAGES):

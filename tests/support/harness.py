@@ -100,9 +100,7 @@ def report(*files, **options):
 def assert_report_agrees(said, *logs):
     """If `run` said a summary, then `report` on its --json log prints that one, and its notes.
     Only `report` tells of missing ranks, since `run` may have watched one host of several."""
-    totals = r"(At least )?(\d+|No) CUDA errors?\b"
-    answer = r".*\n   (?:(?:launched |noticed )?at|Blame:|Hint:|The |\d+ times?)"
-    if re.search(rf"^cudalog: (?:{totals}|{answer})", said, re.MULTILINE):
+    if "\n\ncudalog: " in "\n" + said:  # unlike a note, it follows an empty line
         later = re.sub("Missing, with no log: .*", "", cudalog("report", *logs).stdout)
         assert " ".join(said.replace("cudalog: ", "").split()).endswith(" ".join(later.split())), (
             f"run said:\n{said}\nand report:\n{later}"

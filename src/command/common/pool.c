@@ -78,9 +78,15 @@ void cudalog_add_once(cudalog_texts *list, const char *text) {
 }
 
 const char *cudalog_join(cudalog_texts list, size_t most, const char *between) {
-    const char *text = list.count != 0 ? list.items[0] : "";
-    for (size_t i = 1; i < list.count && i < most; i++) {
-        text = cudalog_sprint("%s%s%s", text, between, list.items[i]);
+    const size_t count = list.count < most ? list.count : most;
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++) {
+        size += strlen(between) + strlen(list.items[i]);
+    }
+    char *const text = cudalog_allocate(size);
+    char *end = text;
+    for (size_t i = 0; i < count; i++) {
+        end = stpcpy(stpcpy(end, i != 0 ? between : ""), list.items[i]);
     }
     return text;
 }

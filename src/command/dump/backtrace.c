@@ -1,52 +1,11 @@
-/* The text of a line of source. */
+/* The calls that a faulting thread was in. */
 #include "command/dump/instruction.h"
 #include "command/frames/owners.h"
 #include "command/frames/place.h"
+#include "command/frames/source.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-
-enum {
-    SOURCE_LINE_SIZE = 400
-};
-
-enum {
-    LARGEST_FILE = 16 << 20
-};
-
-/* The path comes from a dump: opening a pipe or a device could hang, or worse. */
-static FILE *open_unchanged(const char *path, uint64_t size) {
-    struct stat status;
-    const bool fits = stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size != 0 &&
-                      status.st_size <= LARGEST_FILE &&
-                      (size == 0 || (uint64_t)status.st_size == size);
-    return fits ? fopen(path, "re") : NULL;
-}
-
-/* Without its indentation. "" if the file is not at hand, or its size has changed since. */
-static void read_source_line(const cudalog_call *call, char out[SOURCE_LINE_SIZE]) {
-    cudalog_buffer text = cudalog_buffer_over(out, SOURCE_LINE_SIZE);
-    FILE *file = open_unchanged(call->file, call->file_size);
-    if (file == NULL && call->file_size != 0) { /* it was built elsewhere, as in a container */
-        file = open_unchanged(basename(call->file), call->file_size);
-    }
-    char *line = NULL;
-    size_t room = 0;
-    for (int number = 1; file != NULL && getline(&line, &room, file) > 0; number++) {
-        if (number == call->line) {
-            const char *const start = line + strspn(line, " \t");
-            cudalog_put_bytes(&text, start, strcspn(start, "\r\n"));
-            break;
-        }
-    }
-    cudalog_buffer_end(&text);
-    free(line);
-    if (file != NULL) {
-        (void)fclose(file);
-    }
-}
 
 /* The encoding of instructions from sm_70 to sm_120, as nvdisasm shows it. */
 enum {
@@ -140,11 +99,12 @@ bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrac
 }
 
 static const cudalog_call *describe_call(cudalog_call *call, uint64_t offset) {
-    char source[SOURCE_LINE_SIZE];
     cudalog_judge_device_call(call);
-    read_source_line(call, source);
     cudalog_call *const frame = cudalog_describe_call(call);
-    frame->source = cudalog_keep(source);
+    frame->source = cudalog_read_source(call->file, call->line, call->file_size, 0);
+    if (frame->source[0] == '\0' && call->file_size != 0) { /* built elsewhere, as in a container */
+        frame->source = cudalog_read_source(basename(call->file), call->line, call->file_size, 0);
+    }
     frame->has_offset = !call->inlined && call->function[0] != '\0';
     frame->offset = frame->has_offset ? offset : 0;
     frame->own &= call->file[0] != '\0'; /* or else nothing tells whose it is */

@@ -92,5 +92,6 @@ void cudalog_facts_free(cudalog_facts *facts) {
     cudalog_map_free(&facts->observations);
     cudalog_map_free(&facts->dumps);
     cudalog_map_free(&facts->names);
+    cudalog_map_free(&facts->quoted);
     cudalog_map_free(&facts->messages);
 }

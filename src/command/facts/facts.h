@@ -68,6 +68,7 @@ typedef struct cudalog_facts {
     cudalog_map observations;
     cudalog_map dumps;    /* that have been read, or that logs tell of */
     cudalog_map names;    /* strings, files, attempts and starts */
+    cudalog_map quoted;   /* the lines of source in tracebacks: see frames/source.h */
     cudalog_map messages; /* all that those point to, which is freed once they are assembled */
 
     CUDALOG_LIST_OF(const cudalog_run_facts *) runs; /* which are among the observations */

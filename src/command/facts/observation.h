@@ -11,6 +11,7 @@
 /* What only `cudalog run` knows, once its program has ended. A text here is a reason in the words
  * of whoever met it. Those that take time to find are blank unless they may matter. */
 typedef struct cudalog_run_facts {
+    uint64_t began_ns;
     cudalog_end end;
     bool checks;    /* with --error-exitcode */
     bool preloaded; /* else injected */
@@ -40,10 +41,10 @@ typedef struct cudalog_run_facts {
 
     cudalog_needs unmet; /* in the job's packages, of libraries that it had not loaded */
 } cudalog_run_facts;
-CUDALOG_SHAPE(cudalog_run_facts, WITHIN(end, cudalog_end), FIELD(checks), FIELD(preloaded),
-              FIELD(logs), FIELD(has_unread_log), FIELD(loss), FIELD(kernel_faults),
-              FIELD(dumps_on), FIELD(dumps_discarded), FIELD(dump_count), VALUES(dumps),
-              FIELD(dump_obstacle), FIELD(dump_switch_mistake), VALUES(of_profilers),
+CUDALOG_SHAPE(cudalog_run_facts, TIME(began_ns, .key = "began"), WITHIN(end, cudalog_end),
+              FIELD(checks), FIELD(preloaded), FIELD(logs), FIELD(has_unread_log), FIELD(loss),
+              FIELD(kernel_faults), FIELD(dumps_on), FIELD(dumps_discarded), FIELD(dump_count),
+              VALUES(dumps), FIELD(dump_obstacle), FIELD(dump_switch_mistake), VALUES(of_profilers),
               VALUES(of_modules), VALUES(of_tracking), VALUES(of_unheard), FIELD(may_lack_cuda),
               OBJECT(trial, cudalog_survey), FIELD(driver_problem), FIELD(private_library),
               LIST(unmet, cudalog_need));

@@ -4,6 +4,7 @@
 #include "command/findings/notes.h"
 #include "command/findings/rules.h"
 #include "library/incident/codes.h"
+#include "library/os/process.h"
 
 #include <string.h>
 
@@ -20,8 +21,13 @@ static void name_attempt(const cudalog_subject *subject, cudalog_told_run *run) 
     run->of.launch = cudalog_or_empty(name->launch);
     run->of.requeue = name->requeue != 0 ? name->requeue : CUDALOG_UNKNOWN;
     run->of.attempt = name->number;
+    const char *first_host = "";
     for (size_t i = 0; i < subject->attempt->count; i++) {
-        run->processes += !subject->attempt->processes[i]->is_copy;
+        const cudalog_process *const process = subject->attempt->processes[i];
+        const char *const host = process->writer->key.host;
+        run->processes += !process->is_copy;
+        first_host = first_host[0] != '\0' ? first_host : host;
+        run->on_several_hosts |= host[0] != '\0' && strcmp(host, first_host) != 0;
     }
 }
 
@@ -56,10 +62,30 @@ static void count_causes(const cudalog_causes *causes, cudalog_result *result) {
     result->follow_ons += causes->lost_peers;
 }
 
+/* A process's log may begin long after Python has read its files. 0 if none ran on this host. */
+static uint64_t began_here(const cudalog_subject *subject) {
+    uint64_t began = UINT64_MAX;
+    for (size_t i = 0; i < subject->attempt->count; i++) {
+        const cudalog_process *const process = subject->attempt->processes[i];
+        if (process->has_start && process->begin_ns < began &&
+            strcmp(process->writer->key.host, cudalog_origin_now()->host) == 0) {
+            began = process->begin_ns;
+        }
+    }
+    if (began == UINT64_MAX) {
+        return 0;
+    }
+    CUDALOG_EACH(run, subject->job->facts->runs) {
+        began = run->began_ns != 0 && run->began_ns < began ? run->began_ns : began;
+    }
+    return subject->options->began_ns != 0 ? subject->options->began_ns : began;
+}
+
 static void judge_attempt(cudalog_subject subject, cudalog_result *result) {
     cudalog_causes causes;
     cudalog_gather_causes(subject.job, subject.attempt, subject.sites, &causes);
     const cudalog_ending ending = cudalog_find_ending(subject.attempt, &causes);
+    cudalog_sites_quote(subject.sites, &subject.job->facts->quoted, began_here(&subject));
     subject.causes = &causes;
     subject.ending = &ending;
     count_causes(&causes, result);
@@ -172,6 +198,7 @@ cudalog_result *cudalog_judge(const cudalog_job *job, const cudalog_report_optio
         .options = options,
         .sites = cudalog_sites_create(options->every_symbol || options->style.all_frames),
         .allowance = &allowance};
+    cudalog_origin_refresh();
     for (size_t i = 0; i < job->attempt_count; i++) {
         subject.attempt = &job->attempts[i];
         judge_attempt(subject, result);

@@ -1,6 +1,5 @@
 /* The rules that list an attempt's causes, and say which came first and what ended it. */
 #include "command/findings/rules.h"
-#include "command/frames/owners.h"
 #include "library/incident/codes.h"
 
 #include <stdlib.h>
@@ -38,33 +37,6 @@ static void describe_failure(cudalog_cause *cause, const cudalog_fact *fact) {
     }
 }
 
-/* The code's own hint sends the reader to the message, and to a line that the message has. */
-static void advise_on_assertion(cudalog_cause *cause) {
-    const char *const remedy = cause->assertion->remedy;
-    const bool has_launch = cause->suspects.launches.count != 0 || cause->launched_it;
-    cause->hint = cudalog_sprint(
-        "%s%s", remedy[0] != '\0' ? remedy : "Check the values that this kernel was given.",
-        has_launch ? "" : " For the line that launched it, rerun under cudalog run --track.");
-}
-
-/* Once the culprit is named, only the advice that ends the code's hint is news. And the line inside
- * a kernel is of no use if that is a library's. */
-static void advise_on_culprit(cudalog_cause *cause) {
-    static const char LOST[] = "context is lost.";
-    const cudalog_told_launch *const kernel = cudalog_guilty_kernel(&cause->suspects);
-    const char *const lost = strstr(cause->hint, LOST);
-    if (lost == NULL || cause->blame != CUDALOG_BLAME_PROGRAM) {
-        return;
-    }
-    const char *const name = kernel == NULL                 ? ""
-                             : kernel->full_name[0] != '\0' ? kernel->full_name
-                                                            : kernel->kernel;
-    cause->hint = !cudalog_may_be_own_kernel(name) || strstr(name, "at::native::") != NULL
-                      ? "That kernel is a library's, so check the sizes, indexes and lifetimes of "
-                        "what it was given."
-                      : lost + strlen(LOST) + (lost[strlen(LOST)] == ' ');
-}
-
 static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudalog_gathered *tally,
                                      bool printed) {
     cudalog_sites *const sites = printed ? subject->sites : NULL;
@@ -98,11 +70,8 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
     cudalog_add_address(tally->first.moment.process, sites, cause);
     if (cause->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY) {
         cudalog_judge_memory(cause, tally->gave_up);
-    } else if (cause->assertion != NULL && cause->hint[0] != '\0') {
-        advise_on_assertion(cause);
-    } else if (cause->culprit[0] != '\0') {
-        advise_on_culprit(cause);
     }
+    cudalog_fit_hint(cause);
     return cause;
 }
 

@@ -35,8 +35,7 @@ void cudalog_judge_memory(cudalog_cause *cause, bool gave_up) {
     const cudalog_holding *const largest = CUDALOG_FIRST(cause->memory.holders);
     if (has_figures && bytes.requested > bytes.total) {
         cause->memory.verdict = CUDALOG_VERDICT_TOO_LARGE;
-        cause->hint = "This one request is larger than the whole GPU. Check the shapes at this "
-                      "line, or work in parts.";
+        cause->hint = "Check the shapes at this line, or work in parts.";
     } else if (cause->memory.growing_steps >= LEAST_LEAKING_STEPS && largest != NULL &&
                largest->bytes > cause->memory.held_bytes / 10 &&
                largest->bytes > cause->memory.requested_bytes / 2) {

@@ -60,14 +60,15 @@ static void add_all(cudalog_texts *notes, cudalog_texts more) {
     }
 }
 
+#define ABORTS "With --kernel-faults, a fault aborts the process instead of returning an error."
+
 static void explain_dumps_found(const cudalog_run_facts *run, cudalog_texts *notes) {
     if (run->kernel_faults) {
-        cudalog_add_once(
-            notes,
-            "With --kernel-faults, a fault aborts the process instead of returning an error.");
+        cudalog_add_once(notes, run->dumps_discarded ? ABORTS
+                                    " To keep the dump, use --kernel-faults=DIR."
+                                                     : ABORTS);
     }
     if (run->dumps_discarded) {
-        cudalog_add_once(notes, "To keep the dump, use --kernel-faults=DIR.");
         return;
     }
     CUDALOG_EACH(path, run->dumps) {

@@ -116,6 +116,7 @@ typedef struct cudalog_told_launch {
     cudalog_work_kind work;
     const char *kernel;
     const char *full_name;
+    bool is_librarys;
     bool has_shape;
     uint32_t grid_dim[3];
     uint32_t block_dim[3];
@@ -264,6 +265,7 @@ typedef struct cudalog_cause {
     const cudalog_told_address *address;
     bool launched_it;
     const char *culprit;
+    const char *deed; /* of a kernel that is not named */
     cudalog_suspects suspects;
     cudalog_shortage memory;
     cudalog_steps pointer;
@@ -283,7 +285,7 @@ CUDALOG_SHAPE(cudalog_cause, FIELD(text), WORD(severity, cudalog_severity_name),
               FIELD(excused), FIELD(ran_on_seconds), FIELD(at_least), ALWAYS(processes),
               INNER(first, cudalog_moment, .always = true), WITHIN(where, cudalog_where),
               OBJECT(address, cudalog_told_address), FIELD(launched_it), FIELD(culprit),
-              WITHIN(suspects, cudalog_suspects), INNER(memory, cudalog_shortage),
+              FIELD(deed), WITHIN(suspects, cudalog_suspects), INNER(memory, cudalog_shortage),
               LIST(pointer, cudalog_step), FIELD(diagnosis), VALUES(also_found), VALUES(checked),
               FIELD(nvml_timed_out));
 
@@ -408,6 +410,7 @@ typedef CUDALOG_LIST_OF(cudalog_host_trouble *) cudalog_host_troubles;
 typedef struct cudalog_told_run {
     cudalog_membership of;
     uint64_t processes;
+    bool on_several_hosts;
     const cudalog_going *ending;
     CUDALOG_LIST_OF(cudalog_exception *) other_exceptions;
     cudalog_waiting_list waiting;
@@ -436,13 +439,13 @@ typedef struct cudalog_told_run {
     cudalog_host_troubles gpu_errors;
 } cudalog_told_run;
 CUDALOG_SHAPE(cudalog_told_run, WITHIN(of, cudalog_membership), ALWAYS(processes),
-              OBJECT(ending, cudalog_going), LIST(other_exceptions, cudalog_exception),
-              LIST(waiting, cudalog_waiting), FIELD(hint), OBJECT(inspection, cudalog_inspection),
-              OBJECT(first, cudalog_moment), FIELD(first_cause),
-              OBJECT(too_close_to_order, cudalog_moment), FIELD(times_are_incomplete),
-              OBJECT(decisive, cudalog_moment), FIELD(cause_may_have_ended_it),
-              LIST(causes, cudalog_cause, .always = true), VALUES(failed_ranks, .always = true),
-              VALUES(healthy_ranks, .always = true),
+              FIELD(on_several_hosts), OBJECT(ending, cudalog_going),
+              LIST(other_exceptions, cudalog_exception), LIST(waiting, cudalog_waiting),
+              FIELD(hint), OBJECT(inspection, cudalog_inspection), OBJECT(first, cudalog_moment),
+              FIELD(first_cause), OBJECT(too_close_to_order, cudalog_moment),
+              FIELD(times_are_incomplete), OBJECT(decisive, cudalog_moment),
+              FIELD(cause_may_have_ended_it), LIST(causes, cudalog_cause, .always = true),
+              VALUES(failed_ranks, .always = true), VALUES(healthy_ranks, .always = true),
               VALUES(failed_without_cuda_error, .always = true),
               VALUES(ended_unknown, .always = true), VALUES(lost_peer_ranks),
               VALUES(gone_ranks, .always = true), VALUES(stopped_ranks, .always = true),
@@ -522,6 +525,7 @@ typedef struct cudalog_report_options {
     size_t most_causes; /* to print of each run; only their call sites are looked up */
     bool whole_job;     /* the logs should cover every rank, so one without a log is missing */
     bool every_symbol;  /* look up the frames that are not printed too, as JSON needs */
+    uint64_t began_ns;  /* when the job did, if that is known apart from its logs; else 0 */
     cudalog_style style;
 } cudalog_report_options;
 

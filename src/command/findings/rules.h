@@ -66,6 +66,9 @@ void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
 /* NULL unless its host code was seen to crash. */
 const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_sites *sites);
 
+/* advice.c: to a cause that has all else. */
+void cudalog_fit_hint(cudalog_cause *cause);
+
 /* arguments.c */
 
 /* `types` are those of the kernel's parameters, or none. */

@@ -4,6 +4,7 @@
 #include "command/findings/fates.h"
 #include "command/findings/rules.h"
 #include "command/frames/names.h"
+#include "command/frames/owners.h"
 #include "library/incident/codes.h"
 #include "library/record/kernel_name.h"
 
@@ -20,6 +21,7 @@ static cudalog_told_launch *describe_launch(const cudalog_clue *clue, cudalog_si
         launch->kernel = cudalog_keep(name);
         cudalog_demangle(clue->words, name);
         launch->full_name = cudalog_keep(name);
+        launch->is_librarys = !cudalog_may_be_own_kernel(clue->words);
         launch->has_shape = clue->grid_dim[0] != 0 || clue->work == CUDALOG_WORK_REFUSED;
         memcpy(launch->grid_dim, clue->grid_dim, sizeof launch->grid_dim);
         memcpy(launch->block_dim, clue->block_dim, sizeof launch->block_dim);

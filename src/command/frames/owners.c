@@ -119,6 +119,9 @@ static const char SHIPPED_KERNELS[] =
     "sm[0-9]*_xmma_* ampere_* volta_* turing_* maxwell_* cudnn_* _ZN5cudnn* *cublas* *cusparse* "
     "_ZN7cutlass*Kernel*cutlass_[0-9]*";
 
+/* Packages that, like the frameworks, only pass on what another's code asks for. */
+static const char PLUMBING[] = "Triton ctypes numpy numba cuda pycuda tilelang accelerate wrapt";
+
 static bool matches(const char *patterns, const char *text) {
     for (const char *at = patterns; *at != '\0'; at += strspn(at, " ")) {
         char pattern[64];
@@ -143,6 +146,23 @@ bool cudalog_is_owned_by(const cudalog_call *call, const char *owner) {
 bool cudalog_is_commonplace(const char *owner) {
     return strcmp(owner, RUNTIME) == 0 || strcmp(owner, LIBC) == 0 || strcmp(owner, CXX) == 0 ||
            strcmp(owner, PYTHON) == 0;
+}
+
+const char *cudalog_framework_named(const char *owner) {
+    static const char *const FRAMEWORKS[] = {"torch", "cupy", "jax", "tensorflow"};
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(FRAMEWORKS); i++) {
+        if (strcmp(owner, FRAMEWORKS[i]) == 0) {
+            return FRAMEWORKS[i];
+        }
+    }
+    return "";
+}
+
+bool cudalog_is_plumbing(const cudalog_call *call) {
+    const char *const in_package = cudalog_package_of(call->file);
+    const bool is_one_file = in_package != NULL && strchr(in_package, '/') == NULL;
+    return is_one_file || cudalog_is_commonplace(call->owner) ||
+           cudalog_framework_named(call->owner)[0] != '\0' || matches(PLUMBING, call->owner);
 }
 
 static bool judge_by(const row *rows, const char *text, cudalog_call *call) {

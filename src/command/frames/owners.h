@@ -21,6 +21,13 @@ static inline bool cudalog_is_own(const cudalog_call *call) {
 /* Whether the owner's code is under nearly every program, so that its name tells nothing. */
 bool cudalog_is_commonplace(const char *owner);
 
+/* That name as a lasting string, or "" if it is no framework's. */
+const char *cudalog_framework_named(const char *owner);
+
+/* Whether a line in its owner's code would be the same for any model, as in a framework or in a
+ * package of one file. */
+bool cudalog_is_plumbing(const cudalog_call *call);
+
 void cudalog_judge_module(cudalog_call *call);
 
 /* By its function and file, once cudalog_judge_module has seen it. */

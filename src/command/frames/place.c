@@ -16,8 +16,9 @@ typedef enum {
     LITTLE,
     OUTSIDE_THE_COMMONPLACE,
     NAMED,
-    PERHAPS_OWN, /* in a binary of no known owner, with no name */
-    OTHERS_LINE, /* of Python, or in a kernel */
+    PERHAPS_OWN,  /* in a binary of no known owner, with no name */
+    OTHERS_LINE,  /* of Python, or in a kernel */
+    TELLING_LINE, /* of Python, in a package that is more than plumbing */
     OWN
 } worth;
 
@@ -69,6 +70,10 @@ static worth worth_of(const cudalog_call *call) {
     if (cudalog_is_own(call)) {
         return cudalog_is_nameless(call) ? PERHAPS_OWN : OWN;
     }
+    const char *const ending = strrchr(call->file, '.');
+    if (ending != NULL && strcmp(ending, ".py") == 0 && !cudalog_is_plumbing(call)) {
+        return TELLING_LINE;
+    }
     return cudalog_is_commonplace(call->owner) ? LITTLE
            : call->module[0] == '\0'           ? OTHERS_LINE
            : call->function[0] != '\0'         ? NAMED
@@ -91,7 +96,17 @@ static void name_owners(cudalog_calls stack, cudalog_users_line *line) {
     }
 }
 
-const cudalog_users_line *cudalog_choose_line(cudalog_calls stack) {
+/* Under a trainer, the user's only line is the one that starts it. */
+static const cudalog_call *find_inner(cudalog_calls stack, size_t chosen) {
+    for (size_t i = 0; i < chosen; i++) {
+        if (worth_of(stack.items[i]) == TELLING_LINE) {
+            return stack.items[i];
+        }
+    }
+    return NULL;
+}
+
+cudalog_users_line *cudalog_choose_line(cudalog_calls stack) {
     size_t chosen = 0;
     worth best = LITTLE;
     bool is_only_libc = true;
@@ -109,6 +124,7 @@ const cudalog_users_line *cudalog_choose_line(cudalog_calls stack) {
     line->call = *last;
     line->index = chosen;
     name_owners(stack, line);
+    line->inner = find_inner(stack, chosen);
     const size_t most = best == OWN || best == PERHAPS_OWN ? MOST_OWN_CALLERS : MOST_OTHERS_CALLERS;
     for (size_t i = chosen; i < stack.count && line->called_from.count < most; i++) {
         if (worth_of(stack.items[i]) == best && !cudalog_is_same_line(stack.items[i], last)) {

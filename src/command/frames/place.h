@@ -15,14 +15,15 @@ typedef struct cudalog_users_line {
     cudalog_call call;
     size_t index;              /* of that, in the stack */
     cudalog_texts through;     /* whose code it called, in that order */
+    const cudalog_call *inner; /* the innermost of those lines that tells something, or NULL */
     cudalog_calls called_from; /* those of its callers that tell as much */
 } cudalog_users_line;
 CUDALOG_SHAPE(cudalog_users_line, WITHIN(call, cudalog_call), VALUES(through),
-              LIST(called_from, cudalog_call));
+              OBJECT(inner, cudalog_call), LIST(called_from, cudalog_call));
 
 /* The innermost of the calls that tell the most. NULL if the stack is only libc's, as on a thread
  * that a library started. */
-const cudalog_users_line *cudalog_choose_line(cudalog_calls stack);
+cudalog_users_line *cudalog_choose_line(cudalog_calls stack);
 
 /* A call site, looked up. Each list is innermost first. */
 typedef struct cudalog_where {

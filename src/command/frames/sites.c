@@ -4,6 +4,7 @@
 #include "command/common/terminal.h"
 #include "command/frames/binaries.h"
 #include "command/frames/owners.h"
+#include "command/frames/source.h"
 #include "library/base/scan.h"
 #include "library/os/linux/python_frames.h"
 #include "library/record/kernel_name.h"
@@ -128,6 +129,9 @@ struct cudalog_sites {
     cudalog_map identities;
     cudalog_map choices;
     cudalog_map frames;
+    cudalog_map sources;
+    const cudalog_map *quoted;
+    uint64_t began_ns;
     bool every_symbol;
     cudalog_binaries binaries;
     cudalog_stack stack; /* the one last resolved */
@@ -147,9 +151,15 @@ void cudalog_sites_free(cudalog_sites *sites) {
         cudalog_map_free(&sites->identities);
         cudalog_map_free(&sites->choices);
         cudalog_map_free(&sites->frames);
-
+        cudalog_map_free(&sites->sources);
         free(sites);
     }
+}
+
+void cudalog_sites_quote(cudalog_sites *sites, const cudalog_map *quoted, uint64_t began_ns) {
+    sites->quoted = quoted;
+    sites->began_ns = began_ns;
+    cudalog_map_free(&sites->sources);
 }
 
 cudalog_map *cudalog_sites_store(cudalog_sites *sites) {
@@ -247,7 +257,6 @@ const void *cudalog_site_identity(cudalog_sites *sites, const cudalog_site *site
 }
 
 const char *cudalog_framework_of(const cudalog_site *site) {
-    static const char *const FRAMEWORKS[] = {"torch", "cupy", "jax", "tensorflow"};
     cudalog_call call = cudalog_call_at("", 0);
     for (size_t i = 0; site != NULL && i < site->depth; i++) {
         call = cudalog_call_at(site->frames[i]->path, 0);
@@ -260,12 +269,7 @@ const char *cudalog_framework_of(const cudalog_site *site) {
         call = cudalog_call_at(site->frames[site->depth]->path, 0);
         cudalog_judge_module(&call);
     }
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(FRAMEWORKS); i++) {
-        if (cudalog_is_owned_by(&call, FRAMEWORKS[i])) {
-            return FRAMEWORKS[i];
-        }
-    }
-    return "";
+    return cudalog_framework_named(call.owner);
 }
 
 /* Most frames are in many stacks, so causes share them. */
@@ -317,6 +321,34 @@ static const char *find_operator(cudalog_sites *sites, const cudalog_site *site)
     return "";
 }
 
+/* A binary that names lines is the one that ran, and its sources are older than it. */
+static const char *read_source(const cudalog_sites *sites, const cudalog_call *call) {
+    const bool is_python = call->module[0] == '\0';
+    const char *const quoted = is_python && sites->quoted != NULL
+                                   ? cudalog_find_quoted(sites->quoted, call->file, call->line)
+                                   : "";
+    const uint64_t since_ns = is_python ? sites->began_ns : cudalog_written_at(call->module);
+    return quoted[0] == '\0' && since_ns != 0 && call->file[0] == '/'
+               ? cudalog_read_source(call->file, call->line, 0, since_ns)
+               : quoted;
+}
+
+static const cudalog_users_line *choose_line(cudalog_sites *sites, cudalog_calls stack) {
+    cudalog_users_line *const place = cudalog_choose_line(stack);
+    if (place != NULL && place->call.own) {
+        struct {
+            const void *frame;
+            const char *text;
+        } *const known = cudalog_map_get(&sites->sources, (const void *)&stack.items[place->index],
+                                         sizeof(void *), sizeof *known);
+        if (known->text == NULL) {
+            known->text = read_source(sites, &place->call);
+        }
+        place->call.source = known->text;
+    }
+    return place;
+}
+
 cudalog_where cudalog_describe_site(cudalog_sites *sites, const cudalog_site *site) {
     cudalog_where where = CUDALOG_BLANK(cudalog_where);
     if (sites == NULL || site == NULL) {
@@ -336,7 +368,7 @@ cudalog_where cudalog_describe_site(cudalog_sites *sites, const cudalog_site *si
     cudalog_call python[CUDALOG_MAX_PYTHON_FRAMES];
     resolve_python(site, python);
     where.python_frames = describe_calls(sites, python, site->python_depth);
-    where.place = cudalog_choose_line(cudalog_merge_stacks(&where));
+    where.place = choose_line(sites, cudalog_merge_stacks(&where));
     where.operator_name = find_operator(sites, site);
     return where;
 }

@@ -13,6 +13,10 @@ typedef struct cudalog_sites cudalog_sites;
 cudalog_sites *cudalog_sites_create(bool every_symbol);
 void cudalog_sites_free(cudalog_sites *sites);
 
+/* For the sites that are described from now on. A file of Python's is quoted if it has not changed
+ * since `began_ns`, which is 0 if the job did not run on this host. */
+void cudalog_sites_quote(cudalog_sites *sites, const cudalog_map *quoted, uint64_t began_ns);
+
 /* For sites that are made while judging. They must last as long as what is remembered of them. */
 cudalog_map *cudalog_sites_store(cudalog_sites *sites);
 

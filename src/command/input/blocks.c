@@ -1,6 +1,8 @@
 #include "command/common/pattern.h"
 #include "command/facts/budget.h"
 #include "command/facts/runtime_errors.h"
+#include "command/frames/owners.h"
+#include "command/frames/source.h"
 #include "command/input/printed.h"
 #include "command/input/shapes.h"
 #include "library/base/scan.h"
@@ -193,6 +195,13 @@ static bool read_frame(const line_in_hand *line, voice *from) {
     return true;
 }
 
+static void keep_source(const cudalog_printed_reader *self, const cudalog_printed_frame *frame,
+                        const char *text) {
+    if (self->quoted != NULL && cudalog_package_of(frame->file) == NULL) {
+        cudalog_keep_quoted(self->quoted, frame->file, frame->line, text);
+    }
+}
+
 /* Source lines, and then the exception. */
 static bool read_after_frames(const line_in_hand *line, voice *from, const char *body) {
     cudalog_match found;
@@ -209,10 +218,15 @@ static bool read_after_frames(const line_in_hand *line, voice *from, const char 
         add_words(line, from, body);
         return true;
     }
-    if (last != NULL && last->line == 0 && cudalog_search(ARROW, body, &found)) {
+    if (last != NULL && cudalog_search(ARROW, body, &found)) { /* IPython's mark on the line */
         const cudalog_printed_frame frame = {last->before, last->file, last->function,
                                              cudalog_group_number(&found, "line")};
-        from->block.last.frames = cudalog_map_bytes(&line->reader->texts, &frame, sizeof frame);
+        if (last->line == 0) {
+            from->block.last.frames = cudalog_map_bytes(&line->reader->texts, &frame, sizeof frame);
+        }
+        keep_source(line->reader, &frame, found.end);
+    } else if (after_frame && last != NULL && cudalog_has(SOURCE_LINE, body)) {
+        keep_source(line->reader, last, body);
     }
     return after_frame || cudalog_has("^(?:[ \\t^~\xe2]|-+>|$)", body);
 }

@@ -59,11 +59,12 @@ typedef struct cudalog_printed_run {
 typedef void cudalog_printed_handler(void *context, const cudalog_printed *printed,
                                      const cudalog_block *from, int32_t run);
 
-/* Set the first three; the rest starts as zero. */
+/* Set the first four; the rest starts as zero. */
 typedef struct cudalog_printed_reader {
     cudalog_printed_handler *handle;
     void *context;
-    bool job_failed; /* which is known otherwise */
+    bool job_failed;     /* which is known otherwise */
+    cudalog_map *quoted; /* for the source lines of the user's frames, or NULL */
 
     cudalog_map texts;
     cudalog_map voices;

@@ -245,9 +245,10 @@ const char *cudalog_read_log(cudalog_facts *facts, gzFile input, const char *nam
     cudalog_rule_set_copy(&rules.program, &facts->rules->program);
     cudalog_rule_set_copy(&rules.environment, &facts->rules->environment);
     rules.environment.builtin_off = true;
-    reader self = {.file = {.facts = facts, .file = cudalog_add_file(facts, name), .rules = &rules},
-                   .counts = &facts->lines,
-                   .printed = {.handle = deliver_printed, .context = &self}};
+    reader self = {
+        .file = {.facts = facts, .file = cudalog_add_file(facts, name), .rules = &rules},
+        .counts = &facts->lines,
+        .printed = {.handle = deliver_printed, .context = &self, .quoted = &facts->quoted}};
     const char *const problem = read_all(&self, input);
     facts->failures.blurred |= self.bare.lost_causes;
     return problem;

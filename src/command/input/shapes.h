@@ -32,6 +32,8 @@
     "(?:, line |:)(?<line>\\d{1,9})(?:[,:] in (?<function>[^ (]+)|$)" \
     "|^(?<file><ipython-input[^>]*>|/\\S+\\.py)(?<line>) in (?<function>[^ (]+)" \
     "|^\xe2\x94\x82 (?<file>[^ :]+):(?<line>\\d{1,9}) in (?<function>\\S+))"
+/* Not one of the numbered lines about it, a mark under it, or the count of a recursion. */
+#define SOURCE_LINE "^\\s+(?!\\d+(?: |$)|[\\s^~]|\\[Previous line)"
 #define ARROW "^-+> +(?<line>\\d{1,9}) "
 #define COLLECTIVES_FRAME "^#\\d+ (?<function>\\S+) from (?<file>\\S+):(?<line>\\d{1,9})$"
 

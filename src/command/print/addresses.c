@@ -23,27 +23,48 @@ const char *cudalog_word_allocation(const cudalog_told_allocation *allocation) {
 }
 
 void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation,
-                         const char *indent, const cudalog_style *style) {
-    static const char *const STEPS[] = {"made", "and freed", "and destroyed with its context"};
+                         const cudalog_style *style) {
+    static const char *const STEPS[] = {", made", ", and freed",
+                                        ", and destroyed with its context"};
     CUDALOG_EACH(step, allocation->pointer) {
         if (step->was == CUDALOG_STEP_ALLOCATED && allocation->allocator[0] != '\0') {
-            CUDALOG_PRINT("%s   which %s shares out among its tensors, and reserved", indent,
+            CUDALOG_PRINT(", which %s shares out among its tensors, and reserved",
                           allocation->allocator);
         } else {
-            CUDALOG_PRINT("%s   %s", indent, STEPS[step->was - 1]);
+            CUDALOG_PRINT("%s", STEPS[step->was - 1]);
         }
-        cudalog_print_caller(stream, &step->where, "", 0, style);
+        cudalog_print_mention(stream, &step->where, style);
+    }
+    CUDALOG_PRINT("\n");
+}
+
+void cudalog_print_near(FILE *stream, cudalog_told_allocations near, const cudalog_style *style) {
+    for (size_t i = 0; i < near.count; i++) {
+        const cudalog_told_allocation *const allocation = near.items[i];
+        CUDALOG_PRINT("   That is %s%s %s%s", i == 0 ? "" : "also ", word_place(allocation),
+                      allocation->argument != 0
+                          ? cudalog_sprint("argument %u's memory, ", allocation->argument)
+                          : "",
+                      cudalog_word_allocation(allocation));
+        cudalog_print_steps(stream, allocation, style);
     }
 }
 
-void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
-                              bool is_first, const cudalog_style *style) {
-    CUDALOG_PRINT("   That is %s%s %s%s,\n", is_first ? "" : "also ", word_place(allocation),
-                  allocation->argument != 0
-                      ? cudalog_sprint("argument %u's memory, ", allocation->argument)
-                      : "",
-                  cudalog_word_allocation(allocation));
-    cudalog_print_steps(stream, allocation, CUDALOG_INDENT, style);
+static const char *word_access(const cudalog_access *access) {
+    return access->kind == CUDALOG_ACCESS_WRITE ? "wrote" : "read";
+}
+
+const char *cudalog_word_overrun(const cudalog_cause *cause) {
+    const cudalog_told_allocation *const near =
+        cause->address != NULL ? CUDALOG_FIRST(cause->address->allocations) : NULL;
+    const cudalog_told_launch *const kernel = cudalog_guilty_kernel(&cause->suspects);
+    if (near == NULL || near->argument == 0 || kernel == NULL || cause->address->multiple_of != 0 ||
+        cause->address->allocations.count != 1 ||
+        (near->bytes_before < 0 && near->bytes_past < 0)) {
+        return NULL;
+    }
+    return cudalog_sprint("Kernel %s %s %s its argument %u", kernel->kernel,
+                          word_access(cause->kernel->access), word_place(near), near->argument);
 }
 
 void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
@@ -52,9 +73,12 @@ void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalo
     if (access == NULL) {
         return;
     }
-    cudalog_print_count(stream,
-                        access->kind == CUDALOG_ACCESS_WRITE ? "   It wrote " : "   It read ",
-                        access->bytes, "byte", "bytes");
+    if (style->brevity >= CUDALOG_NO_ASIDES && cudalog_word_overrun(cause) != NULL) {
+        cudalog_print_near(stream, address->allocations, style);
+        return;
+    }
+    cudalog_print_count(stream, cudalog_sprint("   It %s ", word_access(access)), access->bytes,
+                        "byte", "bytes");
     if (address != NULL) {
         CUDALOG_PRINT(" at 0x%lx%s", address->value,
                       address->null ? ": a null pointer, or an offset from one" : "");
@@ -63,21 +87,29 @@ void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalo
         CUDALOG_PRINT(", which is a multiple of only %lu", address->multiple_of);
     }
     CUDALOG_PRINT(".\n");
-    for (size_t i = 0; address != NULL && i < address->allocations.count; i++) {
-        cudalog_print_allocation(stream, address->allocations.items[i], i == 0, style);
+    if (address != NULL) {
+        cudalog_print_near(stream, address->allocations, style);
     }
 }
 
-void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const cudalog_style *style) {
-    CUDALOG_PRINT("   Its host code crashed on %s\n",
-                  !crash->has_address ? "an address that Linux did not tell"
-                  : crash->null       ? "a null pointer"
-                                      : cudalog_sprint("the address 0x%lx", crash->address));
-    cudalog_print_site(stream, &crash->where, "   at ", style);
+void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const char *lead,
+                         const cudalog_going *ending, const cudalog_style *style) {
+    cudalog_print_headline(
+        stream, lead,
+        cudalog_sprint("Host code crashed on %s",
+                       !crash->has_address ? "an address that Linux did not tell"
+                       : crash->null       ? "a null pointer"
+                                           : cudalog_sprint("the address 0x%lx", crash->address)),
+        ending, style);
+    cudalog_style brief = *style;
+    brief.brevity = crash->allocation != NULL ? CUDALOG_ONE_CALLER : CUDALOG_WHOLE;
+    cudalog_print_site(stream, &crash->where, "   at ", &brief);
     if (crash->allocation != NULL) {
-        cudalog_print_allocation(stream, crash->allocation, true, style);
+        CUDALOG_PRINT("   That is %s %s", word_place(crash->allocation),
+                      cudalog_word_allocation(crash->allocation));
+        cudalog_print_steps(stream, crash->allocation, style);
     }
     if (crash->hint[0] != '\0') {
-        cudalog_print_wrapped(stream, "   Hint: ", crash->hint, style);
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, crash->hint, style);
     }
 }

@@ -39,15 +39,18 @@ void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, co
         *CUDALOG_PUSH(words) = word_argument(argument);
         tells |= argument->value[0] != '\0' && !is_gone(argument);
     }
-    if (tells && launch->arguments.items[words.count - 1]->position == words.count) {
+    const bool has_room =
+        style->brevity <
+        (told_apart != 0 || launch->given_freed_memory ? CUDALOG_NO_ASIDES : CUDALOG_BAREST);
+    if (tells && has_room && launch->arguments.items[words.count - 1]->position == words.count) {
         cudalog_print_wrapped(stream, cudalog_sprint("%sgiven ", indent),
                               cudalog_sprint("(%s)", cudalog_join(words, SIZE_MAX, ", ")), style);
     }
     CUDALOG_EACH(argument, launch->arguments) {
         if (is_gone(argument) && argument->position != told_apart) {
-            CUDALOG_PRINT("%sargument %u points into %s that had gone,\n", indent,
-                          argument->position, cudalog_word_allocation(argument->allocation));
-            cudalog_print_steps(stream, argument->allocation, indent, style);
+            CUDALOG_PRINT("%sargument %u points into %s that had gone", indent, argument->position,
+                          cudalog_word_allocation(argument->allocation));
+            cudalog_print_steps(stream, argument->allocation, style);
         }
     }
 }

@@ -1,42 +1,22 @@
+/* A cause's paragraph: what happened, where, why, and what to do. */
 #include "command/common/terminal.h"
 #include "command/print/parts.h"
 #include "library/base/path.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static bool has_meaning(const cudalog_cause *cause) {
-    return cause->assertion != NULL && cause->assertion->meaning[0] != '\0';
-}
+enum {
+    MOST_LINES = 8
+};
 
-static void put_what(FILE *stream, const cudalog_cause *cause) {
-    CUDALOG_PRINT("%s", cause->severity == CUDALOG_SEVERITY_WARNING ? "Warning: " : "");
-    if (cause->source > CUDALOG_SOURCE_DRIVER) {
-        CUDALOG_PRINT("[%s] ", cudalog_names_of_source(cause->source)->title);
-    }
-    if (has_meaning(cause)) { /* without its full stop */
-        CUDALOG_PRINT("%.*s", (int)strlen(cause->assertion->meaning) - 1,
-                      cause->assertion->meaning);
-    } else {
-        cudalog_print_text(stream, "", cause->culprit[0] != '\0' ? cause->culprit : cause->text,
-                           "");
-    }
-}
-
-static void put_title(FILE *stream, const cudalog_cause *cause, const char *opening,
-                      const char *closing, const cudalog_style *style) {
-    const bool is_mild = cause->severity == CUDALOG_SEVERITY_WARNING || cause->survived;
-    CUDALOG_PRINT("%s%s", cudalog_colour(style, is_mild ? CUDALOG_YELLOW : CUDALOG_RED), opening);
-    put_what(stream, cause);
-    CUDALOG_PRINT("%s%s\n", closing, cudalog_colour(style, CUDALOG_PLAIN));
-}
-
-/* Where the title says what it means, this names the kernel instead. PyTorch's folders are noise.
- */
+/* Where the title says what it means, this names the kernel, and PyTorch's folders are noise. */
 static void put_assertion(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
     const cudalog_assertion *const assertion = cause->assertion;
     const cudalog_told_launch *const guilty = cudalog_guilty_kernel(&cause->suspects);
-    const char *const kernel = !has_meaning(cause)     ? ""
+    const bool has_meaning = cudalog_has_meaning(cause);
+    const char *const kernel = !has_meaning            ? ""
                                : cause->kernel != NULL ? cause->kernel->name
                                : guilty != NULL        ? guilty->kernel
                                                        : "";
@@ -46,83 +26,64 @@ static void put_assertion(FILE *stream, const cudalog_cause *cause, const cudalo
                                : function[0] != '\0' ? " in "
                                                      : "");
     cudalog_print_function(stream, function, 0, CUDALOG_PLAIN, style);
-    cudalog_print_text(stream, has_meaning(cause) ? ", at " : "\n      at ",
-                       has_meaning(cause) ? cudalog_file_part(assertion->file) : assertion->file,
-                       ":");
+    cudalog_print_text(stream, ", at ",
+                       has_meaning ? cudalog_file_part(assertion->file) : assertion->file, ":");
     CUDALOG_PRINT("%d\n", assertion->line);
 }
 
-/* Of a process that is alone, only a scope or a line of its log tells one moment from another. */
-static void put_counts(FILE *stream, const cudalog_cause *cause, bool is_alone) {
+/* Only what tells this moment from others. The title has named a lone rank. The machine matters
+ * wherever it may be at fault. */
+static void put_moment(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
+                       const cudalog_style *style) {
     cudalog_moment first = cause->first;
-    if (is_alone) {
-        first.pid = -1;
-        first.file = first.line >= 0 ? first.file : "";
+    const bool is_aside = setting->is_alone && style->brevity >= CUDALOG_NO_ASIDES;
+    const bool needs_host = setting->on_several_hosts || cause->blame == CUDALOG_BLAME_HARDWARE;
+    if (!needs_host && (setting->is_alone || first.rank >= 0)) {
+        first.pid = CUDALOG_UNKNOWN;
+    }
+    if (cause->ranks.count == 1 && !setting->is_earliest) {
+        first.rank = CUDALOG_UNKNOWN;
+    }
+    if (!setting->has_others && cause->processes <= 1) {
         first.time = "";
     }
-    if (cause->count == 1 && !cause->at_least &&
-        (is_alone || cause->follow_ons + cause->retries == 0)) {
-        if (!is_alone || first.rank >= 0 || first.line >= 0 || first.scope[0] != '\0') {
-            cudalog_print_moment(stream, "   logged: ", &first);
-            CUDALOG_PRINT("\n");
-        }
-        return;
-    }
-    cudalog_print_count(stream, cause->at_least ? "   at least " : CUDALOG_INDENT, cause->count,
-                        "time", "times");
-    cudalog_print_ranks(stream, " on ", cause->ranks, "");
-    if (cause->ranks.count == 0 && cause->processes > 1) {
-        CUDALOG_PRINT(" in %zu processes", cause->processes);
-    }
-    if (cause->follow_ons != 0) {
-        cudalog_print_count(stream, cause->at_least ? ", with at least " : ", with ",
-                            cause->follow_ons, "follow-on", "follow-ons");
-    }
-    if (cause->retries != 0) {
-        cudalog_print_count(stream, ", not counting ", cause->retries, "retry by the allocator",
-                            "retries by the allocator");
-    }
-    cudalog_print_moment(stream, "; first: ", &first);
-    CUDALOG_PRINT("\n");
-}
-
-static void put_remarks(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
-    if (cause->noticed_by_several_calls) {
-        CUDALOG_PRINT("   Other calls noticed it too; this one was the first.\n");
-    }
-    if (cause->role == CUDALOG_ROLE_FOLLOW_ON) {
-        CUDALOG_PRINT("   It follows from an earlier failure that these logs do not hold.\n");
-    }
-    if (cause->survived && (cause->severity == CUDALOG_SEVERITY_ERROR ||
-                            cause->source > CUDALOG_SOURCE_DRIVER || cause->excused)) {
-        cudalog_print_wrapped(
-            stream, CUDALOG_INDENT,
-            "The program survived it, and exited with 0: it handled the error, or ignored it.",
-            style);
-    } else if (cause->ran_on_seconds >= 0) {
-        const bool is_short = cause->ran_on_seconds < 0.1;
-        CUDALOG_PRINT("   Its process ran on for %s%.1f s.\n", is_short ? "less than " : "",
-                      is_short ? 0.1 : cause->ran_on_seconds);
+    first.line = is_aside ? CUDALOG_UNKNOWN : first.line;
+    first.file = setting->is_alone && first.line < 0 ? "" : first.file;
+    if (cudalog_print_moment(stream,
+                             setting->is_earliest ? "   the job's first error: "
+                             : cause->count > 1   ? "   first: "
+                                                  : "   logged: ",
+                             &first)) {
+        CUDALOG_PRINT("\n");
     }
 }
 
 /* The hint for running out of memory says to look up who holds it. It is left out once the summary
  * has said so. */
+static const char *word_advice(const cudalog_cause *cause) {
+    if (cause->diagnosis[0] != '\0') {
+        return cudalog_sprint("Found%s: %s", cause->processes > 1 ? " for the first" : "",
+                              cause->diagnosis);
+    }
+    return cause->memory.gpus.count == 0 || cause->memory.verdict != CUDALOG_NO_VERDICT
+               ? cause->hint
+               : "";
+}
+
 static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
     static const char *const BLAMES[] = {
-        [CUDALOG_BLAME_PROGRAM] = "the program",
-        [CUDALOG_BLAME_SETUP] = "the setup (driver, build, container or daemons)",
-        [CUDALOG_BLAME_HARDWARE] = "the hardware; drain the node and check it"};
-    if (cause->blame != CUDALOG_BLAME_UNKNOWN) {
-        cudalog_print_wrapped(stream, "   Blame: ", BLAMES[cause->blame], style);
-    }
-    if (cause->diagnosis[0] != '\0') {
-        cudalog_print_wrapped(stream,
-                              cause->processes > 1 ? "   Found for the first: " : "   Found: ",
-                              cause->diagnosis, style);
-    } else if (cause->hint[0] != '\0' &&
-               (cause->memory.gpus.count == 0 || cause->memory.verdict != CUDALOG_NO_VERDICT)) {
-        cudalog_print_wrapped(stream, "   Hint: ", cause->hint, style);
+        [CUDALOG_BLAME_UNKNOWN] = "",
+        [CUDALOG_BLAME_PROGRAM] = "Blame: the program",
+        [CUDALOG_BLAME_SETUP] = "Blame: the setup (driver, build, container or daemons)",
+        [CUDALOG_BLAME_HARDWARE] = "Blame: the hardware; drain the node and check it"};
+    const char *const advice = word_advice(cause);
+    const char *const blame = BLAMES[cause->blame];
+    if (advice[0] != '\0' || blame[0] != '\0') {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT,
+                              cudalog_sprint("%s%s%s", advice,
+                                             advice[0] != '\0' && blame[0] != '\0' ? " " : "",
+                                             blame),
+                              style);
     }
     CUDALOG_EACH(other, cause->also_found) {
         cudalog_print_wrapped(stream, "   Also found: ", other, style);
@@ -138,12 +99,21 @@ static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_s
     }
 }
 
-/* The job's own words for a fault only say that a call noticed it. */
-static void put_details(FILE *stream, const cudalog_cause *cause, bool is_alone,
-                        const cudalog_style *style) {
-    if (cause->culprit[0] == '\0' && !has_meaning(cause)) {
-        cudalog_print_quote(stream, cause->words, style);
+/* Once a kernel is named, the job's own words only say that a call noticed its fault. */
+static void put_words(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
+    if (cause->culprit[0] != '\0' || cudalog_has_meaning(cause)) {
+        return;
     }
+    if (cause->deed[0] != '\0' && cause->words[0] == '\0') {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, cause->text, style);
+    }
+    cudalog_print_quote(stream, cause->words, style);
+}
+
+static void put_paragraph(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
+                          const cudalog_style *style) {
+    cudalog_print_title(stream, cause, setting, style);
+    put_words(stream, cause, style);
     if (cause->kernel != NULL) {
         cudalog_print_kernel(stream, cause->kernel, style);
     }
@@ -163,28 +133,35 @@ static void put_details(FILE *stream, const cudalog_cause *cause, bool is_alone,
     cudalog_print_xid(stream, cause, style);
     cudalog_print_holdings(stream, cause, style);
     cudalog_print_shortage(stream, &cause->memory, style);
-    put_counts(stream, cause, is_alone);
-    put_remarks(stream, cause, style);
+    put_moment(stream, cause, setting, style);
+    if (cause->role == CUDALOG_ROLE_FOLLOW_ON) {
+        CUDALOG_PRINT("   It follows from an earlier failure that these logs do not hold.\n");
+    }
     put_advice(stream, cause, style);
 }
 
-void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number,
+/* A terminal's width does not change what is said. */
+static size_t count_lines(const cudalog_cause *cause, const cudalog_setting *setting,
+                          cudalog_brevity brevity) {
+    char *text = NULL;
+    size_t length = 0;
+    FILE *const trial = cudalog_must(open_memstream(&text, &length));
+    put_paragraph(trial, cause, setting, &(const cudalog_style){.brevity = brevity});
+    (void)fclose(trial);
+    size_t lines = 0;
+    for (size_t i = 0; i < length; i++) {
+        lines += text[i] == '\n';
+    }
+    free(text);
+    return lines;
+}
+
+void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
                          const cudalog_style *style) {
-    CUDALOG_PRINT("\n");
-    put_title(stream, cause, cudalog_sprint("%zu. ", number), "", style);
-    put_details(stream, cause, false, style);
-}
-
-void cudalog_print_answer(FILE *stream, const cudalog_cause *cause, const char *lead,
-                          const char *closing, bool is_alone, const cudalog_style *style) {
-    CUDALOG_PRINT("%s", lead);
-    put_title(stream, cause, "", closing, style);
-    put_details(stream, cause, is_alone, style);
-}
-
-void cudalog_print_aside(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
-    put_what(stream, cause);
-    cudalog_print_caller(stream, &cause->where,
-                         cause->count > 1 ? cudalog_sprint(" (%zu times)", cause->count) : "", 0,
-                         style);
+    cudalog_style fitted = *style;
+    while (!style->all_frames && fitted.brevity < CUDALOG_BAREST &&
+           count_lines(cause, setting, fitted.brevity) > MOST_LINES) {
+        fitted.brevity++;
+    }
+    put_paragraph(stream, cause, setting, &fitted);
 }

@@ -5,46 +5,49 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *word_signal(int number) {
+/* NULL for a rare one. */
+static const char *name_signal(int number) {
 #define NAME(signal) [signal] = #signal
     static const char *const NAMES[NSIG] = {
         NAME(SIGHUP),  NAME(SIGINT),  NAME(SIGQUIT), NAME(SIGILL),  NAME(SIGTRAP), NAME(SIGABRT),
         NAME(SIGBUS),  NAME(SIGFPE),  NAME(SIGKILL), NAME(SIGUSR1), NAME(SIGSEGV), NAME(SIGUSR2),
         NAME(SIGPIPE), NAME(SIGALRM), NAME(SIGTERM), NAME(SIGXCPU), NAME(SIGXFSZ), NAME(SIGSYS)};
 #undef NAME
+    return NAMES[number % NSIG];
+}
 
-    const char *const name = NAMES[number % NSIG];
-    return name != NULL ? cudalog_sprint("signal %d (%s)", number, name)
-                        : cudalog_sprint("signal %d", number);
+static const char *word_signal(int number) {
+    return name_signal(number) != NULL ? name_signal(number) : cudalog_sprint("signal %d", number);
+}
+
+static const char *word_how(const cudalog_going *ending) {
+    return ending->how.signal != 0
+               ? cudalog_sprint("was %s by %s", ending->stopped ? "stopped" : "killed",
+                                word_signal(ending->how.signal))
+           : ending->how.exited ? cudalog_sprint("exited with status %d", ending->how.status)
+                                : "went without exiting";
 }
 
 const char *cudalog_word_ending(const cudalog_going *ending) {
-    if (ending == NULL) {
-        return "";
-    }
     const char *const how =
         ending->how.signal != 0 ? cudalog_sprint("killed by %s", word_signal(ending->how.signal))
         : ending->how.exited    ? cudalog_sprint("exit status %d", ending->how.status)
                                 : "";
-    if (!ending->whole_job && ending->at.rank >= 0) {
-        return cudalog_sprint(" (rank %d ended the job%s%s)", ending->at.rank,
-                              how[0] != '\0' ? ": " : "", how);
-    }
-    return how[0] != '\0' ? cudalog_sprint(" (%s)", how) : "";
+    return !ending->whole_job && ending->at.rank >= 0
+               ? cudalog_sprint("rank %d ended the job%s%s", ending->at.rank,
+                                how[0] != '\0' ? ": " : "", how)
+               : how;
 }
 
-static void put_how(FILE *stream, const cudalog_going *ending) {
-    if (ending->how.signal != 0) {
-        CUDALOG_PRINT("was %s by %s", ending->stopped ? "stopped" : "killed",
-                      word_signal(ending->how.signal));
-    } else if (ending->how.exited) {
-        CUDALOG_PRINT("exited with status %d", ending->how.status);
-    } else {
-        CUDALOG_PRINT("went without exiting");
-    }
+void cudalog_print_headline(FILE *stream, const char *lead, const char *words,
+                            const cudalog_going *ending, const cudalog_style *style) {
+    CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_RED));
+    cudalog_print_text(stream, "", words, "");
+    cudalog_print_text(stream, " (", ending != NULL ? cudalog_word_ending(ending) : "", ")");
+    CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
 }
 
-static void put_who(FILE *stream, const cudalog_moment *moment) {
+static void put_who(FILE *stream, const cudalog_moment *moment, bool with_host) {
     if (moment->rank >= 0) {
         CUDALOG_PRINT("Rank %d", moment->rank);
     } else if (moment->local_rank >= 0) {
@@ -56,9 +59,11 @@ static void put_who(FILE *stream, const cudalog_moment *moment) {
     } else {
         CUDALOG_PRINT("A process");
     }
+    cudalog_print_text(stream, " on ", with_host ? moment->host : "", "");
 }
 
-static void put_ending(FILE *stream, const cudalog_going *ending) {
+static void put_ending(FILE *stream, const cudalog_told_run *run, bool is_alone) {
+    const cudalog_going *const ending = run->ending;
     static const char *const REASONS[] = {
         [CUDALOG_REASON_TASK_FAILURE] = "was stopped when one of its tasks failed",
         [CUDALOG_REASON_CANCELLED] = "was cancelled",
@@ -73,68 +78,36 @@ static void put_ending(FILE *stream, const cudalog_going *ending) {
     } else if (ending->whole_job && !cudalog_tells_how(ending->how) && ending->exception != NULL) {
         CUDALOG_PRINT("The job failed.");
     } else if (ending->whole_job) {
-        CUDALOG_PRINT("The job ");
-        put_how(stream, ending);
-        CUDALOG_PRINT("%s.", ending->stopped || ending->at.pid < 0
-                                 ? ""
-                                 : ", and no process that used CUDA is known to have ended it");
+        CUDALOG_PRINT("The job %s%s.", word_how(ending),
+                      ending->stopped || ending->at.pid < 0
+                          ? ""
+                          : ", and no process that used CUDA is known to have ended it");
     } else if (ending->victim != NULL) {
-        put_who(stream, ending->victim);
-        CUDALOG_PRINT(" went first, but is a victim: it gave up waiting, and ");
-        put_how(stream, ending);
-        CUDALOG_PRINT(".");
+        put_who(stream, ending->victim, run->on_several_hosts);
+        CUDALOG_PRINT(" went first, but is a victim: it gave up waiting, and %s.",
+                      word_how(ending));
     } else {
-        put_who(stream, &ending->at);
-        CUDALOG_PRINT(" ended the job%s",
-                      ending->unsure ? ", unless one whose end is unknown went first" : "");
-        if (cudalog_tells_how(ending->how) || ending->exception == NULL) {
-            CUDALOG_PRINT(": it ");
-            put_how(stream, ending);
+        if (is_alone && ending->at.rank < 0) {
+            CUDALOG_PRINT("The program %s", word_how(ending));
+        } else {
+            put_who(stream, &ending->at, run->on_several_hosts);
+            CUDALOG_PRINT(" ended the job%s",
+                          ending->unsure ? ", unless one whose end is unknown went first" : "");
+            const bool says_how = cudalog_tells_how(ending->how) || ending->exception == NULL;
+            cudalog_print_text(stream, ": it ", says_how ? word_how(ending) : "", "");
         }
         CUDALOG_PRINT("%s%s.",
                       ending->how.reason == CUDALOG_REASON_HOST_MEMORY ? " when host memory ran out"
                                                                        : "",
                       ending->no_cuda_error ? ", and had no CUDA error" : "");
     }
-    if (ending->cause >= 0) {
-        CUDALOG_PRINT(" Behind that is cause %ld.", ending->cause + 1);
-    }
 }
 
-static void put_exception(FILE *stream, const char *opening, const cudalog_exception *exception,
-                          const cudalog_style *style) {
-    CUDALOG_PRINT("   %s%s:\n", opening,
-                  exception->is_cuda_error ? "" : ", which is no CUDA error that we know");
-    cudalog_print_quote(stream, exception->words, style);
-    cudalog_print_site(stream, &exception->where, "   at ", style);
-    if (exception->raised_from[0] != '\0' && !exception->is_cuda_error &&
-        strcmp(exception->raised_from, exception->words) != 0) {
-        CUDALOG_PRINT("   That was raised for this:\n");
-        cudalog_print_quote(stream, exception->raised_from, style);
-    }
-}
-
-void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run,
-                              const cudalog_style *style) {
-    const cudalog_going *const ending = run->ending;
-    const cudalog_exception *const last = ending != NULL ? ending->exception : NULL;
-    bool is_quoted =
-        last != NULL && last->is_cuda_error && ending->cause >= 0 && last->where.place == NULL;
-    CUDALOG_EACH(cause, run->causes) {
-        is_quoted |= last != NULL && strcmp(cause->words, last->words) == 0;
-    }
-    if (last != NULL && !is_quoted) {
-        put_exception(stream, "It ended with this", last, style);
-    }
-    CUDALOG_EACH(other, run->other_exceptions) {
-        const char *const who =
-            other->first.rank >= 0 ? cudalog_sprint("Rank %d", other->first.rank) : "The job";
-        put_exception(stream,
-                      other->ran_on    ? cudalog_sprint("%s went on after this", who)
-                      : ending != NULL ? cudalog_sprint("%s also printed this", who)
-                                       : "The output ends with this",
-                      other, style);
-    }
+void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
+                          bool is_alone, const cudalog_style *style) {
+    CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
+    put_ending(stream, run, is_alone);
+    CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
 }
 
 /* The groups of an inspection follow these. */
@@ -165,10 +138,10 @@ static void put_time_outs(FILE *stream, cudalog_waiting_list groups) {
     CUDALOG_PRINT(".");
 }
 
-static void put_hang(FILE *stream, const cudalog_told_run *run, const char *lead,
-                     const cudalog_style *style) {
+bool cudalog_print_hang(FILE *stream, const cudalog_told_run *run, const char *lead,
+                        const cudalog_style *style) {
     if (run->waiting.count == 0 || run->waiting.items[0]->waits_for != 0) {
-        return;
+        return false;
     }
     CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
     put_time_outs(stream, run->waiting);
@@ -179,33 +152,12 @@ static void put_hang(FILE *stream, const cudalog_told_run *run, const char *lead
         if (group->waits_for == 0 && place != NULL &&
             (shown == NULL || !cudalog_is_same_line(&shown->call, &place->call))) {
             cudalog_print_ranks(stream, "   ", group->ranks, "");
-            cudalog_print_caller(stream, &group->where, "", 0, style);
+            cudalog_print_caller(stream, &group->where, "", false, style);
             shown = place;
         }
     }
     if (run->hint[0] != '\0') {
-        cudalog_print_wrapped(stream, "   Hint: ", run->hint, style);
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, run->hint, style);
     }
-}
-
-/* Ranks also time out waiting for one that has died. Then that comes first. */
-void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
-                          const cudalog_style *style) {
-    const bool hang_leads =
-        run->hint[0] != '\0' || (run->ending != NULL && run->ending->victim != NULL);
-    if (hang_leads) {
-        put_hang(stream, run, lead, style);
-    }
-    if (run->ending != NULL) {
-        CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
-        put_ending(stream, run->ending);
-        CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
-        if (run->ending->crash != NULL) {
-            cudalog_print_crash(stream, run->ending->crash, style);
-        }
-    }
-    cudalog_print_exceptions(stream, run, style);
-    if (!hang_leads) {
-        put_hang(stream, run, lead, style);
-    }
+    return true;
 }

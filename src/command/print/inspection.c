@@ -45,8 +45,8 @@ static void put_pids(FILE *stream, const cudalog_waiting *group, uint64_t count)
 static void put_members(FILE *stream, const cudalog_waiting *group, bool opens_sentence) {
     const size_t ranked = group->ranks.count;
     if (ranked != 0) {
-        CUDALOG_PRINT("%sank%s ", opens_sentence ? "R" : "r", ranked != 1 ? "s" : "");
-        cudalog_print_ranges(stream, group->ranks, MOST_RANGES);
+        CUDALOG_PRINT("%sank%s %s", opens_sentence ? "R" : "r", ranked != 1 ? "s" : "",
+                      cudalog_word_ranges(group->ranks, MOST_RANGES));
     }
     if (size_of(group) > ranked) {
         CUDALOG_PRINT("%srocess%s",
@@ -157,7 +157,12 @@ static void put_body(FILE *stream, const cudalog_waiting *group, bool is_nested,
     put_wait(stream, group);
     CUDALOG_PRINT("%s\n", is_nested ? "" : cudalog_colour(style, CUDALOG_PLAIN));
     if (size_of(group) == 1 || group->waits_for != CUDALOG_WAIT_MOVING || style->all_frames) {
-        cudalog_print_stack(stream, &group->where, is_nested, style);
+        const size_t skipped = is_nested ? 0 : strlen(CUDALOG_INDENT);
+        cudalog_print_frames(stream, &group->where,
+                             (cudalog_site_form){&"      at "[skipped], "",
+                                                 &"      called from "[skipped], SIZE_MAX,
+                                                 !is_nested},
+                             style);
     }
     put_remarks(stream, group, is_nested ? "      " : "   ", style);
 }

@@ -41,16 +41,19 @@ static void put_frame(const printer *out, const char *opening, size_t index, siz
         CUDALOG_PRINT(", %zu times", times);
     }
     CUDALOG_PRINT("\n");
-    if (frame->source[0] != '\0' && emphasis != CUDALOG_FAINT &&
+    const bool has_room = emphasis == CUDALOG_STRONG || out->style->brevity < CUDALOG_NO_CALLERS;
+    if (has_room && emphasis != CUDALOG_FAINT &&
         (index == 0 || !cudalog_is_same_line(frame, out->frames.items[index - 1]))) {
-        CUDALOG_PRINT("      | ");
-        cudalog_print_marked(stream, frame->source, CUDALOG_PLAIN, out->style);
-        CUDALOG_PRINT("\n");
+        cudalog_print_source(stream, frame);
     }
 }
 
 /* The frames before `end`, in the order of the calls. */
 static void put_way_through(const printer *out, size_t end) {
+    if (end > 1 && out->style->brevity >= CUDALOG_NO_ASIDES) {
+        put_frame(out, "   through", 0, 1, CUDALOG_FAINT);
+        return;
+    }
     for (size_t i = end; i-- > 0;) {
         if (end <= LONGEST_RUN || i == end - 1 || i == 0) {
             put_frame(out, "   through", i, 1, CUDALOG_FAINT);
@@ -78,6 +81,9 @@ static size_t count_repeats(cudalog_calls frames, size_t index) {
 static void put_callers(const printer *out, size_t first, size_t first_own) {
     const bool fold = !out->style->all_frames;
     for (size_t i = first, times; i < out->frames.count; i += times) {
+        if (i != first && out->style->brevity == CUDALOG_BAREST) {
+            return; /* the title has the last of them, which is the kernel */
+        }
         size_t run = 0;
         while (fold && is_others(out, i + run)) {
             run++;
@@ -141,6 +147,9 @@ static void put_threads(FILE *stream, const cudalog_faulty_threads *threads, boo
 
 void cudalog_print_kernel(FILE *stream, const cudalog_kernel *kernel, const cudalog_style *style) {
     put_frames(stream, kernel, style);
+    if (style->brevity == CUDALOG_BAREST) {
+        return;
+    }
     CUDALOG_PRINT("   block %s", kernel->has_block ? word_xyz(kernel->block, false)
                                                    : "and thread unknown, as the warp had exited");
     if (kernel->threads != NULL) {
@@ -154,10 +163,10 @@ void cudalog_print_kernel(FILE *stream, const cudalog_kernel *kernel, const cuda
     }
     CUDALOG_PRINT(" on device %u", kernel->device.index);
     cudalog_print_text(stream, " (", kernel->device.name, ")");
-    CUDALOG_PRINT("\n");
     if (kernel->warps > 1) {
-        CUDALOG_PRINT("   that is the first of %zu warps that faulted\n", kernel->warps);
+        CUDALOG_PRINT("; the first of %zu warps that faulted", kernel->warps);
     } else if (kernel->sms > 1) {
-        CUDALOG_PRINT("   it faulted on several of the GPU's SMs\n");
+        CUDALOG_PRINT("; it faulted on several of the GPU's SMs");
     }
+    CUDALOG_PRINT("\n");
 }

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_OTHERS = 4
+    MOST_OTHERS = 4,
+    LATE_SECONDS = 1
 };
 
 static const char *word_amount(int64_t bytes) {
@@ -35,8 +36,11 @@ static const char *word_holders(const cudalog_told_gpu *gpu, const char *verb) {
         add_holder(&parts, "other processes", verb, (int64_t)rest);
     }
     if (gpu->hidden_bytes >= 0) {
-        add_holder(&parts, "processes that are hidden from here, as outside a container,", verb,
-                   gpu->hidden_bytes);
+        add_holder(&parts,
+                   parts.count != 0
+                       ? "processes that are hidden from here, as outside a container,"
+                       : "Processes that are hidden from here, as outside a container,",
+                   verb, gpu->hidden_bytes);
     }
     if (gpu->job.count != 0) {
         add_holder(&parts, parts.count != 0 ? "and this job" : "This job", verb, gpu->job_bytes);
@@ -86,7 +90,8 @@ void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
     if (memory->host != NULL) {
         cudalog_print_wrapped(stream, CUDALOG_INDENT, word_host(memory->host), style);
     }
-    if (memory->seconds_later >= 0) {
+    if (memory->process_had_gone ||
+        (memory->seconds_later >= LATE_SECONDS && style->brevity < CUDALOG_NO_ASIDES)) {
         cudalog_print_wrapped(
             stream, CUDALOG_INDENT,
             cudalog_sprint(
@@ -120,8 +125,8 @@ static const char *word_xid(const cudalog_told_xid *xid) {
                                                                 : xid->host_mapping));
 }
 
-/* An Xid that is a cause by itself is its title, and one that is the diagnosis is told there. */
-/* With a program's own fault, only an address is news. */
+/* An Xid that is a cause by itself is its title, and one that is the diagnosis is told there. With
+ * a program's own fault, only an address is news. */
 void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
     if (cause->xid == NULL || cause->diagnosis[0] != '\0' ||
         (cause->blame == CUDALOG_BLAME_PROGRAM && !cause->xid->has_address) ||
@@ -129,9 +134,7 @@ void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_s
         return;
     }
     cudalog_print_wrapped(stream, CUDALOG_INDENT, word_xid(cause->xid), style);
-    for (size_t i = 0; i < cause->xid->allocations.count; i++) {
-        cudalog_print_allocation(stream, cause->xid->allocations.items[i], i == 0, style);
-    }
+    cudalog_print_near(stream, cause->xid->allocations, style);
 }
 
 typedef struct {

@@ -28,6 +28,9 @@ void cudalog_print_marked(FILE *stream, const char *text, cudalog_emphasis empha
 /* Prints nothing if the text is empty. */
 void cudalog_print_text(FILE *stream, const char *before, const char *text, const char *after);
 
+/* The text of its line, if that is known. */
+void cudalog_print_source(FILE *stream, const cudalog_call *call);
+
 /* A job's own words, each line behind a bar. */
 void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style);
 
@@ -36,14 +39,17 @@ void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const
                          const char *many);
 
 /* As "0-3, 7", with "and 5 more" after `most` ranges. */
-void cudalog_print_ranges(FILE *stream, cudalog_numbers ranks, size_t most);
+const char *cudalog_word_ranges(cudalog_numbers ranks, size_t most);
 
-/* As "ranks 0-3, 7". Prints nothing for an empty list. */
+/* As "ranks 0-3, 7". */
+const char *cudalog_word_ranks(cudalog_numbers ranks);
+
+/* Prints nothing for an empty list. */
 void cudalog_print_ranks(FILE *stream, const char *before, cudalog_numbers ranks,
                          const char *after);
 
-/* As "rank 3, node1:4100, at TIME, in SCOPE". */
-void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment);
+/* As "rank 3, node1:4100, at TIME, in SCOPE". Nothing, and false, if none is known. */
+bool cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment);
 
 /* site.c */
 
@@ -55,19 +61,29 @@ const char *cudalog_word_place(const cudalog_call *frame, bool in_full);
 void cudalog_print_function(FILE *stream, const char *name, size_t taken, cudalog_emphasis emphasis,
                             const cudalog_style *style);
 
-/* A cause's call site as whole lines, or nothing. `opening` begins the first. */
+typedef struct cudalog_site_form {
+    const char *opening; /* of the first line, */
+    const char *closing; /* and its end */
+    const char *before_caller;
+    size_t most_callers;
+    bool quotes; /* the user's line */
+} cudalog_site_form;
+
+/* A call site as whole lines. Nothing, and false, if it has no frames. */
+bool cudalog_print_frames(FILE *stream, const cudalog_where *where, cudalog_site_form form,
+                          const cudalog_style *style);
+
+/* A cause's own call site, in the usual form. */
 void cudalog_print_site(FILE *stream, const cudalog_where *where, const char *opening,
                         const cudalog_style *style);
 
-/* The short form, for the other call sites of a cause. It goes on a line that has been begun, with
- * " at FRAME, through OWNERS" if there is a site, and ends that with `closing`. Up to `callers`
- * lines follow. */
+/* Goes on with " at FRAME, through OWNERS" if there is a site, and ends the line with `closing`.
+ * The main site of a paragraph is quoted too, with its nearest callers. */
 void cudalog_print_caller(FILE *stream, const cudalog_where *where, const char *closing,
-                          size_t callers, const cudalog_style *style);
+                          bool is_main, const cudalog_style *style);
 
-/* Where a thread stands, as whole lines under a heading; or nothing. */
-void cudalog_print_stack(FILE *stream, const cudalog_where *where, bool is_nested,
-                         const cudalog_style *style);
+/* Only " at FRAME" within a line, or nothing. */
+void cudalog_print_mention(FILE *stream, const cudalog_where *where, const cudalog_style *style);
 
 /* Each of the rest prints whole lines, or nothing. */
 
@@ -91,18 +107,22 @@ void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, con
 /* As "a tensor of 2.0 MiB". */
 const char *cudalog_word_allocation(const cudalog_told_allocation *allocation);
 
-/* Where it was made, and where it went: further in than `indent`. */
+/* Ends a line with where it was made, and where it went. */
 void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation,
-                         const char *indent, const cudalog_style *style);
+                         const cudalog_style *style);
 
 /* What a bad address is in or near. */
-void cudalog_print_allocation(FILE *stream, const cudalog_told_allocation *allocation,
-                              bool is_first, const cudalog_style *style);
+void cudalog_print_near(FILE *stream, cudalog_told_allocations near, const cudalog_style *style);
+
+/* As "Kernel k read 2.0 MiB before the start of its argument 1", or NULL if that is not known. */
+const char *cudalog_word_overrun(const cudalog_cause *cause);
 
 /* What a dump's kernel read or wrote, and where. */
 void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 
-void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const cudalog_style *style);
+/* `lead` and `ending` are as for a headline. */
+void cudalog_print_crash(FILE *stream, const cudalog_crash *crash, const char *lead,
+                         const cudalog_going *ending, const cudalog_style *style);
 
 /* arguments.c: what a kernel was given, and where any of that went but the one `told_apart`. */
 void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, const char *indent,
@@ -117,28 +137,64 @@ void cudalog_print_shortage(FILE *stream, const cudalog_shortage *memory,
 /* A cause's Xid, with what lay at its address. */
 void cudalog_print_xid(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 
-/* cause.c: one numbered paragraph, with an empty line before it. */
-void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, size_t number,
+/* title.c */
+
+/* How a cause stands among the rest of a summary. */
+typedef struct cudalog_setting {
+    const char *lead;            /* before its title */
+    const cudalog_going *ending; /* that it is behind, to be told in the title; or NULL */
+    bool is_alone;               /* there is no other process to tell its own from */
+    bool on_several_hosts;
+    bool has_others;  /* errors */
+    bool is_earliest; /* of those */
+} cudalog_setting;
+
+/* Whether its title says what an assert means. */
+bool cudalog_has_meaning(const cudalog_cause *cause);
+
+void cudalog_print_title(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
                          const cudalog_style *style);
 
-/* The same as the opening of a summary, with no number. `closing` ends its first line. With
- * `is_alone`, there is no other process to tell its own from. */
-void cudalog_print_answer(FILE *stream, const cudalog_cause *cause, const char *lead,
-                          const char *closing, bool is_alone, const cudalog_style *style);
+/* One line, for a warning beside something graver. */
+void cudalog_print_warning(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 
-/* One line, for a warning beside an error. */
-void cudalog_print_aside(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
+/* cause.c: its paragraph, which leaves out what tells least until it has eight lines. */
+void cudalog_print_cause(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
+                         const cudalog_style *style);
 
-/* ending.c: as " (exit status 1)", or " (rank 2 ended the job)"; "" if nothing is known. */
+/* ending.c */
+
+/* As "exit status 1", or "rank 2 ended the job"; "" if nothing is known. */
 const char *cudalog_word_ending(const cudalog_going *ending);
 
-/* The job's last words, and its other exceptions, where no cause quotes them. */
-void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run,
+/* A first line that is no cause's, with that in brackets. `ending` may be NULL. */
+void cudalog_print_headline(FILE *stream, const char *lead, const char *words,
+                            const cudalog_going *ending, const cudalog_style *style);
+
+/* The ending as a sentence, with all that is known. */
+void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
+                          bool is_alone, const cudalog_style *style);
+
+/* Its time-outs. False if it has none. */
+bool cudalog_print_hang(FILE *stream, const cudalog_told_run *run, const char *lead,
+                        const cudalog_style *style);
+
+/* exception.c */
+
+/* Whether it ended with an exception that no cause quotes. */
+bool cudalog_has_last_words(const cudalog_told_run *run);
+
+/* That exception, as the opening of a summary. */
+void cudalog_print_last_words(FILE *stream, const cudalog_going *ending, const char *lead,
                               const cudalog_style *style);
 
-/* A line for what ended a run and one for its time-outs, each after `lead`. */
-void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char *lead,
-                          const cudalog_style *style);
+void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run, bool with_last,
+                              const cudalog_style *style);
+
+/* ranks.c */
+
+void cudalog_print_order(FILE *stream, const cudalog_told_run *run);
+void cudalog_print_fates(FILE *stream, const cudalog_told_run *run, bool is_whole_job);
 
 /* inspection.c: `lead` begins the first line. */
 void cudalog_print_inspection(FILE *stream, const cudalog_told_run *run, const char *lead,

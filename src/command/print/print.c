@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    FEW_ERRORS = 2 /* which need no totals */
+};
+
 /* Preloading also logs every shell and helper of a job, which would only mislead. 0 if unknown. */
 static uint64_t count_processes(const cudalog_result *result) {
     return result->writers_unknown       ? 0
@@ -13,8 +17,9 @@ static uint64_t count_processes(const cudalog_result *result) {
                                          : result->processes;
 }
 
-static void put_totals(FILE *stream, const cudalog_result *result, const cudalog_style *style) {
-    CUDALOG_PRINT("%s", cudalog_colour(style, CUDALOG_BOLD));
+static void put_totals(FILE *stream, const cudalog_result *result, const char *lead,
+                       const cudalog_style *style) {
+    CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
     if (result->errors == 0) {
         CUDALOG_PRINT("No CUDA errors");
     } else {
@@ -39,100 +44,13 @@ static void put_totals(FILE *stream, const cudalog_result *result, const cudalog
     CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
 }
 
-static void put_moment_line(FILE *stream, const char *opening, const cudalog_moment *moment) {
-    CUDALOG_PRINT("%s", opening);
-    cudalog_print_moment(stream, "", moment);
-    CUDALOG_PRINT("\n");
-}
-
-static void put_closeness(FILE *stream, const cudalog_told_run *run) {
-    if (run->too_close_to_order != NULL && run->decisive == NULL) {
-        put_moment_line(stream,
-                        run->times_are_incomplete
-                            ? "The order is unsure, since these logs name no day or host. Next: "
-                            : "Too close to order, since the clocks of hosts differ: ",
-                        run->too_close_to_order);
-    }
-}
-
-static void put_first(FILE *stream, const cudalog_told_run *run) {
-    if (run->decisive != NULL && run->cause_may_have_ended_it && run->ending == NULL) {
-        put_moment_line(stream, "Most likely ended the job, with cause 1: ", run->decisive);
-    }
-    const cudalog_moment *const first = run->first;
-    if (first == NULL ||
-        (first->rank < 0 && first->pid < 0 && first->line >= 0 && first->prefix[0] == '\0' &&
-         first->file[0] == '\0' && first->local_rank < 0)) {
-        return; /* it names nobody */
-    }
-    if (run->decisive != NULL || run->processes > 1) {
-        CUDALOG_PRINT("%s, with cause %ld",
-                      run->decisive == NULL && run->cause_may_have_ended_it ? "First to fail"
-                                                                            : "Earliest error",
-                      run->first_cause + 1);
-        put_moment_line(stream, ": ", run->first);
-    }
-    put_closeness(stream, run);
-}
-
-/* As "ranks 1, 5", "2 processes", or "rank 1, and 2 processes with no rank". False for none. */
-static bool put_who(FILE *stream, const char *opening, cudalog_numbers ranks, uint64_t unranked) {
-    cudalog_print_ranks(stream, opening, ranks, "");
-    if (unranked != 0 && ranks.count != 0) {
-        cudalog_print_count(stream, ", and ", unranked, "process with no rank",
-                            "processes with no rank");
-    } else if (unranked != 0) {
-        cudalog_print_count(stream, opening, unranked, "process", "processes");
-    }
-    return unranked + ranks.count != 0;
-}
-
-/* Both are in order. */
-static cudalog_numbers without(cudalog_numbers ranks, cudalog_numbers unwanted) {
-    cudalog_numbers rest = {0};
-    size_t at = 0;
-    CUDALOG_EACH(rank, ranks) {
-        while (at < unwanted.count && unwanted.items[at] < rank) {
-            at++;
-        }
-        if (at == unwanted.count || unwanted.items[at] != rank) {
-            *CUDALOG_PUSH(rest) = rank;
-        }
-    }
-    return rest;
-}
-
-static void put_ends(FILE *stream, const cudalog_told_run *run) {
-    const cudalog_going *const first = run->first_without_cuda_error;
-    if (first != NULL && (run->ending == NULL || run->ending->victim == NULL)) {
-        put_who(stream, "Failed with no CUDA error: ",
-                without(run->failed_without_cuda_error, run->lost_peer_ranks),
-                run->unranked_failed_without_cuda_error);
-        cudalog_print_moment(stream, "; first: ", &first->at);
-        if (cudalog_tells_how(first->how)) {
-            CUDALOG_PRINT(", with %s %d", first->how.signal != 0 ? "signal" : "status",
-                          first->how.signal != 0 ? first->how.signal : first->how.status);
-        }
-        CUDALOG_PRINT("\n");
-    }
-    cudalog_print_ranks(stream, "Only lost a peer: ", run->lost_peer_ranks, "\n");
-    cudalog_print_ranks(stream, "Stopped from outside: ", run->stopped_ranks, "\n");
-    cudalog_print_ranks(stream, "Went without exiting: ", run->gone_ranks, "\n");
-    if (put_who(stream, "End unknown (killed, or still running): ", run->ended_unknown,
-                run->unranked_ended_unknown)) {
-        CUDALOG_PRINT("\n");
-    }
-}
-
-static void put_heading(FILE *stream, const cudalog_told_run *run, const cudalog_style *style) {
-    CUDALOG_PRINT("\n%s== ", cudalog_colour(style, CUDALOG_BOLD));
+static void put_attempt(FILE *stream, const cudalog_told_run *run) {
     cudalog_print_text(stream, "job ", run->of.job, ", ");
     cudalog_print_text(stream, "launch ", run->of.launch, ", ");
     if (run->of.requeue > 0) {
         CUDALOG_PRINT("requeue %d, ", run->of.requeue);
     }
-    CUDALOG_PRINT("attempt %d%s ==%s\n", run->of.attempt, run->no_failure ? ": no failure" : "",
-                  cudalog_colour(style, CUDALOG_PLAIN));
+    CUDALOG_PRINT("attempt %d", run->of.attempt);
 }
 
 static void put_rest(FILE *stream, size_t count, const cudalog_report_options *options) {
@@ -142,44 +60,128 @@ static void put_rest(FILE *stream, size_t count, const cudalog_report_options *o
     }
 }
 
-static void put_others(FILE *stream, const cudalog_told_run *run,
-                       const cudalog_report_options *options) {
-    put_ends(stream, run);
-    cudalog_print_ranks(stream, "No error on ", run->healthy_ranks, "\n");
-    if (options->whole_job) {
-        cudalog_print_ranks(stream, "Missing, with no log: ", run->missing_ranks, "\n");
+typedef struct {
+    FILE *stream;
+    const cudalog_told_run *run;
+    const cudalog_style *style;
+    const char *lead; /* of the first line, and NULL once that is out */
+    bool is_alone;
+    size_t errors; /* among the causes */
+} page;
+
+static const char *take_lead(page *self) {
+    const char *const lead = self->lead;
+    self->lead = NULL;
+    return lead != NULL ? lead : "";
+}
+
+static void put_cause(page *self, size_t index, const char *lead, const cudalog_going *ending) {
+    const cudalog_setting setting = {.lead = lead,
+                                     .ending = ending,
+                                     .is_alone = self->is_alone,
+                                     .on_several_hosts = self->run->on_several_hosts,
+                                     .has_others = self->errors > 1,
+                                     .is_earliest = self->errors > 1 && !self->is_alone &&
+                                                    self->run->first != NULL &&
+                                                    (int64_t)index == self->run->first_cause};
+    cudalog_print_cause(self->stream, self->run->causes.items[index], &setting, self->style);
+}
+
+/* Whether a few words in brackets say all that is known of it. */
+static bool is_plain(const cudalog_going *ending) {
+    return ending != NULL && !ending->unsure && !ending->stopped && ending->victim == NULL &&
+           ending->how.reason == 0;
+}
+
+/* The index of the cause that is behind the ending, or with none of the gravest error. Else -1. */
+static int64_t find_answer(const page *self) {
+    const cudalog_told_run *const run = self->run;
+    const int64_t index = run->ending != NULL ? run->ending->cause : self->errors != 0 ? 0 : -1;
+    return index < (int64_t)run->causes.count ? index : -1;
+}
+
+/* What ended the job. Ranks also time out waiting for one that has died, which then comes first. */
+static void put_answer(page *self, int64_t answer) {
+    FILE *const stream = self->stream;
+    const cudalog_told_run *const run = self->run;
+    const cudalog_going *const ending = run->ending;
+    const cudalog_going *const plain = is_plain(ending) ? ending : NULL;
+    const bool has_crash = ending != NULL && ending->crash != NULL;
+    const bool hang_leads = run->hint[0] != '\0' || (ending != NULL && ending->victim != NULL);
+    const bool words_lead =
+        plain != NULL && !has_crash && answer < 0 && cudalog_has_last_words(run);
+    if (hang_leads && cudalog_print_hang(stream, run, self->lead, self->style)) {
+        take_lead(self);
+    }
+    if (has_crash) {
+        cudalog_print_crash(stream, ending->crash, take_lead(self), plain, self->style);
+    }
+    if (answer >= 0) {
+        put_cause(self, (size_t)answer, take_lead(self), has_crash ? NULL : plain);
+    }
+    if (words_lead) {
+        cudalog_print_last_words(stream, ending, take_lead(self), self->style);
+    } else if (ending != NULL && (plain == NULL || (!has_crash && answer < 0))) {
+        cudalog_print_ending(stream, run, take_lead(self), self->is_alone, self->style);
+    }
+    if (!words_lead && run->other_exceptions.count != 0) {
+        CUDALOG_PRINT("%s", take_lead(self));
+    }
+    cudalog_print_exceptions(stream, run, !words_lead, self->style);
+    if (!hang_leads && cudalog_print_hang(stream, run, self->lead ? self->lead : "", self->style)) {
+        take_lead(self);
+    }
+}
+
+/* Where there is nothing graver to tell, a warning has a paragraph too. */
+static void put_other_causes(page *self, int64_t answer, size_t most) {
+    const cudalog_told_run *const run = self->run;
+    const bool are_asides = run->ending != NULL || self->errors != 0;
+    for (size_t i = 0; i < run->causes.count && i < most; i++) {
+        if ((int64_t)i != answer &&
+            (!are_asides || run->causes.items[i]->severity == CUDALOG_SEVERITY_ERROR)) {
+            put_cause(self, i, are_asides ? "\nAlso: " : "\n", NULL);
+        }
+    }
+    for (size_t i = 0; are_asides && i < run->causes.count && i < most; i++) {
+        if ((int64_t)i != answer && run->causes.items[i]->severity != CUDALOG_SEVERITY_ERROR) {
+            cudalog_print_warning(self->stream, run->causes.items[i], self->style);
+        }
     }
 }
 
 static void put_run(FILE *stream, const cudalog_result *result, const cudalog_told_run *run,
-                    const cudalog_report_options *options) {
-    if (result->runs.count > 1 || run->of.attempt > 0 || run->of.requeue > 0) {
-        put_heading(stream, run, &options->style);
+                    const char *lead, const cudalog_report_options *options) {
+    page self = {stream, run, &options->style, lead, count_processes(result) <= 1, 0};
+    CUDALOG_EACH(cause, run->causes) {
+        self.errors += cause->severity == CUDALOG_SEVERITY_ERROR;
     }
-    if (result->runs.count > 1) {
-        cudalog_print_ending(stream, run, "", &options->style);
+    const int64_t answer = find_answer(&self);
+    const size_t most = options->most_causes;
+    const bool is_cut = run->causes.count > most || result->truncated;
+    put_answer(&self, answer);
+    if (result->runs.count == 1 && (self.lead != NULL || is_cut || self.errors > FEW_ERRORS)) {
+        put_totals(stream, result, take_lead(&self), self.style);
+    }
+    if (result->runs.count == 1 && (run->of.attempt > 0 || run->of.requeue > 0)) {
+        CUDALOG_PRINT("This was ");
+        put_attempt(stream, run);
+        CUDALOG_PRINT(".\n");
     }
     CUDALOG_EACH(error, run->gpu_errors) {
         cudalog_print_text(stream, "On ", error->host, ": ");
         cudalog_print_text(stream, "", error->text, "\n");
     }
-    put_first(stream, run);
-    if (run->causes.count > options->most_causes || result->truncated) {
+    cudalog_print_order(stream, run);
+    if (is_cut) {
         cudalog_print_ranks(stream, "CUDA errors on ", run->failed_ranks, "\n");
     }
-    put_others(stream, run, options);
-    const size_t decisive =
-        run->ending != NULL && run->ending->cause > 0 ? (size_t)run->ending->cause : 0;
-    for (size_t i = 0; i < run->causes.count; i++) {
-        if (i < options->most_causes || i == decisive) {
-            cudalog_print_cause(stream, run->causes.items[i], i + 1, &options->style);
-        }
-    }
-    put_rest(stream, run->causes.count - (decisive >= options->most_causes), options);
+    cudalog_print_fates(stream, run, options->whole_job);
+    put_other_causes(&self, answer, most);
+    put_rest(stream, run->causes.count - (answer >= 0 && (size_t)answer >= most), options);
     cudalog_print_inspection(stream, run, "\n", options);
-    for (size_t i = 0; i < run->unfinished.count && i < options->most_causes; i++) {
-        cudalog_print_unfinished(stream, run->unfinished.items[i], "before the end",
-                                 &options->style);
+    for (size_t i = 0; i < run->unfinished.count && i < most; i++) {
+        cudalog_print_unfinished(stream, run->unfinished.items[i], "before the end", self.style);
     }
     put_rest(stream, run->unfinished.count, options);
 }
@@ -206,64 +208,17 @@ static void put_limits(FILE *stream, const cudalog_result *result) {
     }
 }
 
-/* Its one error, if that is the whole story: beside it are only warnings, and the job did not hang
- * or end for another reason. Else NULL. */
-static const cudalog_cause *find_answer(const cudalog_result *result,
-                                        const cudalog_report_options *options) {
-    const cudalog_told_run *const run = result->runs.count == 1 ? result->runs.items[0] : NULL;
-    if (run == NULL || result->truncated || run->of.attempt > 0 || run->of.requeue > 0 ||
-        run->causes.count > options->most_causes ||
-        run->waiting.count + run->unfinished.count + run->gpu_errors.count != 0 ||
-        run->inspection != NULL) {
-        return NULL;
-    }
-    const cudalog_cause *answer = NULL;
-    size_t errors = 0;
-    CUDALOG_EACH(cause, run->causes) {
-        errors += cause->severity == CUDALOG_SEVERITY_ERROR;
-        answer = cause->severity == CUDALOG_SEVERITY_ERROR ? cause : answer;
-    }
-    const cudalog_going *const ending = run->ending;
-    const bool explains_ending =
-        ending == NULL ||
-        (ending->cause >= 0 && (size_t)ending->cause < run->causes.count &&
-         run->causes.items[ending->cause] == answer && !ending->unsure && !ending->stopped &&
-         ending->victim == NULL && ending->crash == NULL && ending->how.reason == 0);
-    return errors == 1 && explains_ending ? answer : NULL;
-}
-
-static void put_answer(FILE *stream, const cudalog_result *result, const cudalog_cause *answer,
-                       const char *lead, const cudalog_report_options *options) {
-    const cudalog_told_run *const run = result->runs.items[0];
-    const bool is_alone = count_processes(result) <= 1;
-    cudalog_print_answer(stream, answer, lead, cudalog_word_ending(run->ending), is_alone,
-                         &options->style);
-    cudalog_print_exceptions(stream, run, &options->style);
-    put_closeness(stream, run);
-    put_others(stream, run, options);
-    CUDALOG_EACH(cause, run->causes) {
-        if (cause != answer) {
-            cudalog_print_aside(stream, cause, &options->style);
-        }
-    }
-}
-
 /* An inspection says nothing of CUDA's errors. */
 void cudalog_print_result(FILE *stream, const cudalog_result *result, const char *lead,
                           const cudalog_report_options *options) {
     const cudalog_style *const style = &options->style;
-    const cudalog_cause *const answer = find_answer(result, options);
-    if (answer != NULL) {
-        put_answer(stream, result, answer, lead, options);
-        put_limits(stream, result);
-        return;
-    }
-    if (!result->only_inspected) {
-        if (result->runs.count == 1) {
-            cudalog_print_ending(stream, result->runs.items[0], lead, style);
-        }
-        CUDALOG_PRINT("%s", lead);
-        put_totals(stream, result, style);
+    const bool has_several = result->runs.count != 1;
+    if (has_several && !result->only_inspected) {
+        put_totals(stream, result,
+                   result->runs.count != 0
+                       ? cudalog_sprint("%s%zu attempts. ", lead, result->runs.count)
+                       : lead,
+                   style);
     }
     CUDALOG_EACH(host, result->suspect_hosts) {
         CUDALOG_PRINT("%s", cudalog_colour(style, CUDALOG_RED));
@@ -272,14 +227,17 @@ void cudalog_print_result(FILE *stream, const cudalog_result *result, const char
                       cudalog_colour(style, CUDALOG_PLAIN));
     }
     CUDALOG_EACH(run, result->runs) {
-        if (!result->only_inspected) {
-            put_run(stream, result, run, options);
-            continue;
+        if (has_several) {
+            CUDALOG_PRINT("\n%s== ", cudalog_colour(style, CUDALOG_BOLD));
+            put_attempt(stream, run);
+            CUDALOG_PRINT("%s ==%s\n", run->no_failure ? ": no failure" : "",
+                          cudalog_colour(style, CUDALOG_PLAIN));
         }
-        if (result->runs.count > 1) {
-            put_heading(stream, run, style);
+        if (result->only_inspected) {
+            cudalog_print_inspection(stream, run, lead, options);
+        } else {
+            put_run(stream, result, run, has_several ? "" : lead, options);
         }
-        cudalog_print_inspection(stream, run, lead, options);
     }
     put_limits(stream, result);
 }

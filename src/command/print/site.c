@@ -52,7 +52,6 @@ const char *cudalog_word_place(const cudalog_call *frame, bool in_full) {
 
 void cudalog_print_function(FILE *stream, const char *name, size_t taken, cudalog_emphasis emphasis,
                             const cudalog_style *style) {
-
     const size_t width = style->width != 0 ? style->width : USUAL_WIDTH;
     char shortened[CUDALOG_FUNCTION_SIZE];
     cudalog_shorten(name, width > taken + NARROWEST_NAME ? width - taken : NARROWEST_NAME,
@@ -60,86 +59,88 @@ void cudalog_print_function(FILE *stream, const char *name, size_t taken, cudalo
     cudalog_print_marked(stream, style->all_frames ? name : shortened, emphasis, style);
 }
 
-typedef struct {
-    FILE *stream;
-    const cudalog_style *style;
-    const char *opening; /* of the next frame, */
-    const char *later;   /* and of those after the first */
-    const char *closing; /* of the first line, which then also has the owners; else NULL */
-    size_t most;         /* frames */
-    const cudalog_where *where;
-} printer;
-
-static void put_frame(const printer *out, const cudalog_call *frame, cudalog_emphasis emphasis) {
-    const char *const place = cudalog_word_place(frame, out->style->all_frames);
+static void put_frame(FILE *stream, const char *opening, const cudalog_call *frame,
+                      cudalog_emphasis emphasis, const cudalog_style *style) {
+    const char *const place = cudalog_word_place(frame, style->all_frames);
     const bool named = frame->function[0] != '\0';
-    (void)fputs(out->opening, out->stream);
+    CUDALOG_PRINT("%s", opening);
     if (named) {
-        cudalog_print_function(out->stream, frame->function,
-                               strlen(out->opening) + strlen(place) + 3,
-                               emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, out->style);
-        (void)fputs(" (", out->stream);
+        cudalog_print_function(stream, frame->function, strlen(opening) + strlen(place) + 3,
+                               emphasis == CUDALOG_FAINT ? emphasis : CUDALOG_PLAIN, style);
+        CUDALOG_PRINT(" (");
     }
-    cudalog_print_marked(out->stream, place, emphasis, out->style);
-    (void)fputs(named ? ")" : "", out->stream);
+    cudalog_print_marked(stream, place, emphasis, style);
+    CUDALOG_PRINT("%s", named ? ")" : "");
 }
 
-static void end_line(printer *out) {
-    (void)fprintf(out->stream, "%s\n", out->closing != NULL ? out->closing : "");
-    out->opening = out->later;
-    out->closing = out->closing != NULL ? "" : NULL;
-}
-
-static void put_place(printer *out, const cudalog_users_line *place) {
-    put_frame(out, &place->call,
+/* As "step (train.py:31), in transformers' modeling_bert.py:1139". */
+static void put_place(FILE *stream, const char *opening, const cudalog_where *where,
+                      bool with_owners, const cudalog_style *style) {
+    const cudalog_users_line *const place = where->place;
+    put_frame(stream, opening, &place->call,
               place->call.own && !cudalog_is_nameless(&place->call) ? CUDALOG_STRONG
-                                                                    : CUDALOG_PLAIN);
-    const char *before = out->closing != NULL ? ", through " : "\n      through ";
-    CUDALOG_EACH(owner, place->through) {
-        (void)fputs(before, out->stream);
-        cudalog_print_marked(out->stream, owner, CUDALOG_FAINT, out->style);
-        before = ", ";
+                                                                    : CUDALOG_PLAIN,
+              style);
+    if (place->inner != NULL) {
+        const char *const owner = place->inner->owner;
+        cudalog_print_text(stream, ", in ", owner, owner[strlen(owner) - 1] == 's' ? "' " : "'s ");
+        cudalog_print_text(stream, "", cudalog_file_part(place->inner->file), "");
+        CUDALOG_PRINT(":%d", place->inner->line);
     }
-    cudalog_print_text(out->stream, ", in ", out->where->operator_name, "");
-    end_line(out);
-    for (size_t i = 0; i < place->called_from.count && i + 1 < out->most; i++) {
-        put_frame(out, place->called_from.items[i], CUDALOG_PLAIN);
-        end_line(out);
+    for (size_t i = 0; with_owners && place->inner == NULL && i < place->through.count; i++) {
+        CUDALOG_PRINT("%s", i == 0 ? ", through " : ", ");
+        cudalog_print_marked(stream, place->through.items[i], CUDALOG_FAINT, style);
+    }
+    cudalog_print_text(stream, ", in ", where->operator_name, "");
+}
+
+void cudalog_print_mention(FILE *stream, const cudalog_where *where, const cudalog_style *style) {
+    if (where->place != NULL) {
+        put_place(stream, " at ", where, false, style);
     }
 }
 
-/* False if there are no frames to show. */
-static bool put_frames(printer *out) {
-    if (!out->style->all_frames) {
-        if (out->where->place != NULL) {
-            put_place(out, out->where->place);
-        }
-        return out->where->place != NULL;
+bool cudalog_print_frames(FILE *stream, const cudalog_where *where, cudalog_site_form form,
+                          const cudalog_style *style) {
+    const cudalog_calls all = style->all_frames ? cudalog_merge_stacks(where) : (cudalog_calls){0};
+    for (size_t i = 0; i < all.count; i++) {
+        put_frame(stream, i == 0 ? form.opening : form.before_caller, all.items[i],
+                  all.items[i]->own ? CUDALOG_STRONG : CUDALOG_FAINT, style);
+        CUDALOG_PRINT("%s\n", i == 0 ? form.closing : "");
     }
-    const cudalog_calls frames = cudalog_merge_stacks(out->where);
-    CUDALOG_EACH(frame, frames) {
-        put_frame(out, frame, frame->own ? CUDALOG_STRONG : CUDALOG_FAINT);
-        end_line(out);
+    if (style->all_frames || where->place == NULL) {
+        return all.count != 0;
     }
-    return frames.count != 0;
+    put_place(stream, form.opening, where, true, style);
+    CUDALOG_PRINT("%s\n", form.closing);
+    if (form.quotes) {
+        cudalog_print_source(stream, &where->place->call);
+    }
+    const cudalog_calls callers = where->place->called_from;
+    const size_t room = style->brevity == CUDALOG_WHOLE        ? SIZE_MAX
+                        : style->brevity == CUDALOG_ONE_CALLER ? 1
+                                                               : 0;
+    for (size_t i = 0; i < callers.count && i < form.most_callers && i < room; i++) {
+        put_frame(stream, form.before_caller, callers.items[i], CUDALOG_PLAIN, style);
+        CUDALOG_PRINT("\n");
+    }
+    return true;
 }
 
 void cudalog_print_site(FILE *stream, const cudalog_where *where, const char *opening,
                         const cudalog_style *style) {
-    put_frames(&(printer){stream, style, opening, "   called from ", NULL, SIZE_MAX, where});
+    cudalog_print_frames(
+        stream, where, (cudalog_site_form){opening, "", "   called from ", SIZE_MAX, true}, style);
 }
 
 void cudalog_print_caller(FILE *stream, const cudalog_where *where, const char *closing,
-                          size_t callers, const cudalog_style *style) {
-    printer out = {stream, style, " at ", "      called from ", closing, 1 + callers, where};
-    if (!put_frames(&out)) {
-        end_line(&out);
+                          bool is_main, const cudalog_style *style) {
+    enum {
+        CALLERS = 2
+    };
+    const cudalog_site_form form = {" at ", closing, "      called from ", is_main ? CALLERS : 0,
+                                    is_main};
+    if (!cudalog_print_frames(stream, where, form, style)) {
+        CUDALOG_PRINT("%s\n", closing);
     }
-}
-
-void cudalog_print_stack(FILE *stream, const cudalog_where *where, bool is_nested,
-                         const cudalog_style *style) {
-    const size_t skipped = is_nested ? 0 : strlen("   ");
-    put_frames(&(printer){stream, style, &"      at "[skipped], &"      called from "[skipped], "",
-                          SIZE_MAX, where});
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    CALLERS = 2
+    FEWEST_HOLDERS = 2
 };
 
 static const char *word_shape(const cudalog_told_launch *launch) {
@@ -19,15 +19,25 @@ static const char *word_shape(const cudalog_told_launch *launch) {
     return cudalog_sprint(", as <<<%s>>>", shape);
 }
 
+/* Ends a line with a site that is not the cause's main one. */
+static void put_side_site(FILE *stream, const cudalog_where *where, const cudalog_style *style) {
+    if (style->all_frames) {
+        cudalog_print_caller(stream, where, "", false, style);
+    } else {
+        cudalog_print_mention(stream, where, style);
+        CUDALOG_PRINT("\n");
+    }
+}
+
 /* "launched at FRAME, as <<<1, 32>>>" */
-static void put_origin(FILE *stream, const cudalog_told_launch *launch, size_t callers,
+static void put_origin(FILE *stream, const cudalog_told_launch *launch, bool is_main,
                        bool with_shape, const cudalog_style *style) {
     const char *const shape = with_shape && launch->has_shape ? word_shape(launch) : "";
     CUDALOG_PRINT("%s", launch->work == CUDALOG_WORK_KERNEL     ? "launched"
                         : launch->work == CUDALOG_WORK_GRAPH    ? "replayed"
                         : launch->work == CUDALOG_WORK_CAPTURED ? "captured"
                                                                 : "queued");
-    cudalog_print_caller(stream, &launch->where, shape, callers, style);
+    cudalog_print_caller(stream, &launch->where, shape, is_main, style);
 }
 
 /* A graph's suspect kernels. */
@@ -36,9 +46,8 @@ static void put_kernels(FILE *stream, const cudalog_told_launch *graph, const ch
     CUDALOG_EACH(kernel, graph->kernels) {
         CUDALOG_PRINT("%sIn it is", indent);
         cudalog_print_text(stream, " kernel ", kernel->kernel[0] != '\0' ? kernel->kernel : "?",
-                           ",\n");
-        CUDALOG_PRINT("%s   ", indent);
-        put_origin(stream, kernel, 0, true, style);
+                           ", ");
+        put_origin(stream, kernel, false, true, style);
         cudalog_print_arguments(stream, kernel, cudalog_sprint("%s   ", indent), 0, style);
     }
 }
@@ -55,7 +64,7 @@ static uint32_t argument_at_address(const cudalog_cause *cause) {
 static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudalog_style *style) {
     CUDALOG_EACH(launch, suspects->launches) {
         if (launch->kernel[0] != '\0') {
-            cudalog_print_text(stream, "   - kernel ", launch->kernel, ",\n     ");
+            cudalog_print_text(stream, "   - kernel ", launch->kernel, ", ");
         } else if (launch->work == CUDALOG_WORK_UNTRACKED) {
             CUDALOG_PRINT("   - work that is not tracked\n");
             continue;
@@ -65,7 +74,7 @@ static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudal
             CUDALOG_PRINT("   - a %s, ",
                           launch->work != 0 ? cudalog_work_name(launch->work) : "task");
         }
-        put_origin(stream, launch, suspects->launches.count == 1 ? CALLERS : 0, true, style);
+        put_origin(stream, launch, suspects->launches.count == 1, true, style);
         cudalog_print_arguments(stream, launch, "     ", 0, style);
         put_kernels(stream, launch, "     ", style);
     }
@@ -104,20 +113,23 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
         return false; /* only its name is known */
     }
     CUDALOG_PRINT("   ");
-    put_origin(stream, first, CALLERS, cause->kernel == NULL,
-               style); /* or the dump gives the shape */
+    put_origin(stream, first, true, cause->kernel == NULL, style); /* or the dump gives the shape */
     cudalog_print_arguments(stream, first, CUDALOG_INDENT, argument_at_address(cause), style);
     put_kernels(stream, first, CUDALOG_INDENT, style);
     if (cause->kernel != NULL) {
         return false;
     }
-    if (!cause->launched_it) {
+    const bool is_news =
+        cause->where.place == NULL || first->where.place == NULL ||
+        !cudalog_is_same_line(&cause->where.place->call, &first->where.place->call);
+    if (!cause->launched_it && (is_news || style->all_frames) &&
+        style->brevity < CUDALOG_NO_ASIDES) {
         CUDALOG_PRINT("   noticed");
         if (first->launches_since != 0) {
             cudalog_print_count(stream, " ", first->launches_since, "launch later,",
                                 "launches later,");
         }
-        cudalog_print_caller(stream, &cause->where, "", 0, style);
+        put_side_site(stream, &cause->where, style);
     }
     return true;
 }
@@ -159,13 +171,15 @@ static void put_memory(FILE *stream, const cudalog_shortage *memory, const cudal
                       cudalog_name_bytes((int64_t)memory->tensor_bytes));
     }
     CUDALOG_PRINT("%s\n", memory->holders.count != 0 ? ":" : ".");
-    CUDALOG_EACH(holder, memory->holders) {
+    const size_t most = style->brevity == CUDALOG_BAREST ? FEWEST_HOLDERS : SIZE_MAX;
+    for (size_t i = 0; i < memory->holders.count && i < most; i++) {
+        const cudalog_holding *const holder = memory->holders.items[i];
         CUDALOG_PRINT("   - %s", cudalog_name_bytes((int64_t)holder->bytes));
         cudalog_print_count(stream, " in ", holder->count,
                             memory->tensor_bytes != 0 ? "tensor" : "allocation",
                             memory->tensor_bytes != 0 ? "tensors" : "allocations");
         CUDALOG_PRINT("%s", holder->allocator[0] != '\0' ? ", reserved" : ", made");
-        cudalog_print_caller(stream, &holder->where, "", 0, style);
+        put_side_site(stream, &holder->where, style);
     }
     put_allocator_remark(stream, memory, style);
 }
@@ -178,7 +192,7 @@ void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cuda
     }
     CUDALOG_EACH(step, cause->pointer) {
         CUDALOG_PRINT("   %s", STEPS[step->was - 1]);
-        cudalog_print_caller(stream, &step->where, "", CALLERS, style);
+        put_side_site(stream, &step->where, style);
     }
 }
 

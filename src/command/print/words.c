@@ -33,27 +33,31 @@ void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const
     CUDALOG_PRINT("%s%zu %s", before, count, count == 1 ? one : many);
 }
 
-void cudalog_print_ranges(FILE *stream, cudalog_numbers ranks, size_t most) {
-    for (size_t start = 0, end = 0; start < ranks.count; start = end) {
-        if (most-- == 0) {
-            CUDALOG_PRINT(" and %zu more", ranks.count - start);
-            return;
-        }
+const char *cudalog_word_ranges(cudalog_numbers ranks, size_t most) {
+    cudalog_texts ranges = {0};
+    size_t start = 0;
+    for (size_t end = 0; start < ranks.count && ranges.count < most; start = end) {
         while (++end < ranks.count && ranks.items[end] - 1 == ranks.items[end - 1]) {
         }
-        CUDALOG_PRINT("%s%ld", start != 0 ? ", " : "", ranks.items[start]);
-        if (end - 1 != start) {
-            CUDALOG_PRINT("-%ld", ranks.items[end - 1]);
-        }
+        const char *const range =
+            end - 1 != start ? cudalog_sprint("%ld-%ld", ranks.items[start], ranks.items[end - 1])
+                             : cudalog_sprint("%ld", ranks.items[start]);
+        *CUDALOG_PUSH(ranges) = range;
     }
+    const char *const told = cudalog_join(ranges, SIZE_MAX, ", ");
+    return start < ranks.count ? cudalog_sprint("%s and %zu more", told, ranks.count - start)
+                               : told;
+}
+
+const char *cudalog_word_ranks(cudalog_numbers ranks) {
+    return cudalog_sprint("%s %s", ranks.count == 1 ? "rank" : "ranks",
+                          cudalog_word_ranges(ranks, SIZE_MAX));
 }
 
 void cudalog_print_ranks(FILE *stream, const char *before, cudalog_numbers ranks,
                          const char *after) {
     if (ranks.count != 0) {
-        CUDALOG_PRINT("%s%s", before, ranks.count == 1 ? "rank " : "ranks ");
-        cudalog_print_ranges(stream, ranks, SIZE_MAX);
-        CUDALOG_PRINT("%s", after);
+        CUDALOG_PRINT("%s%s%s", before, cudalog_word_ranks(ranks), after);
     }
 }
 
@@ -61,7 +65,7 @@ static const char *word_known(int64_t number) {
     return number >= 0 ? cudalog_sprint("%ld", number) : "";
 }
 
-void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment) {
+bool cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment *moment) {
     const char *const parts[][2] = {
         {"rank ", word_known(moment->rank)},
         {"local rank ", word_known(moment->local_rank)},
@@ -73,24 +77,29 @@ void cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment
         {"at ", moment->time},
         {"line ", word_known(moment->line)},
         {"in ", moment->scope}};
+    bool any = false;
     for (size_t i = 0; i < CUDALOG_COUNT_OF(parts); i++) {
         if (parts[i][1][0] != '\0') {
-            CUDALOG_PRINT("%s", before);
+            CUDALOG_PRINT("%s", any ? ", " : before);
             cudalog_print_text(stream, parts[i][0], parts[i][1], "");
-            before = ", ";
+            any = true;
         }
     }
+    return any;
+}
+
+void cudalog_print_source(FILE *stream, const cudalog_call *call) {
+    cudalog_print_text(stream, "      | ", call->source, "\n");
 }
 
 void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style) {
     enum {
-        MOST_LINES = 6,
         LONGEST_LINE = 600
     };
-    for (int lines = 0; *words != '\0' && lines < MOST_LINES; lines++) {
+    const int most = style->brevity == CUDALOG_BAREST ? 3 : 6;
+    for (int lines = 0; *words != '\0' && lines < most; lines++) {
         const size_t length = strcspn(words, "\n");
-        const bool is_cut =
-            length > LONGEST_LINE || (lines + 1 == MOST_LINES && words[length] != '\0');
+        const bool is_cut = length > LONGEST_LINE || (lines + 1 == most && words[length] != '\0');
         cudalog_print_wrapped(stream, "      | ",
                               cudalog_sprint("%.*s%s",
                                              length < LONGEST_LINE ? (int)length : LONGEST_LINE,

@@ -33,7 +33,8 @@ const cudalog_code *cudalog_code_row(int32_t number);
 
 /* The hint of a kernel's fault: the opening, what the kernel did, and the other two. */
 #define CUDALOG_FAULT_OPENING "An earlier kernel "
-#define CUDALOG_FAULT_NOTICED " This call only noticed it, and the context is lost."
+#define CUDALOG_FAULT_LOST "context is lost."
+#define CUDALOG_FAULT_NOTICED " This call only noticed it, and the " CUDALOG_FAULT_LOST
 #define CUDALOG_FAULT_ADVICE                                                             \
     " To find the line that launched it, rerun under cudalog run --track; for the line " \
     "inside the kernel, under cudalog run --kernel-faults."

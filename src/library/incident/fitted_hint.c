@@ -57,7 +57,7 @@ bool cudalog_put_fitted_hint(cudalog_buffer *out, const cudalog_record *incident
     cudalog_put(out, guilty ? "A kernel that this call launched " : CUDALOG_FAULT_OPENING);
     cudalog_put(out, code->deed);
     cudalog_put(out, code->after_deed);
-    cudalog_put(out, guilty ? " The context is lost." : CUDALOG_FAULT_NOTICED);
+    cudalog_put(out, guilty ? " The " CUDALOG_FAULT_LOST : CUDALOG_FAULT_NOTICED);
     cudalog_put(out, advice_for(incident->tracked, guilty,
                                 (incident->circumstances & CUDALOG_DUMPS_ON) != 0));
     return true;

@@ -1,5 +1,5 @@
-/* What tracking adds to an incident, in words. docs/formats.md states them, and the command reads
- * them back. */
+/* What tracking adds to an incident, in words. They are part of the text format, and the command
+ * reads them back. */
 #ifndef CUDALOG_RECORD_TRACKED_H
 #define CUDALOG_RECORD_TRACKED_H
 

@@ -46,8 +46,8 @@ def an_unmodified_program_is_explained_down_to_the_line():
     calls = SOURCE / "tests/support/calls.c"
     line = next(n for n, text in enumerate(read(calls).splitlines(), 1) if "CALL SITE" in text)
     assert [FAIL_SENTENCE in text for text in live(done)] == [True] * 3
-    assert f"{FAIL_SENTENCE} (exit status 7)\n   at fail_call ({calls}:{line})\n" in summary(done)
-    assert "3 times" in summary(done)
+    assert f"{FAIL_SENTENCE} (3 times; exit status 7)\n" in summary(done)
+    assert re.search(rf"\n   at fail_call \({calls}:{line}\)\n      \| .*CALL SITE", summary(done))
 
 
 @test("standin")
@@ -74,12 +74,12 @@ def the_summary_has_roots_first_whatever_the_filters_and_after_a_crash():
         status=-9,
     )
     assert not live(done)
-    assert re.findall(r"^\d\. (\S+)", summary(done), re.MULTILINE) == [
-        "cuLogsUnregisterCallback",
-        "cuCtxSynchronize_v2",
-        "Warning:",
+    first, *others = re.findall(r"^\S.*", summary(done), re.MULTILINE)
+    assert first == "An earlier kernel used an illegal address (killed by SIGKILL)"
+    assert [line.split()[:2] for line in others] == [
+        ["Also:", "cuLogsUnregisterCallback"],
+        ["Warning:", "CUDA_MODULE_LOADING"],
     ]
-    assert "1 time, with 39 follow-ons" in summary(done)
 
 
 @test("standin")
@@ -161,7 +161,7 @@ def flags_reach_a_program_that_changes_its_directory():
         cwd="100%",
     )
     assert read("100%/f").count(" | at ") == 24
-    assert len(json_lines("100%/0.j")) == 1 + 24 + 1  # start, incidents, end
+    assert len(json_lines("100%/0.j")) == 1 + 24 + 2  # start, incidents, its end and the run's
     assert [event["ph"] for event in json.loads(read("100%/t"))["traceEvents"]].count("I") == 24
     assert 'role="routine"} 23' in read("100%/m")
 
@@ -233,7 +233,7 @@ def four_ranks_under_mpirun():
     mpirun += ["--mca", "plm", "isolated", "--mca", "oob_tcp_if_include", "lo"]
     mpirun += ["--allow-run-as-root"] if os.geteuid() == 0 else []
     done = cudalog("run", "--json", "rank%r.jsonl", "--", *mpirun, "sh", "-c", script)
-    assert "; first: rank 2," in summary(done)
+    assert "   first: rank 2, at " in summary(done)
     assert "No error on ranks 0, 3\n" in summary(done)
     assert "3 times on ranks 1-2" in summary(done)
 

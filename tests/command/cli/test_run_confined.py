@@ -43,7 +43,7 @@ def every_command_works_under_a_small_stack_or_little_data():
     for kind, size in ((resource.RLIMIT_STACK, 64 * KIB), (resource.RLIMIT_DATA, 30000 * KIB)):
         limit = limited(kind, size)
         said = cudalog("run", "--quiet", ACTOR, "init", "fail", **limit).stderr
-        assert f"cudalog: {FAIL_SENTENCE}\n   at fail_call (" in said
+        assert f"cudalog: {FAIL_SENTENCE} (the program survived it)\n   at fail_call (" in said
         assert cudalog("report", log, **limit).stdout == cudalog("report", log).stdout
         assert FAIL_SENTENCE in cudalog("doctor", **limit).stdout
         with waiter("sleep") as process:
@@ -91,7 +91,7 @@ def workers_in_pid_namespaces_of_their_own_are_told_apart():
         logs = (f"--json={number}.jsonl", f"--file={number}.log")
         said = cudalog("run", "--quiet", *logs, "sh", "-c", script, status=4).stderr
         assert "6 times in 3 processes" in said
-        assert "(exit status 4)" in " ".join(said.split())
+        assert "exit status 4)" in " ".join(said.split())
         assert len({line["pid"] for line in json_lines(f"{number}.jsonl")}) == 1
         for paths in ([f"{number}.jsonl"], [f"{number}.log"], Path().glob(f"{number}.*")):
             result = report(*paths)
@@ -150,7 +150,7 @@ def a_process_that_changes_user_is_watched_all_the_same():
     os.umask(0o077)
     assert f"cudalog: {FAIL_SENTENCE}" in run(*command, *as_nobody("fail"), status=9).stderr
     assert run(*command, *as_nobody()).stderr == ""
-    assert "killed by signal 9" in run(*command, *as_nobody("raise=9"), status=-9).stderr
+    assert "killed by SIGKILL" in run(*command, *as_nobody("raise=9"), status=-9).stderr
     said = run(*command, "--json=log", *as_nobody(), status=9).stderr
     assert "could not write its --json log (Permission denied)" in " ".join(said.split())
     later = "from ctypes import *; import os; c = CDLL('libcuda.so.1'); c.cuInit(0); "

@@ -108,7 +108,7 @@ def a_kernel_that_had_ended_has_every_line_that_launches_it():
 @test("standin")
 def the_launch_is_still_told_if_the_dump_writer_crashes():
     said = summary_after(stuck(), "os.abort()", -signal.SIGABRT)
-    assert "- kernel gather_rows,\n     launched at <module> (job.py:2)" in said
+    assert "- kernel gather_rows, launched at <module> (job.py:2)" in said
 
 
 @test("standin")
@@ -322,7 +322,7 @@ def the_json_log_keeps_the_fault_and_the_notes_when_the_dump_is_gone():
     assert KERNEL in said and "To keep the dump" in said
     assert_report_agrees(said, "log.jsonl")
     assert "To keep the dump" in cudalog("report", "log.jsonl").stdout
-    assert "To keep the dump, use --kernel-faults=DIR." in report("log.jsonl")["notes"]
+    assert report("log.jsonl")["notes"][0].endswith("To keep the dump, use --kernel-faults=DIR.")
 
 
 @test("standin")

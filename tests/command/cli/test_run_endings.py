@@ -66,7 +66,7 @@ def opening_of(said):
 def a_killed_rank_stands_out_from_those_that_were_stopped():
     said, result = ranks(WAIT, "os.kill(os.getpid(), 9)", WAIT)
     assert opening_of(said) == (
-        "Rank 1 ended the job: it was killed by signal 9 (SIGKILL), and had no CUDA error."
+        "Rank 1 ended the job: it was killed by SIGKILL, and had no CUDA error."
     )
     assert (result["stopped_ranks"], result["ended_unknown"]) == ([0, 2], [])
 
@@ -74,10 +74,9 @@ def a_killed_rank_stands_out_from_those_that_were_stopped():
 @test("standin")
 def another_ranks_handled_error_is_not_called_the_cause():
     said, result = ranks(f"allocate(1 << 40); {WAIT}", "time.sleep(0.5); open('no such file')")
-    assert (
-        opening_of(said) == "Rank 1 ended the job: it exited with status 1, and had no CUDA error."
-    )
-    assert "First to fail" not in said and "Its process ran on for" in said
+    assert opening_of(said).startswith("FileNotFoundError: ")
+    assert opening_of(said).endswith("(rank 1 ended the job: exit status 1)")
+    assert "\nAlso: cuMemAlloc_v2" in said and "(on rank 0; its process ran on for" in said
     assert "cause" not in result["ending"]
 
 
@@ -111,7 +110,7 @@ def a_lone_process_that_exits_gets_no_summary_and_no_more_in_its_log():
     assert watch("sh", "-c", f"{sys.executable} job.py; exit 4", status=4)[0] == ""
     assert watch(*write_job("\nos.kill(os.getpid(), 15)"), status=-signal.SIGTERM)[0] == ""
     said, _ = watch(*write_job("\nos.kill(os.getpid(), 9)"), status=-signal.SIGKILL)
-    assert "ended the job: it was killed by signal 9" in said
+    assert said == "\ncudalog: The program was killed by SIGKILL, and had no CUDA error.\n"
 
 
 @test("standin")
@@ -124,7 +123,7 @@ def a_job_that_succeeds_has_no_ending_whatever_its_helpers_do():
 @test("standin")
 def ends_are_seen_when_preloaded_too():
     said, _ = ranks(WAIT, "os.kill(os.getpid(), 9)", flags=["--attach=preload"])
-    assert opening_of(said).startswith("Rank 1 ended the job: it was killed by signal 9")
+    assert opening_of(said).startswith("Rank 1 ended the job: it was killed by SIGKILL")
 
 
 @test("standin")
@@ -152,7 +151,7 @@ def a_kill_for_the_hosts_memory_is_named():
     for kills in (4, 5):
         variables = {**standins(), "KILLS": kills}
         said = run("unshare", "-rm", "sh", "-c", script, env=variables, status=-9).stderr
-        assert ("(SIGKILL) when host memory ran out" in said) == (kills == 5), said
+        assert ("SIGKILL when host memory ran out" in said) == (kills == 5), said
 
 
 @test("standin")
@@ -190,7 +189,7 @@ def hidden_gpus_trip_the_flag_only_if_no_process_got_one():
     for value in ("", "-1"):
         hidden = f"CUDA_VISIBLE_DEVICES={value} {python} {job} fail"
         said, result = watch("sh", "-c", f"{hidden}; {python} {job}", flags=flags)
-        assert "1. Warning: cuInit" in said and result["causes"][0]["severity"] == "warning"
+        assert "\nWarning: cuInit" in said and result["causes"][0]["severity"] == "warning"
         said, _ = watch("sh", "-c", hidden, flags=flags, status=42)
         assert "no process got a GPU" in said and report("logs")["no_gpu"]
     wrong = f"CUDA_VISIBLE_DEVICES=7 {python} {job} fail; {python} {job}"

@@ -70,7 +70,7 @@ def a_handled_error_only_came_before_the_exception():
     said = cudalog("run", "--json=log.jsonl", *job, env=standins(), status=1).stderr
     ending = report("log.jsonl")["runs"][0]["ending"]
     assert (ending["exception"]["words"], "cause" in ending) == ("KeyError: 'label'", False)
-    assert "| KeyError: 'label'\n   at <module> (job.py:3)" in said
+    assert "cudalog: KeyError: 'label' (exit status 1)\n   at <module> (job.py:3)" in said
 
 
 @test("standin")

@@ -141,7 +141,7 @@ def a_flood_of_many_kinds_leaves_a_small_log_and_an_exact_count():
     for kinds in ("65", "200000"):
         done = cudalog("run", "--quiet", sys.executable, "-c", FLOOD, kinds, "exit")
         assert int(done.stdout) < 10 * MB
-        assert re.search(r"cudalog: 200,?000 CUDA errors", done.stderr), done.stderr
+        assert re.search(r"\n200,?000 CUDA errors", done.stderr), done.stderr
 
 
 @test("standin")

@@ -99,7 +99,7 @@ def sigterm_still_gives_the_summary():
         ready(job)
         job.terminate()
         assert job.wait() == -signal.SIGTERM
-        assert "1 CUDA error in 1 process" in job.stderr.read()
+        assert "stopped by SIGTERM.\n\nAlso: cuLogsUnregisterCallback" in job.stderr.read()
 
 
 @test("standin")

@@ -129,7 +129,8 @@ def driver_logs_of_several_ranks_are_told_apart():
     Path("a").write_text("".join(one))
     Path("b").write_text("".join(other))
     shown = cudalog("report", "a", "b").stdout
-    assert "First to fail, with cause 1: rank 3, b, at 06:02:04.001\nThe order is unsure" in shown
+    assert "the job's first error: rank 3, b, at 06:02:04.001\n" in shown
+    assert "\nThe order is unsure" in shown
 
 
 @test("none")
@@ -190,12 +191,12 @@ def on_a_terminal(*arguments, env=None):
 def a_terminal_gets_colour_and_wrapped_hints():
     Path("log").write_text(line(code=700))
     hint = report("log")["runs"][0]["causes"][0]["hint"]
-    assert "\033[1;31mcuA failed" in on_a_terminal("report", "log")
+    assert "\033[1;31mAn earlier kernel" in on_a_terminal("report", "log")
     plain = on_a_terminal("report", "log", env={"NO_COLOR": 1})
     assert "\033" not in plain
     assert max(map(len, plain.splitlines())) <= 80 < len(hint)
     assert hint in " ".join(plain.split())
-    assert f"   Hint: {hint}\n" in cudalog("report", "log").stdout
+    assert f"   {hint} Blame: the program\n" in cudalog("report", "log").stdout
 
 
 @test("none")

@@ -47,7 +47,7 @@ def a_handled_error_is_listed_with_how_long_its_process_ran_on():
     assert said.startswith(
         "Rank 1 ended the job: it exited with status 1, and had no CUDA error.\n"
     )
-    assert "First to fail" not in said and "Its process ran on for 65.0 s." in said
+    assert "\nAlso: cuMemAlloc_v2" in said and "its process ran on for 65.0 s)" in said
 
 
 @test("none")

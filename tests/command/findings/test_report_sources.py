@@ -41,8 +41,8 @@ def a_condition_in_a_librarys_text_line_is_no_delimiter():
 
 @test("none")
 def the_heading_counts_only_processes_that_started_cuda():
-    logs = process(0, pid=10, cuda=False, status=1) + process(0, CUDNN, pid=11, status=1)
-    assert "\n1 CUDA error in 1 process\n" in cudalog("report", input=logs).stdout
+    logs = process(0, pid=10, cuda=False, status=0) + process(0, CUDNN, pid=11, status=0)
+    assert cudalog("report", input=logs).stdout.startswith("No CUDA errors in 1 process;")
     assert report(input=logs)["processes"] == 2
 
 
@@ -80,7 +80,7 @@ def nccls_warnings_are_read_from_a_jobs_output():
     (cause,) = found(input=output)
     assert (cause["source"], cause["count"], cause["processes"]) == ("nccl", 2, 2)
     assert "one GPU" in cause["hint"]
-    assert "1. Warning: [NCCL] Duplicate GPU" in cudalog("report", input=output).stdout
+    assert "Warning: [NCCL] Duplicate GPU" in cudalog("report", input=output).stdout
 
     logs = "".join(process(rank, host="a.example.org", status=1) for rank in (0, 1))
     result = report(input=output + logs)
@@ -125,7 +125,7 @@ def a_dump_leads_under_its_rank_and_takes_in_the_sticky_error():
     assert (fault["ranks"], fault["count"], fault["follow_ons"]) == ([1, 2], 2, 1)
     assert (other["ranks"], job["failed_ranks"], job["ended_unknown"]) == ([0], [0, 1, 2], [3])
     assert (result["errors"], result["kernel_faults"], result["processes"]) == (3, 2, 4)
-    assert "\n1. Kernel gather_rows" in cudalog("report", "job").stdout
+    assert cudalog("report", "job").stdout.startswith("Kernel gather_rows")
 
 
 @test("none")

@@ -4,7 +4,18 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import SOURCE, built, cudalog, missing, report, run, skip, test, with_crashing_libdw
+from harness import (
+    SOURCE,
+    built,
+    cudalog,
+    missing,
+    read,
+    report,
+    run,
+    skip,
+    test,
+    with_crashing_libdw,
+)
 
 HERE = SOURCE / "tests/command/frames"
 
@@ -35,11 +46,11 @@ def the_users_line_leads_and_then_its_callers():
     for build in ("debug", "optimised"):
         app(build, "prepare")
         assert (
-            f"   at model::load() (app.cpp:{line_of('LOAD')})\n"
-            "      through the CUDA runtime\n"
+            f"   at model::load() (app.cpp:{line_of('LOAD')}), through the CUDA runtime\n"
+            f"      | {read(HERE / 'app.cpp').splitlines()[line_of('LOAD') - 1].strip()}\n"
             f"   called from model::prepare() (app.cpp:{line_of('PREPARE')})\n"
             f"   called from main (app.cpp:{line_of('MAIN')})\n"
-            "   The program survived"
+            "   Blame: the program"
         ) in summary()
     assert f"({HERE}/app.cpp:" in summary(cwd=".")
 
@@ -71,7 +82,7 @@ def two_lines_that_call_one_header_are_two_causes():
     lines = [next(each["line"] for each in cause["call_site"] if "own" in each) for cause in causes]
     assert lines == [line_of("FIRST TENSOR"), line_of("SECOND TENSOR")]
     assert [cause["count"] for cause in causes] == [2, 2]
-    assert f"   at main (app.cpp:{lines[0]})\n      through tensors\n" in summary()
+    assert f"   at main (app.cpp:{lines[0]}), through tensors\n" in summary()
 
 
 @test("standin")
@@ -85,6 +96,7 @@ def with_no_symbols_different_stacks_stay_apart():
 def templates_are_cut_to_fit_a_line():
     (cause,) = app("debug", "forward")
     (line,) = [line for line in summary().split("\n") if line.startswith("   at ")]
+    line = line.partition(", through")[0]
     assert line.startswith("   at model::forward<std::map<...>, std::map<...> >(")
     assert line.endswith(f"(app.cpp:{line_of('FORWARD')})")
     assert len(line) <= 100

@@ -1,6 +1,7 @@
 """Which frames of a Python program the summary shows. Most logs name files that are not here."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -50,6 +51,7 @@ def write_log(*stacks, native=NATIVE, **fields):
 
 def places(*stacks, flags=(), **options):
     lines = cudalog("report", *flags, write_log(*stacks, **options)).stdout.split("\n")
+    lines = [part for line in lines for part in re.split(r", (?=through )", line)]
     starts = ("at ", "noticed at ", "through ", "called from ")
     return [line.strip() for line in lines if line.strip().startswith(starts)]
 
@@ -110,7 +112,9 @@ def code_from_exec_belongs_to_its_caller():
 def a_real_interpreter():
     Path("train.py").write_text(TRAIN)
     assert (
-        "   at step (train.py:5)\n      through ctypes\n   called from <module> (train.py:6)\n   "
+        "   at step (train.py:5), through ctypes\n"
+        f"      | {TRAIN.splitlines()[4].strip()}\n"
+        "   called from <module> (train.py:6)\n"
     ) in cudalog("run", "--", sys.executable, "train.py").stderr
 
 

@@ -191,7 +191,8 @@ def a_folder_is_read_with_its_subfolders():
     Path("job/rank0.log").write_text(as_driver_log("mistake-grid_z"))
     Path("job/node1/rank1.jsonl.gz").write_bytes(gzip.compress(process(1, {}).encode()))
     done = cudalog("report", "job", "job/rank0.log")
-    assert done.stdout.startswith("2 CUDA errors in 2 processes")
+    assert "cuLaunchKernel failed" in done.stdout and "cuA failed" in done.stdout
+    assert report("job", "job/rank0.log")["errors"] == 2
     assert done.stderr == "cudalog: passed over 1 line with no whole record\n"
     os.mkdir("empty")
     assert "empty: no record found" in cudalog("report", "empty", status=1).stderr
@@ -205,5 +206,5 @@ def what_cannot_be_unpacked_gets_a_message():
     Path("log.xz").write_bytes(lzma.compress(log))
     done = cudalog("report", "cut.gz", status=1)
     assert "cut.gz: the gzip data is cut short" in done.stderr
-    assert "1. cuA failed with BAD (1): cause 1\n" in done.stdout
+    assert "cuA failed with BAD (1): cause 1" in done.stdout
     assert "log.xz: compressed with xz" in cudalog("report", "log.xz", status=1).stderr

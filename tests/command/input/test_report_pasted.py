@@ -58,7 +58,7 @@ def bad_memory():
     assert (fault["ranks"], fault["follow_ons"], earlier["ranks"]) == ([1], 1, [0])
     assert (job["first"]["rank"], job["first_cause"], job["decisive"]["rank"]) == (0, 1, 1)
     shown = cudalog("report", PASTED / "bad-memory.log").stdout
-    assert "Most likely ended the job, with cause 1: rank 1" in shown
+    assert "Most likely ended the job: rank 1" in shown
     assert "Blame: the hardware" in shown
 
 

@@ -412,7 +412,7 @@ def output_from_windows_reads_the_same():
     )
     cause = cause_of(text)
     assert (own_line(cause), cause["assertion"]["line"]) == (7, 250)
-    assert "The assert `t >= 0` failed\n" in cudalog("report", input=text).stdout
+    assert "The assert `t >= 0` failed, at " in cudalog("report", input=text).stdout
 
 
 @test("none")

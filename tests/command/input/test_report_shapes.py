@@ -82,7 +82,8 @@ def any_exception_is_quoted_at_its_line():
     ):
         assert exception_of(text) == ("lib.Odd: no such thing", 7), text
     said = cudalog("report", input=plain).stdout
-    assert "no CUDA error that we know:\n      | lib.Odd: no such thing\n   at <module>" in said
+    assert said.startswith("lib.Odd: no such thing\n   at <module>")
+    assert said.endswith("   That is no CUDA error that we know.\n")
 
 
 @test("none")
@@ -251,7 +252,7 @@ def output_after_a_summary_is_a_new_run_unless_it_is_another_nodes():
 def lines_that_name_no_writer_are_not_counted_as_processes():
     text = "CUDA error at a.cu:9: an illegal memory access was encountered\n" * 2
     said = cudalog("report", input=text).stdout
-    assert "   2 times; first: line 1\n" in said and "First to fail" not in said
+    assert "(2 times)\n" in said and "   first: line 1\n" in said and "process" not in said
 
 
 @test("none")

@@ -88,7 +88,7 @@ def a_follow_on_may_pass_whose_root_was_held_back():
 def a_count_from_a_process_that_never_ended_is_a_lower_bound():
     notice = held(7, 1, pid=100, rank=0, seconds=2)
     shown = cudalog("report", input=process(0, {}) + notice).stdout
-    assert "   at least 8 times on rank 0" in shown
+    assert "(at least 8 times on rank 0" in shown
     for exact in (process(0, {}, status=0) + notice, process(0, {}), line() + held(7, 1)):
         assert "at_least" not in report(input=exact)
 

@@ -42,7 +42,7 @@ def real_processes_say_how_they_ended():
 
 @test("none")
 def an_error_after_another_ranks_failure_is_not_called_the_first_failure():
-    for end, said in ((0.5, "Earliest error, with cause 1: rank 0"), (9, "(rank 0 ended the job")):
+    for end, said in ((0.5, "Also: cuA failed"), (9, "(rank 0 ended the job")):
         log = process(0, {}, status=1, end=2) + process(1, status=1, end=end)
         assert said in cudalog("report", input=log).stdout
 
@@ -80,7 +80,7 @@ def a_launcher_is_no_rank_and_no_run_of_its_own():
 @test("none")
 def processes_without_a_rank_have_ends_too():
     shown = cudalog("report", input=process(None, pid=7, status=2) + process(None, pid=8)).stdout
-    assert "Failed with no CUDA error: 1 process; first: a:7, " in shown
+    assert shown.startswith("Process 7 ended the job, unless")
     assert "End unknown (killed, or still running): 1 process\n" in shown
 
 
@@ -104,7 +104,7 @@ def the_recordings_of_handled_errors_are_marked_as_survived():
         run(LINKED, "register", recording(name), env={"CUDALOG_JSON": name})
         shown = cudalog("report", name).stdout
         assert shown.startswith("cu") and "CUDA error" not in shown
-        assert "The program survived it" in shown
+        assert "the program survived it)" in shown
 
 
 @test("none")

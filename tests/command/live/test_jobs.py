@@ -86,8 +86,10 @@ def a_tracked_job_also_has_its_unfinished_kernels():
     assert (stuck["ranks"], stuck["launches"][0]["kernel"]) == ([0, 2], "stuck_in_all_reduce")
     assert (finished["ranks"], finished["finished"]) == ([1], True)
     assert stuck["seconds"] > 1
-    assert "kernel stuck_in_all_reduce,\n     launched at step (job.py:9)" in text
+    assert "kernel stuck_in_all_reduce, launched at step (job.py:9)" in text
     (with_logs,) = report("log.jsonl", "facts.jsonl")["runs"]
+    for group in with_logs["waiting"]:  # only a log says when the job began
+        assert group["place"].pop("source")
     assert (with_logs["healthy_ranks"], with_logs["waiting"]) == ([], result["waiting"])
     assert with_logs["ended_unknown"] == [0, 1, 2]
 

@@ -52,7 +52,7 @@ def a_stall_is_told_once_and_again_in_the_summary():
         time.sleep(3)
         assert (process.poll(), read("said").count(STALL)) == (None, 1)
         kill_program(process)
-    at_once, summary = read("said").split("\ncudalog: Process ")
+    at_once, summary = read("said").split("\ncudalog: The program ")
     assert_report_agrees(read("said"), "log.jsonl")
     for text in (at_once, summary):
         assert STALL in text

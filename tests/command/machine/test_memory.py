@@ -21,9 +21,9 @@ def the_holders_are_named_but_not_their_arguments():
     assert 0 <= memory["seconds_later"] < 60
     assert (
         f"GPU 1 had 1.0 GiB of 80.0 GiB free. pid {other} (actor) held 71.0 GiB, and this job "
-        f"8.0 GiB. That was {memory['seconds_later']:.2f} s after the failure."
+        "8.0 GiB."
     ) in running.said
-    assert "Hint:" not in running.said
+    assert "nvidia-smi" not in running.said
     assert "mostly_free" not in memory
     assert "password" not in read("log.jsonl")
 
@@ -106,7 +106,7 @@ def with_no_nvml_the_hint_stays():
         proceed(running.process)
         (cause,) = running.end()["causes"]
     assert "memory" not in cause
-    assert "Hint:" in running.said
+    assert "check with nvidia-smi" in running.said
 
 
 @test("standin")

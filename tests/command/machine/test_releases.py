@@ -108,8 +108,9 @@ def wsl_has_one_driver_and_no_hidden_holders():
             cause = running.fail()
         assert "also_found" not in cause
         assert not {"job_bytes", "hidden_bytes"} & cause["memory"]["gpus"][0].keys()
-        rest = "This job held an unknown amount." if is_listed else "That was"
-        assert f"GPU 0 had 1.0 GiB of 8.0 GiB free. {rest}" in running.said
+        assert "GPU 0 had 1.0 GiB of 8.0 GiB free." in running.said
+        assert ("free. This job held an unknown amount." in running.said) == is_listed
+        assert "hidden" not in running.said
 
 
 @test("standin")

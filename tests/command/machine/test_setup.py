@@ -58,7 +58,7 @@ def a_diagnosis_replaces_the_hint_in_the_text_only():
     assert cause["blame"] == "setup"
     assert cause["hint"]
     assert f"Found: {found}" in running.said
-    assert "Hint:" not in running.said
+    assert cause["hint"] not in running.said
 
 
 @test("standin")
@@ -95,7 +95,7 @@ def a_good_value_is_not_blamed_and_the_checks_that_passed_are_named():
             cause = running.fail()
         assert not {"diagnosis", "also_found"} & cause.keys(), value
         assert {VISIBLE, "the device files", "the kernel module"} <= set(cause["checked"])
-        assert "Hint:" in running.said
+        assert cause["hint"] in running.said
         assert "In order: the driver's library;" in running.said
 
 

@@ -123,7 +123,7 @@ os._exit(0)"""
     said = summary(script, env=old)
     assert said.startswith("heard done") and "given (5)" in said and logged("role")[0] == "primary"
     said = summary(script, env={**old, "CUDA_LOG_FILE": "driver.log"})
-    assert said.startswith("done") and "given" not in said
+    assert said.startswith("done") and "given (" not in said
 
 
 CAPTURE = """

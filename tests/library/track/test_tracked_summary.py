@@ -30,7 +30,7 @@ def outline(value):
     if not isinstance(value, dict):
         return value
     left_out = ("call_site", "runtime_frames", "python_frames", "full_name", "survived")
-    left_out += ("through", "called_from")
+    left_out += ("through", "called_from", "source")  # a text log does not say when it began
     kept = {key: outline(each) for key, each in value.items() if key not in left_out}
     return {**kept, "line": own_lines(value)[:1]}
 
@@ -45,12 +45,13 @@ launch("fine"), launch("fine")
 wait()
 """)
     assert (
-        "Kernel fault used an illegal address\n"
+        "Kernel fault used an illegal address (the program survived it)\n"
         "   launched at step (job.py:3), through standin_gpu, ctypes, as <<<8, 64>>>\n"
+        '      | launch("fault")\n'
         "      called from <module> (job.py:4)\n"
-        "   noticed 2 launches later, at <module> (job.py:6), through standin_gpu, ctypes\n"
+        "   noticed 2 launches later, at <module> (job.py:6)\n"
     ) in said
-    assert "   Hint: For the line inside the kernel, rerun under" in said
+    assert "   For the line inside the kernel, rerun under" in said
     cause = cause_in_both_formats()
     (launch,) = cause["launches"]
     assert (launch["kernel"], launch["grid_dim"], own_lines(launch)) == ("fault", [8, 1, 1], [3, 4])
@@ -74,7 +75,7 @@ launch("fault", new_stream())
 wait()
 """)
     assert "any may be the culprit" in said and "Kernel " not in said
-    assert "- kernel stuck,\n     launched at <module> (job.py:2)" in said
+    assert "- kernel stuck, launched at <module> (job.py:2)" in said
     cause = cause_in_both_formats()
     assert [launch["kernel"] for launch in cause["launches"]] == ["stuck", "fault"]
     assert "culprit" not in cause
@@ -193,7 +194,7 @@ def a_killed_job_says_what_had_not_finished():
     stuck = "\nlaunch('stuck')\ntime.sleep(0.1)\nos.kill(os.getpid(), 9)"
     said = summary(stuck, status=-signal.SIGKILL)
     assert "The GPU had not finished work for process " in said
-    assert "- kernel stuck,\n     launched at <module> (job.py:2)" in said
+    assert "- kernel stuck, launched at <module> (job.py:2)" in said
     idle = "\n\nlaunch('fine')\nwait()\nos.kill(os.getpid(), 9)"
     logs = as_ranks(stuck, idle, stuck, status=-signal.SIGKILL)
     waiting, late = report(*logs)["runs"][0]["unfinished"]

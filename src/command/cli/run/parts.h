@@ -64,6 +64,7 @@ char *cudalog_make_kept_folder(const char *name);
 /* One run of a program: how it was set up, and how it ended. */
 typedef struct cudalog_run {
     const cudalog_run_options *options;
+    uint64_t began_ns;
     cudalog_attachment attachment;
     cudalog_dumps dumps;
     cudalog_watch watch;

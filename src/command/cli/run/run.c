@@ -75,6 +75,7 @@ int cudalog_run_command(int argc, char **argv) {
         return status;
     }
     cudalog_run run = {.options = &options,
+                       .began_ns = cudalog_clock(CUDALOG_WALL_CLOCK),
                        .watch = {.stall_ns = options.stall_ns,
                                  .all_frames = options.all_frames,
                                  .prints_stalls = !options.if_failed,

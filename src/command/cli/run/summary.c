@@ -57,6 +57,7 @@ static cudalog_texts collect_notes(const char *folder, const char *ending) {
 static cudalog_run_facts gather_facts(const cudalog_run *run) {
     const char *const folder = run->watch.folder;
     cudalog_run_facts facts = CUDALOG_BLANK(cudalog_run_facts);
+    facts.began_ns = run->began_ns;
     facts.end = cudalog_end_from_wait_status(run->child.wait_status);
     facts.checks = run->options->error_exitcode != 0;
     facts.preloaded = run->attachment == CUDALOG_ATTACH_PRELOAD;
@@ -184,7 +185,7 @@ static int print_and_judge(cudalog_result *result, const void *context) {
     }
     cudalog_add_notes(&facts, result);
     cudalog_print_notes(stderr, result, "cudalog: ", &state->shown.style);
-    if (result->notes.count != 0) {
+    if (has_news || result->notes.count != 0) {
         cudalog_observe_job(&run->watch, CUDALOG_OBSERVED(RUN, .run = &facts));
     }
     return passes ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -193,6 +194,7 @@ static int print_and_judge(cudalog_result *result, const void *context) {
 int cudalog_sum_up(const cudalog_run *run) {
     reading state = {run,
                      {.most_causes = CUDALOG_MOST_SHOWN_BY_RUN,
+                      .began_ns = run->began_ns,
                       .style = cudalog_style_for(stderr, run->options->all_frames)},
                      gather_facts(run)};
     cudalog_summary *const summary = cudalog_summary_create(NULL);
