@@ -91,7 +91,7 @@ const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_
     crash->null = seen->has_address && seen->address < CUDALOG_NEAR_NULL;
     if (seen->allocation != NULL) {
         crash->allocation = cudalog_tell_allocation(seen->allocation, sites);
-        if (crash->allocation->pointer.count == 1) {
+        if (!cudalog_was_released(crash->allocation)) {
             crash->hint = "That is GPU memory, which host code cannot touch. Copy it with "
                           "cudaMemcpy, or do this work in a kernel.";
         }

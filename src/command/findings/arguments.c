@@ -85,7 +85,7 @@ void cudalog_add_argument(const cudalog_clue *clue, cudalog_texts types, cudalog
         argument->allocation = describe_target(clue, sites);
         argument->offset = clue->argument.offset;
         argument->address = clue->bytes != 0 ? clue->count - argument->offset : 0;
-        launch->given_freed_memory |= argument->allocation->pointer.count > 1;
+        launch->given_freed_memory |= cudalog_was_released(argument->allocation);
     }
     argument->is_pointer = has_pointers_type || argument->host || argument->allocation != NULL;
     argument->null = has_pointers_type && clue->count == 0 && clue->argument.size != 0;

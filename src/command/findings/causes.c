@@ -331,7 +331,6 @@ void cudalog_gather_causes(const cudalog_job *job, const cudalog_attempt *attemp
 }
 
 void cudalog_causes_free(cudalog_causes *causes) {
-
     free(causes->list);
     free(causes->errors);
     cudalog_map_free(&causes->map);

@@ -55,6 +55,11 @@ typedef struct cudalog_told_allocation {
 CUDALOG_SHAPE(cudalog_told_allocation, ALWAYS(bytes), FIELD(bytes_past), FIELD(bytes_before),
               LIST(pointer, cudalog_step), FIELD(allocator), FIELD(tensor), FIELD(argument));
 
+static inline bool cudalog_was_released(const cudalog_told_allocation *allocation) {
+    const size_t steps = allocation != NULL ? allocation->pointer.count : 0;
+    return steps != 0 && allocation->pointer.items[steps - 1]->was != CUDALOG_STEP_ALLOCATED;
+}
+
 typedef CUDALOG_LIST_OF(cudalog_told_allocation *) cudalog_told_allocations;
 
 /* A kernel's bad one, from a core dump. */

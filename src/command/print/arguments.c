@@ -4,10 +4,6 @@
 
 #include <stdio.h>
 
-static bool is_gone(const cudalog_told_argument *argument) {
-    return argument->allocation != NULL && argument->allocation->pointer.count > 1;
-}
-
 /* The line that reserved a framework's block says nothing of what is in it now. */
 static const char *word_target(const cudalog_told_argument *argument) {
     const cudalog_told_allocation *const allocation = argument->allocation;
@@ -23,12 +19,12 @@ static const char *word_target(const cudalog_told_argument *argument) {
 }
 
 static const char *word_argument(const cudalog_told_argument *argument) {
-    return is_gone(argument)              ? "freed memory"
-           : argument->allocation != NULL ? word_target(argument)
-           : argument->host               ? "host memory"
-           : argument->null               ? "null"
-           : argument->value[0] != '\0'   ? argument->value
-                                          : "{...}";
+    return cudalog_was_released(argument->allocation) ? "freed memory"
+           : argument->allocation != NULL             ? word_target(argument)
+           : argument->host                           ? "host memory"
+           : argument->null                           ? "null"
+           : argument->value[0] != '\0'               ? argument->value
+                                                      : "{...}";
 }
 
 void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, const char *indent,
@@ -37,7 +33,7 @@ void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, co
     bool tells = false;
     CUDALOG_EACH(argument, launch->arguments) {
         *CUDALOG_PUSH(words) = word_argument(argument);
-        tells |= argument->value[0] != '\0' && !is_gone(argument);
+        tells |= argument->value[0] != '\0' && !cudalog_was_released(argument->allocation);
     }
     const bool has_room =
         style->brevity <
@@ -47,7 +43,7 @@ void cudalog_print_arguments(FILE *stream, const cudalog_told_launch *launch, co
                               cudalog_sprint("(%s)", cudalog_join(words, SIZE_MAX, ", ")), style);
     }
     CUDALOG_EACH(argument, launch->arguments) {
-        if (is_gone(argument) && argument->position != told_apart) {
+        if (cudalog_was_released(argument->allocation) && argument->position != told_apart) {
             CUDALOG_PRINT("%sargument %u points into %s that had gone", indent, argument->position,
                           cudalog_word_allocation(argument->allocation));
             cudalog_print_steps(stream, argument->allocation, style);

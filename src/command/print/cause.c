@@ -104,7 +104,7 @@ static void put_words(FILE *stream, const cudalog_cause *cause, const cudalog_st
     if (cause->culprit[0] != '\0' || cudalog_has_meaning(cause)) {
         return;
     }
-    if (cause->deed[0] != '\0' && cause->words[0] == '\0') {
+    if (cause->deed[0] != '\0' && cause->words[0] == '\0' && style->brevity != CUDALOG_BAREST) {
         cudalog_print_wrapped(stream, CUDALOG_INDENT, cause->text, style);
     }
     cudalog_print_quote(stream, cause->words, style);
@@ -120,7 +120,10 @@ static void put_paragraph(FILE *stream, const cudalog_cause *cause, const cudalo
     if (cause->assertion != NULL) {
         put_assertion(stream, cause, style);
     }
-    if (!cudalog_print_fault(stream, cause, style)) {
+    const bool is_aside =
+        cause->sticky && !cause->launched_it && cause->suspects.launches.count != 0;
+    if (!cudalog_print_fault(stream, cause, style) &&
+        !(is_aside && style->brevity >= CUDALOG_NO_ASIDES)) {
         cudalog_print_site(stream, &cause->where,
                            cause->launched_it ? "   launched at "
                            : cause->sticky    ? "   noticed at "

@@ -107,6 +107,11 @@ void cudalog_print_ending(FILE *stream, const cudalog_told_run *run, const char 
                           bool is_alone, const cudalog_style *style) {
     CUDALOG_PRINT("%s%s", lead, cudalog_colour(style, CUDALOG_BOLD));
     put_ending(stream, run, is_alone);
+    const cudalog_inspection *const look = run->inspection;
+    if (look != NULL && look->moved < look->processes &&
+        (look->occasion.kind == CUDALOG_ON_STALL || look->occasion.kind == CUDALOG_ON_STANDSTILL)) {
+        CUDALOG_PRINT(" Its GPU work had stood still.");
+    }
     CUDALOG_PRINT("%s\n", cudalog_colour(style, CUDALOG_PLAIN));
 }
 

@@ -61,10 +61,25 @@ static uint32_t argument_at_address(const cudalog_cause *cause) {
     return near != NULL ? near->argument : 0;
 }
 
+static bool reads_the_same(const cudalog_told_launch *one, const cudalog_told_launch *other) {
+    return one->work == CUDALOG_WORK_KERNEL && other->work == one->work &&
+           !one->given_freed_memory && !other->given_freed_memory &&
+           strcmp(one->kernel, other->kernel) == 0 &&
+           strcmp(word_shape(one), word_shape(other)) == 0 && one->where.place != NULL &&
+           other->where.place != NULL &&
+           cudalog_is_same_line(&one->where.place->call, &other->where.place->call);
+}
+
 static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudalog_style *style) {
-    CUDALOG_EACH(launch, suspects->launches) {
+    for (size_t i = 0, times; i < suspects->launches.count; i += times) {
+        const cudalog_told_launch *const launch = suspects->launches.items[i];
+        for (times = 1; style->brevity == CUDALOG_BAREST && i + times < suspects->launches.count &&
+                        reads_the_same(launch, suspects->launches.items[i + times]);) {
+            times++;
+        }
         if (launch->kernel[0] != '\0') {
-            cudalog_print_text(stream, "   - kernel ", launch->kernel, ", ");
+            cudalog_print_text(stream, "   - kernel ", launch->kernel,
+                               times > 1 ? ", more than once, " : ", ");
         } else if (launch->work == CUDALOG_WORK_UNTRACKED) {
             CUDALOG_PRINT("   - work that is not tracked\n");
             continue;

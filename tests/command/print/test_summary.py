@@ -164,3 +164,20 @@ def many_scattered_ranks_are_listed_whole():
     log = "".join(process(rank, {}, status=0) for rank in range(0, 40_000, 2))
     title = summary_of(log).partition("\n")[0]
     assert title.count(", ") == 19_999 and " 39996, 39998; " in title
+
+
+@test("none")
+def suspects_that_read_the_same_share_a_line():
+    def launch(kernel, number):
+        frames = [{"file": "/app/a.py", "line": number, "function": "step"}]
+        shape = {"grid_dim": [1, 1, 1], "block_dim": [32, 1, 1]}
+        return {"work": "kernel", "kernel": kernel, "python_frames": frames, **shape}
+
+    launches = [launch("first", 1), *[launch("behind", 2)] * 14, launch("behind", 3)]
+    fault = {"code": 700, "launches": launches, "launch_unknown": "no poll shows it"}
+    lines = summary_of(process(None, fault, status=1, pid=7)).splitlines()
+    assert lines[2:-1] == [
+        "   - kernel first, launched at step (/app/a.py:1), as <<<1, 32>>>",
+        "   - kernel behind, more than once, launched at step (/app/a.py:2), as <<<1, 32>>>",
+        "   - kernel behind, launched at step (/app/a.py:3), as <<<1, 32>>>",
+    ]
