@@ -98,7 +98,7 @@ def a_crash_in_a_late_destructor_is_no_success():
     job = write_job("\nallocate(1 << 40)\nctypes.CDLL('./late.so')")
     said, result = watch(*job, status=-signal.SIGSEGV)
     assert (result["ending"]["signal"], result["causes"][0]["survived"]) == (signal.SIGSEGV, False)
-    assert "exited with 0" not in said + cudalog("report", "logs").stdout
+    assert "survived" not in said + cudalog("report", "logs").stdout
 
 
 @test("standin")
