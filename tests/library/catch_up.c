@@ -62,3 +62,23 @@ TEST(real, an_earlier_warning_keeps_its_level_and_its_newlines) {
     assert_int_equal(heard->records[0].severity, CUDALOG_SEVERITY_WARNING);
     assert_string_equal(heard->records[0].text, "CUDA_MODULE_LOADING invalid value A\nB, ignoring");
 }
+
+static void *emit_a_line(void *unused) {
+    assert_ok(cudalog_emit(CUDALOG_SEVERITY_WARNING, "mine"));
+    return unused;
+}
+
+TEST(real, a_catch_up_that_times_out_can_be_repeated) {
+    fail_call();
+    collector *const heard = listen_with(NULL);
+    heard->blocked = true;
+    const pthread_t thread = start_thread(emit_a_line, NULL);
+    WAIT_UNTIL(heard->entered == 1)
+    assert_int_equal(cudalog_catch_up(), CUDALOG_ERR_TIMEOUT);
+    heard->blocked = false;
+    pthread_join(thread, NULL);
+
+    assert_ok(cudalog_catch_up());
+    assert_int_equal(heard->count, 3);
+    assert_string_equal(heard->records[2].text, FAIL_RESULT);
+}

@@ -35,6 +35,10 @@ static void deliver_line(workspace *space, size_t index) {
 }
 
 static void deliver(workspace *space) {
+    if (space->backlog.lost + space->backlog.count !=
+        0) { /* else the driver may not have answered */
+        cudalog_backlog_forget();
+    }
     if (space->backlog.lost != 0) {
         char text[CUDALOG_DROPPED_NOTICE_SIZE];
         const cudalog_record notice = cudalog_dropped_notice(
@@ -58,7 +62,7 @@ static cudalog_status catch_up(cudalog_deadline deadline) {
     if (space == NULL) {
         return CUDALOG_ERR_NO_MEMORY;
     }
-    cudalog_backlog_take(&space->backlog);
+    cudalog_backlog_read(&space->backlog);
     const bool locked = cudalog_dispatch_lock_until(deadline);
     if (locked) {
         deliver(space);

@@ -58,7 +58,7 @@ static void split(cudalog_backlog *backlog) {
     }
 }
 
-void cudalog_backlog_take(cudalog_backlog *out) {
+void cudalog_backlog_read(cudalog_backlog *out) {
     const uint32_t missed = missed_until - missed_from;
     uint32_t end = missed_from;
     out->lost = 0;
@@ -70,5 +70,8 @@ void cudalog_backlog_take(cudalog_backlog *out) {
     const uint32_t heard = end - missed_until; /* these stand last */
     out->count = out->count > heard ? out->count - heard : 0;
     out->lost = missed > out->count ? missed - (uint32_t)out->count : 0;
+}
+
+void cudalog_backlog_forget(void) {
     missed_from = missed_until;
 }

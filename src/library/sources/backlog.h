@@ -25,7 +25,8 @@ typedef struct cudalog_backlog {
 void cudalog_backlog_listening_begins(void);
 void cudalog_backlog_listening_ends(void);
 
-/* Takes what was logged between those two, so that a second call gives nothing. */
-void cudalog_backlog_take(cudalog_backlog *out);
+/* Gives what was logged between those two, until it is forgotten. */
+void cudalog_backlog_read(cudalog_backlog *out);
+void cudalog_backlog_forget(void);
 
 #endif
