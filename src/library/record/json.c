@@ -29,8 +29,10 @@ static void put_word(cudalog_buffer *out, const char *key, const char *text) {
     put_string(out, key, text, strlen(cudalog_or_empty(text)));
 }
 
-static void put_path(cudalog_buffer *out, const char *path) {
-    cudalog_put_json_string(out, cudalog_or_empty(path), strlen(cudalog_or_empty(path)));
+/* For a member that is never left out, such as the one that opens an object. */
+static void put_required(cudalog_buffer *out, const char *key, const char *text) {
+    cudalog_put(out, key);
+    cudalog_put_json_string(out, cudalog_or_empty(text), strlen(cudalog_or_empty(text)));
 }
 
 static void put_time(cudalog_buffer *out, uint64_t time_ns) {
@@ -50,41 +52,34 @@ void cudalog_put_json_opening(cudalog_buffer *out, const char *kind, uint64_t ti
 }
 
 /* Offsets are strings, because some readers round large integers. */
-static void put_call_site(cudalog_buffer *out, const cudalog_record *record, bool is_first) {
-    for (size_t i = 0; i < record->call_site_depth; i++) {
-        const cudalog_frame *const frame = &record->call_site[i];
-        cudalog_put(out, i == 0 ? &(KEY("call_site") "[{\"module\":")[is_first] : ",{\"module\":");
-        put_path(out, frame->module);
+static void put_call_site(cudalog_buffer *out, const cudalog_frame *frames, size_t depth,
+                          bool is_first) {
+    for (size_t i = 0; i < depth; i++) {
+        put_required(out, i == 0 ? &(KEY("call_site") "[{\"module\":")[is_first] : ",{\"module\":",
+                     frames[i].module);
         cudalog_put(out, KEY("offset") "\"0x");
-        cudalog_put_hex(out, frame->offset, 1);
-        cudalog_put(out, i + 1 == record->call_site_depth ? "\"}]" : "\"}");
+        cudalog_put_hex(out, frames[i].offset, 1);
+        cudalog_put(out, i + 1 == depth ? "\"}]" : "\"}");
     }
 }
 
-static void put_python_frames(cudalog_buffer *out, const cudalog_record *record, bool is_first) {
-    for (size_t i = 0; i < record->python_depth; i++) {
-        const cudalog_python_frame *const frame = &record->python_frames[i];
-        cudalog_put(out, i == 0 ? &(KEY("python_frames") "[{\"file\":")[is_first] : ",{\"file\":");
-        put_path(out, frame->file);
-        put_number(out, KEY("line"), frame->line);
-        put_word(out, KEY("function"), frame->function);
-        cudalog_put(out, i + 1 == record->python_depth ? "}]" : "}");
+static void put_python_frames(cudalog_buffer *out, const cudalog_python_frame *frames, size_t depth,
+                              bool is_first) {
+    for (size_t i = 0; i < depth; i++) {
+        put_required(out, i == 0 ? &(KEY("python_frames") "[{\"file\":")[is_first] : ",{\"file\":",
+                     frames[i].file);
+        put_number(out, KEY("line"), frames[i].line);
+        put_word(out, KEY("function"), frames[i].function);
+        cudalog_put(out, i + 1 == depth ? "}]" : "}");
     }
 }
 
 /* The last fields of an object. With `is_first`, they are its only ones. */
-static void put_stacks(cudalog_buffer *out, const cudalog_caller *caller, bool is_first) {
-    const cudalog_record stacks = {.call_site = caller->call_site,
-                                   .call_site_depth = caller->call_site_depth,
-                                   .python_frames = caller->python_frames,
-                                   .python_depth = caller->python_depth};
-    put_python_frames(out, &stacks, is_first);
-    put_call_site(out, &stacks, is_first && stacks.python_depth == 0);
+static void put_caller(cudalog_buffer *out, const cudalog_caller *caller, bool is_first) {
+    put_python_frames(out, caller->python_frames, caller->python_depth, is_first);
+    put_call_site(out, caller->call_site, caller->call_site_depth,
+                  is_first && caller->python_depth == 0);
     cudalog_put_char(out, '}');
-}
-
-static void put_caller(cudalog_buffer *out, const cudalog_caller *caller) {
-    put_stacks(out, caller, false);
 }
 
 static void put_dimensions(cudalog_buffer *out, const char *opening, const uint32_t size[3]) {
@@ -94,8 +89,8 @@ static void put_dimensions(cudalog_buffer *out, const char *opening, const uint3
     cudalog_put_char(out, ']');
 }
 
-void cudalog_put_json_launch(cudalog_buffer *out, const cudalog_launch *launch) {
-    put_word(out, "{\"work\":", cudalog_work_name(launch->work));
+static void put_launch(cudalog_buffer *out, const cudalog_launch *launch) {
+    put_required(out, "{\"work\":", cudalog_work_name(launch->work));
     put_word(out, KEY("kernel"), launch->kernel);
     if (cudalog_work_has_shape(launch->work)) {
         put_dimensions(out, KEY("grid_dim") "[", launch->grid_dim);
@@ -103,7 +98,7 @@ void cudalog_put_json_launch(cudalog_buffer *out, const cudalog_launch *launch) 
     }
     put_time(out, launch->time_ns);
     put_number(out, KEY("launches_since"), (int64_t)launch->launches_since);
-    put_caller(out, &launch->caller);
+    put_caller(out, &launch->caller, false);
 }
 
 static void put_arguments(cudalog_buffer *out, const cudalog_tracked *tracked) {
@@ -124,9 +119,9 @@ static void put_arguments(cudalog_buffer *out, const cudalog_tracked *tracked) {
         if (argument->released != CUDALOG_NOT_RELEASED) {
             put_word(out, KEY("released"), cudalog_release_name(argument->released));
             cudalog_put(out, KEY("released_by") "{");
-            put_stacks(out, &argument->released_by, true);
+            put_caller(out, &argument->released_by, true);
         }
-        put_caller(out, &argument->allocated_by);
+        put_caller(out, &argument->allocated_by, false);
     }
     cudalog_put(out, tracked->argument_count != 0 ? "]" : "");
 }
@@ -147,7 +142,7 @@ static void put_memory(cudalog_buffer *out, const cudalog_tracked *tracked) {
         cudalog_put(out, i == 0 ? KEY("holders") "[" : ",");
         put_number(out, "{\"bytes\":", (int64_t)holder->bytes);
         put_number(out, KEY("count"), (int64_t)holder->count);
-        put_caller(out, &holder->caller);
+        put_caller(out, &holder->caller, false);
     }
     cudalog_put(out, tracked->holder_count != 0 ? "]}" : "}");
 }
@@ -155,7 +150,7 @@ static void put_memory(cudalog_buffer *out, const cudalog_tracked *tracked) {
 static void put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked) {
     for (size_t i = 0; i < tracked->launch_count; i++) {
         cudalog_put(out, i == 0 ? KEY("launches") "[" : ",");
-        cudalog_put_json_launch(out, &tracked->launches[i]);
+        put_launch(out, &tracked->launches[i]);
     }
     cudalog_put(out, tracked->launch_count != 0 ? "]" : "");
     put_arguments(out, tracked);
@@ -165,9 +160,9 @@ static void put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked) {
     }
     if (tracked->released != CUDALOG_NOT_RELEASED) {
         cudalog_put(out, KEY("pointer") "[{\"was\":\"allocated\"");
-        put_caller(out, &tracked->allocated_by);
-        put_word(out, ",{\"was\":", cudalog_release_name(tracked->released));
-        put_caller(out, &tracked->released_by);
+        put_caller(out, &tracked->allocated_by, false);
+        put_required(out, ",{\"was\":", cudalog_release_name(tracked->released));
+        put_caller(out, &tracked->released_by, false);
         cudalog_put_char(out, ']');
     }
 }
@@ -211,7 +206,7 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
     }
     put_word(out, KEY("scope"), record->scope);
     put_string(out, KEY("text"), record->text, record->length);
-    put_python_frames(out, record, false);
+    put_python_frames(out, record->python_frames, record->python_depth, false);
     if (record->kind != CUDALOG_KIND_INCIDENT) {
         return;
     }
@@ -228,7 +223,7 @@ void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record)
     }
     put_word(out, KEY("blame"), cudalog_blame_name(record->blame));
     put_circumstances(out, record->circumstances);
-    put_call_site(out, record, false);
+    put_call_site(out, record->call_site, record->call_site_depth, false);
     if (record->tracked != NULL) {
         put_tracked(out, record->tracked);
     }

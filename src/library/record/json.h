@@ -21,9 +21,6 @@ void cudalog_put_json_opening(cudalog_buffer *out, const char *kind, uint64_t ti
 /* The members that belong to the record's kind, each with a comma before it. */
 void cudalog_put_json_details(cudalog_buffer *out, const cudalog_record *record);
 
-/* One element of `launches`. */
-void cudalog_put_json_launch(cudalog_buffer *out, const cudalog_launch *launch);
-
 /* The lines with which this process's log opens and closes. */
 void cudalog_put_json_start(cudalog_buffer *out, int32_t driver_version, bool promises_end);
 void cudalog_put_json_end(cudalog_buffer *out, int32_t status);

@@ -80,6 +80,18 @@ TEST(none, an_incident_has_every_part) {
         "{\"module\":\"/a<b\",\"offset\":\"0x12\"},{\"module\":\"/lib.so\",\"offset\":\"0xff\"}]}");
 }
 
+TEST(none, a_kind_that_has_no_name_leaves_the_json_whole) {
+    static const cudalog_launch LAUNCH = {0};
+    static const cudalog_tracked TRACKED = {
+        .launches = &LAUNCH, .launch_count = 1, .released = (cudalog_release_kind)3};
+    char text[1024];
+    cudalog_record record = example();
+    record.tracked = &TRACKED;
+    cudalog_record_to_json(&record, text, sizeof text);
+    assert_contains(text, "\"launches\":[{\"work\":\"\",\"time\":");
+    assert_contains(text, "\"pointer\":[{\"was\":\"allocated\"},{\"was\":\"\"}]");
+}
+
 TEST(none, every_date_agrees_with_gmtime) {
     cudalog_record record = example();
     for (time_t second = 0; second < (time_t)86400 * 366 * 450; second += 86400 - 7) {
