@@ -12,7 +12,8 @@ typedef void (*formatter)(cudalog_buffer *out, const cudalog_record *record);
  * no more is read than every program's has, and later fields are not printed. */
 #define FORMATTED_SIZE offsetof(cudalog_record, file)
 
-/* The same goes for what was tracked. But ours is known by its launches, which follow it. */
+/* The same goes for what was tracked. But a struct of ours is whole, and is known by its launches
+ * lying right behind it: cudalog_tracked_room and copy.c both lay them out so. */
 static size_t known_size(const cudalog_tracked *tracked) {
     return (uintptr_t)tracked->launches == (uintptr_t)tracked + sizeof *tracked
                ? sizeof *tracked

@@ -32,7 +32,8 @@ const char *cudalog_release_name(cudalog_release_kind release) {
     return (uint32_t)release <= CUDALOG_RELEASED_WITH_CONTEXT ? NAMES[release] : "";
 }
 
-size_t cudalog_count_candidates(const cudalog_tracked *tracked) {
+/* The launches, less the kernels of graphs. */
+static size_t count_candidates(const cudalog_tracked *tracked) {
     size_t count = 0;
     for (size_t i = 0; i < tracked->launch_count; i++) {
         count += tracked->launches[i].work != CUDALOG_WORK_CAPTURED;
@@ -196,14 +197,14 @@ void cudalog_put_tracked(cudalog_buffer *out, const cudalog_tracked *tracked,
     }
     const writer to = {out, form};
     const bool is_span = tracked->launch_unknown[0] != '\0';
+    const bool alone = !is_span && count_candidates(tracked) == 1;
     for (size_t i = 0; i < tracked->launch_count; i++) {
         if (form == CUDALOG_AS_PARTS || !is_span || i == 0 || i + 1 == tracked->launch_count) {
-            put_launch(&to, &tracked->launches[i],
-                       cudalog_count_candidates(tracked) == 1 && !is_span);
+            put_launch(&to, &tracked->launches[i], alone);
             put_arguments(&to, tracked, i);
         }
     }
-    if (tracked->launch_unknown[0] != '\0') {
+    if (is_span) {
         begin(&to, CUDALOG_TRACKED_UNKNOWN);
         put_name(&to, tracked->launch_unknown);
     }

@@ -12,7 +12,8 @@ enum {
     CUDALOG_MAX_HOLDERS = 8
 };
 
-/* For the facts of one incident. Its arguments last for ever, and need none. */
+/* For the facts of one incident. Its arguments last for ever, and need no room. The launches must
+ * come second: public.c tells by that whether a cudalog_tracked is ours. */
 typedef struct cudalog_tracked_room {
     cudalog_tracked tracked;
     cudalog_launch launches[CUDALOG_MAX_LAUNCHES];
@@ -62,9 +63,6 @@ void cudalog_put_argument(cudalog_buffer *out, uint64_t value, uint32_t size);
 const char *cudalog_work_name(cudalog_work_kind work);
 const char *cudalog_target_name(cudalog_target_kind target);
 const char *cudalog_release_name(cudalog_release_kind release);
-
-/* The launches, less the kernels of graphs. */
-size_t cudalog_count_candidates(const cudalog_tracked *tracked);
 
 /* Whether such work has a kernel's name and shape. */
 static inline bool cudalog_work_has_shape(cudalog_work_kind work) {
