@@ -73,8 +73,5 @@ static cudalog_status catch_up(cudalog_deadline deadline) {
 }
 
 cudalog_status cudalog_catch_up(void) {
-    cudalog_control control;
-    const cudalog_status status = cudalog_control_enter(&control);
-    return status == CUDALOG_OK ? cudalog_control_leave(&control, catch_up(control.deadline))
-                                : status;
+    return cudalog_with_control(catch_up);
 }

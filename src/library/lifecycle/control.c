@@ -53,3 +53,9 @@ cudalog_status cudalog_control_leave(const cudalog_control *control, cudalog_sta
     cudalog_restore_cancel(control->cancel_state);
     return status;
 }
+
+cudalog_status cudalog_with_control(cudalog_status (*step)(cudalog_deadline deadline)) {
+    cudalog_control control;
+    const cudalog_status status = cudalog_control_enter(&control);
+    return status == CUDALOG_OK ? cudalog_control_leave(&control, step(control.deadline)) : status;
+}

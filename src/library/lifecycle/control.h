@@ -42,4 +42,7 @@ cudalog_status cudalog_control_enter_until(cudalog_control *control, cudalog_dea
 /* Returns `status`. */
 cudalog_status cudalog_control_leave(const cudalog_control *control, cudalog_status status);
 
+/* Enters, takes the step, and leaves. */
+cudalog_status cudalog_with_control(cudalog_status (*step)(cudalog_deadline deadline));
+
 #endif

@@ -17,21 +17,21 @@ cudalog_status cudalog_ready_gate(cudalog_deadline deadline) {
     return cudalog_dispatch_begin(&rules, deadline);
 }
 
+static cudalog_status set_gate_ajar(cudalog_deadline deadline) {
+    if (cudalog_gate_is_live()) { /* another thread was first */
+        return CUDALOG_OK;
+    }
+    cudalog_origin_refresh();
+    const cudalog_status status = cudalog_ready_gate(deadline);
+    cudalog_gate_set_ajar(status == CUDALOG_OK);
+    return status;
+}
+
 cudalog_status cudalog_admit_own_lines(void) {
-    if (cudalog_gate_is_live()) {
-        return cudalog_is_inside_sink() ? CUDALOG_ERR_IN_SINK : CUDALOG_OK;
+    if (cudalog_is_inside_sink()) {
+        return CUDALOG_ERR_IN_SINK;
     }
-    cudalog_control control;
-    cudalog_status status = cudalog_control_enter(&control);
-    if (status != CUDALOG_OK) {
-        return status;
-    }
-    if (!cudalog_gate_is_live()) {
-        cudalog_origin_refresh();
-        status = cudalog_ready_gate(control.deadline);
-        cudalog_gate_set_ajar(status == CUDALOG_OK);
-    }
-    return cudalog_control_leave(&control, status);
+    return cudalog_gate_is_live() ? CUDALOG_OK : cudalog_with_control(set_gate_ajar);
 }
 
 cudalog_status cudalog_emit(cudalog_severity severity, const char *text) {

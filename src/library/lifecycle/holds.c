@@ -61,8 +61,8 @@ static cudalog_status wind_down(cudalog_deadline deadline) {
     cudalog_status status = CUDALOG_OK;
     if (cudalog_controlled.hooked && !cudalog_is_registered()) {
         status = cudalog_dispatch_flush(CUDALOG_OF_ALL_THREADS, deadline);
-        if (status ==
-            CUDALOG_OK) { /* else it would wait, with no limit, for a sink that is stuck */
+        /* Unhooking would wait, with no limit, for a sink that is stuck. */
+        if (status == CUDALOG_OK) {
             cudalog_backlog_listening_ends();
             cudalog_driver_unhook();
             cudalog_controlled.hooked = false;
@@ -147,24 +147,20 @@ static cudalog_status end_register(cudalog_deadline deadline) {
 }
 
 cudalog_status cudalog_unregister(void) {
-    cudalog_control control;
-    const cudalog_status status = cudalog_control_enter(&control);
-    return status == CUDALOG_OK ? cudalog_control_leave(&control, end_register(control.deadline))
-                                : status;
+    return cudalog_with_control(end_register);
+}
+
+static cudalog_status end_registration(cudalog_deadline deadline) {
+    if (cudalog_is_wrong(cudalog_controlled.registrations == 0, "No registration has begun.")) {
+        return CUDALOG_ERR_BAD_ARGUMENT;
+    }
+    const bool is_last =
+        --cudalog_controlled.registrations == 0 && !cudalog_controlled.registered_plainly;
+    return is_last ? end_register(deadline) : CUDALOG_OK;
 }
 
 cudalog_status cudalog_registration_end(void) {
-    cudalog_control control;
-    cudalog_status status = cudalog_control_enter(&control);
-    if (status != CUDALOG_OK) {
-        return status;
-    }
-    if (cudalog_is_wrong(cudalog_controlled.registrations == 0, "No registration has begun.")) {
-        status = CUDALOG_ERR_BAD_ARGUMENT;
-    } else if (--cudalog_controlled.registrations == 0 && !cudalog_controlled.registered_plainly) {
-        status = end_register(control.deadline);
-    }
-    return cudalog_control_leave(&control, status);
+    return cudalog_with_control(end_registration);
 }
 
 cudalog_status cudalog_release(void) {
@@ -180,22 +176,16 @@ cudalog_status cudalog_release(void) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
     cudalog_gate_let_go();
-    cudalog_control control;
-    const cudalog_status status = cudalog_control_enter(&control);
-    return status == CUDALOG_OK ? cudalog_control_leave(&control, wind_down(control.deadline))
-                                : status;
+    return cudalog_with_control(wind_down);
 }
 
 /* It also finishes what a release that timed out left undone. */
+static cudalog_status flush(cudalog_deadline deadline) {
+    return cudalog_controlled.hooked && !cudalog_is_registered()
+               ? wind_down(deadline)
+               : cudalog_dispatch_flush(CUDALOG_OF_ENDED_THREADS_AND_CALLER, deadline);
+}
+
 cudalog_status cudalog_flush(void) {
-    cudalog_control control;
-    const cudalog_status status = cudalog_control_enter(&control);
-    if (status != CUDALOG_OK) {
-        return status;
-    }
-    const bool ending = cudalog_controlled.hooked && !cudalog_is_registered();
-    return cudalog_control_leave(
-        &control,
-        ending ? wind_down(control.deadline)
-               : cudalog_dispatch_flush(CUDALOG_OF_ENDED_THREADS_AND_CALLER, control.deadline));
+    return cudalog_with_control(flush);
 }
