@@ -4,7 +4,6 @@
 #include "library/core/state.h"
 #include "library/lifecycle/control.h"
 #include "library/lifecycle/exit.h"
-#include "library/lifecycle/unload.h"
 #include "library/os/loader.h"
 #include "library/record/status.h"
 #include "library/routing/inside.h"
