@@ -1,6 +1,5 @@
 #include "library/routing/queue.h"
 
-#include "library/base/buffer.h"
 #include "library/routing/ring.h"
 
 #include <stdlib.h>
@@ -49,12 +48,6 @@ bool cudalog_queue_push(cudalog_queue *queue, const cudalog_record *record,
     return waiting < queue->ring.length;
 }
 
-static void tell_of_losses(cudalog_sink *sink, uint64_t lost) {
-    char text[CUDALOG_DROPPED_NOTICE_SIZE];
-    const cudalog_record notice = cudalog_dropped_notice(text, lost, "the queue was full");
-    cudalog_sink_write(sink, &notice);
-}
-
 uint64_t cudalog_queue_work(void *context, bool news, bool flush) {
     cudalog_queue *const queue = context;
     /* Taken before the tail, so that the notice comes after all that was queued before the loss. */
@@ -65,7 +58,9 @@ uint64_t cudalog_queue_work(void *context, bool news, bool flush) {
         atomic_store_explicit(&queue->head, number + 1, memory_order_release);
     }
     if (lost != 0) {
-        tell_of_losses(queue->sink, lost);
+        char text[CUDALOG_DROPPED_NOTICE_SIZE];
+        const cudalog_record notice = cudalog_dropped_notice(text, lost, "the queue was full");
+        cudalog_sink_write(queue->sink, &notice);
     }
     if (flush) {
         cudalog_sink_flush(queue->sink);

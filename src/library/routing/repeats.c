@@ -15,8 +15,7 @@
 enum {
     REPEAT_PLACES = 1024,
     PLACES_TRIED = 8,
-    /* With a line and a notice for each, and the default budget, an interval has under 1,000 lines.
-     */
+    /* With the default budget, a line and a notice for each stay under 1,000 lines an interval. */
     MOST_FAMILIES = 340,
     DEFAULT_INTERVAL_MS = 10000,
     EXCERPT_SIZE = 200

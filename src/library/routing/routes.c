@@ -7,10 +7,12 @@
 #include "library/incident/codes.h"
 #include "library/os/thread.h"
 #include "library/routing/floods.h"
-#include "library/routing/publisher.h"
 #include "library/routing/queue.h"
 
 #include <stdlib.h>
+
+#define SHORTEST_REST (10 * CUDALOG_MS)
+#define LONGEST_REST (260 * CUDALOG_MS)
 
 #define EACH_SINK(sink) \
     for (cudalog_sink * (sink) = routes->first; (sink) != NULL; (sink) = (sink)->next)
@@ -226,9 +228,20 @@ void cudalog_route_close(cudalog_sink *sink) {
     while (sink->worker != NULL &&
            !cudalog_worker_stop(sink->worker, false, cudalog_deadline_in(CUDALOG_TIME_LIMIT))) {
     }
-    cudalog_worker_free(sink->worker);
+    free(sink->worker);
     cudalog_queue_free(sink->queue);
     free(sink->repeats);
+}
+
+/* The cudalog_work that keeps the file of a sink that CUDALOG_PUBLISHES current. The worker rests
+ * four times as long as it worked, so that a flood cannot keep a core busy. */
+static uint64_t publish(void *sink, bool news, bool flush) {
+    const uint64_t start = cudalog_clock(CUDALOG_STEADY_CLOCK);
+    if (news || flush) {
+        cudalog_sink_flush(sink);
+    }
+    const uint64_t rest = SHORTEST_REST + 4 * (cudalog_clock(CUDALOG_STEADY_CLOCK) - start);
+    return !news ? 0 : rest < LONGEST_REST ? rest : LONGEST_REST;
 }
 
 cudalog_status cudalog_route_open(cudalog_sink *sink, const cudalog_route *route) {
@@ -242,7 +255,7 @@ cudalog_status cudalog_route_open(cudalog_sink *sink, const cudalog_route *route
                         ? cudalog_repeats_create(route, sink->budget, deliver, sink)
                         : NULL;
     sink->queue = queued ? cudalog_queue_create(sink, route->queue_length) : NULL;
-    sink->worker = publishes             ? cudalog_worker_create(cudalog_publisher_work, sink)
+    sink->worker = publishes             ? cudalog_worker_create(publish, sink)
                    : sink->queue != NULL ? cudalog_worker_create(cudalog_queue_work, sink->queue)
                                          : NULL;
     if ((route->repeat_limit != 0 && sink->repeats == NULL) ||

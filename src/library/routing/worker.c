@@ -122,7 +122,7 @@ cudalog_worker *cudalog_worker_create(cudalog_work work, void *context) {
     const bool started = start(worker);
     cudalog_mutex_unlock(&worker->mutex);
     if (!started) {
-        cudalog_worker_free(worker);
+        free(worker);
         return NULL;
     }
     return worker;
@@ -190,8 +190,4 @@ bool cudalog_worker_stop(cudalog_worker *worker, bool flush, cudalog_deadline de
     worker->running = false;
     cudalog_mutex_unlock(&worker->mutex);
     return true;
-}
-
-void cudalog_worker_free(cudalog_worker *worker) {
-    free(worker);
 }

@@ -12,7 +12,7 @@ typedef struct cudalog_worker cudalog_worker;
  * more than writing a record, so news does not end a nap. */
 typedef uint64_t (*cudalog_work)(void *context, bool news, bool flush);
 
-/* NULL if there is no memory or thread to be had. */
+/* NULL if there is no memory or thread to be had. Once it has stopped, release it with free. */
 cudalog_worker *cudalog_worker_create(cudalog_work work, void *context);
 
 /* Says that there is work. With `urgent`, that ends a nap too. */
@@ -27,7 +27,6 @@ bool cudalog_worker_await(cudalog_worker *worker, cudalog_deadline deadline);
 /* Ends the thread, after a flush if asked. If that takes too long it goes on, and the call can be
  * repeated. */
 bool cudalog_worker_stop(cudalog_worker *worker, bool flush, cudalog_deadline deadline);
-void cudalog_worker_free(cudalog_worker *worker);
 
 void cudalog_worker_after_fork(cudalog_worker *worker);
 
