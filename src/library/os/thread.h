@@ -13,6 +13,15 @@ void cudalog_tid_after_fork(void);
 /* Whether no thread of this process has this id. Keeps the last error. */
 bool cudalog_thread_is_gone(int32_t tid);
 
+/* As a program sets it and a debugger shows it. */
+typedef struct cudalog_thread_name {
+    char text[16]; /* Linux's limit; padded with NULs */
+} cudalog_thread_name;
+
+/* The name that this thread of the process has now, or "" if it has ended. Waits for nothing,
+ * allocates nothing, is no cancellation point, and keeps the last error. */
+cudalog_thread_name cudalog_name_of_thread(int32_t tid);
+
 /* Has `on_end` called with a thread's `value`, as a thread ends that has one. False if that cannot
  * be done without allocating, or at all. A process has one such function at a time. */
 bool cudalog_watch_thread_ends(void (*on_end)(void *value));

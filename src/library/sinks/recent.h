@@ -2,7 +2,7 @@
 #ifndef CUDALOG_SINKS_RECENT_H
 #define CUDALOG_SINKS_RECENT_H
 
-#include "library/os/thread_name.h"
+#include "library/os/thread.h"
 #include "library/routing/ring.h"
 
 #include <cudalog/sinks.h>

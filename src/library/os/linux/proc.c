@@ -6,8 +6,15 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define TASKS "/proc/self/task/"
+
+enum {
+    START_SIZE = 64
+};
 
 typedef struct {
     bool is_worker;
@@ -15,21 +22,43 @@ typedef struct {
     int32_t parent;
 } task;
 
-/* The file opens with "ID (NAME) STATE PARENT". A name has up to 15 bytes, of any kind. */
-static bool read_task(const char *folder, int32_t id, task *out) {
-    char text[64];
-    cudalog_buffer path = cudalog_buffer_over(text, sizeof text);
+/* Gives the start of the file FOLDER ID NAME, or "" if it cannot be read. */
+static void read_start(const char *folder, int32_t id, const char *name, char text[START_SIZE]) {
+    cudalog_buffer path = cudalog_buffer_over(text, START_SIZE);
     cudalog_put(&path, folder);
     cudalog_put_signed(&path, id);
-    cudalog_put(&path, "/stat");
+    cudalog_put(&path, name);
     cudalog_buffer_end(&path);
+
     const int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        return false;
-    }
-    const ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
+    const ssize_t length = fd >= 0 ? read(fd, text, START_SIZE - 1) : 0;
     text[length > 0 ? length : 0] = '\0';
+    if (fd >= 0) {
+        close(fd);
+    }
+}
+
+cudalog_thread_name cudalog_name_of_thread(int32_t tid) {
+    const int saved_errno = errno;
+    cudalog_thread_name name = {""};
+    if (tid == cudalog_tid()) {
+        prctl(PR_GET_NAME, name.text);
+    } else {
+        char text[START_SIZE];
+        const int cancel_state = cudalog_hold_cancel();
+        read_start(TASKS, tid, "/comm", text);
+        cudalog_restore_cancel(cancel_state);
+        /* A size that leaves out the newline. */
+        cudalog_copy_string(name.text, strnlen(text, sizeof name.text), text);
+    }
+    errno = saved_errno;
+    return name;
+}
+
+/* The file opens with "ID (NAME) STATE PARENT". A name has up to 15 bytes, of any kind. */
+static bool read_task(const char *folder, int32_t id, task *out) {
+    char text[START_SIZE];
+    read_start(folder, id, "/stat", text);
     const char *at = strrchr(text, ')');
     if (at == NULL || !cudalog_scan_literal(&at, ") ") || *at == '\0') {
         return false;
@@ -64,7 +93,6 @@ bool cudalog_is_stopped(int32_t pid) {
 
 /* The workers may be of any copy of ours. Main has then ended in pthread_exit. */
 bool cudalog_only_workers_remain(void) {
-    static const char TASKS[] = "/proc/self/task/";
     task thread;
     DIR *const listing =
         read_task(TASKS, getpid(), &thread) && thread.state == 'Z' ? opendir(TASKS) : NULL;

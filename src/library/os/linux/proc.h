@@ -1,4 +1,4 @@
-/* What Linux's /proc tells, beside what other systems can too. None of it allocates. */
+/* What Linux's /proc tells, beside what other systems can too. Neither of these allocates. */
 #ifndef CUDALOG_OS_LINUX_PROC_H
 #define CUDALOG_OS_LINUX_PROC_H
 

@@ -5,7 +5,6 @@
 #include "library/os/linux/python_launchers.h"
 #include "library/os/process.h"
 #include "library/os/thread.h"
-#include "library/os/thread_name.h"
 
 #include <stdatomic.h>
 #include <sys/uio.h>

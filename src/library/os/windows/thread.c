@@ -1,7 +1,6 @@
 #include "library/os/thread.h"
 
 #include "library/os/host.h"
-#include "library/os/thread_name.h"
 #include "library/os/windows/win32.h"
 
 #include <stdlib.h>
