@@ -4,7 +4,6 @@
 #define CUDALOG_OS_LINUX_PYTHON_COPIES_H
 
 #include "library/os/linux/python_frames.h"
-#include "library/os/linux/python_strings.h"
 
 #include <cudalog/cudalog.h>
 
@@ -23,5 +22,10 @@ typedef struct cudalog_python_memory {
  * be read, such as one of a subclass of str, is "?", and such a line is 0. Not reentrant. */
 bool cudalog_name_copied_frame(const cudalog_python_memory *memory, const cudalog_raw_frame *raw,
                                cudalog_python_keep keep, cudalog_python_frame *out);
+
+/* The text of a string object that can be read as it lies, cut at PATH_MAX characters. Not
+ * reentrant. */
+const char *cudalog_keep_python_string(const cudalog_python_layout *layout, const char *object,
+                                       cudalog_python_keep keep);
 
 #endif
