@@ -1,5 +1,4 @@
-/* This copy's share of the public calls that another copy can ask it to make (peers.h).
- */
+/* Explanations and checks within this copy. Another copy can ask for them too: see peers.h. */
 #ifndef CUDALOG_CORE_EXPLAIN_H
 #define CUDALOG_CORE_EXPLAIN_H
 

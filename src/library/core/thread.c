@@ -174,7 +174,7 @@ void cudalog_threads_start(void) {
     cudalog_run_once(&once, start);
 }
 
-/* That call must not outlive its code. */
+/* A thread that ends after we are unloaded must not call on_thread_end. */
 __attribute__((destructor(101))) static void stop(void) {
     if (atomic_exchange(&hears_ends, false)) {
         cudalog_stop_watching_thread_ends();

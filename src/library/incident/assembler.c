@@ -165,8 +165,8 @@ static void assemble_library_line(cudalog_assembler *assembler, const cudalog_re
                                   const cudalog_line_facts *facts) {
     char api[CUDALOG_NAME_SIZE];
     char status[CUDALOG_NAME_SIZE];
-    cudalog_copy_string(api, sizeof api, facts->api != NULL ? facts->api : "");
-    cudalog_copy_string(status, sizeof status, facts->status != NULL ? facts->status : "");
+    cudalog_copy_string(api, sizeof api, cudalog_or_empty(facts->api));
+    cudalog_copy_string(status, sizeof status, cudalog_or_empty(facts->status));
     cudalog_record incident = *message;
     incident.api = api;
     incident.code_name = status;

@@ -20,7 +20,7 @@ typedef struct {
     const char *const *others;
 } rule;
 
-/* In order of code. */
+/* In order of code: the search stops at the first larger one. */
 static const rule RULES[] = {
     /* Loading a library, as CuPy's matrix product does, looks for the compiler's internal helpers
      * among its kernels. No call fails. */

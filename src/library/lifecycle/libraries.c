@@ -1,4 +1,4 @@
-/* cudalog_watch_libraries */
+/* Hooks the logs of NVIDIA's libraries, for a program that asks. */
 #include "library/sources/libraries.h"
 #include "library/core/dispatch.h"
 #include "library/lifecycle/injection.h"

@@ -132,7 +132,7 @@ void cudalog_routes_offer(const cudalog_routes *routes, const cudalog_record *re
     }
 }
 
-/* What a library's sink or the process's own memory has, the user may never see. */
+/* The user may never see what only goes into memory, or to a library's passive sink. */
 static bool is_output(const cudalog_routes *routes, const cudalog_sink *sink) {
     return is_listening(routes, sink) &&
            (sink->traits & (CUDALOG_IN_MEMORY | CUDALOG_PUBLISHES)) == 0 &&

@@ -95,9 +95,7 @@ static void set_ident(syslog_sink *sink, const char *ident) {
 }
 
 static int set_up(syslog_sink *sink, const cudalog_syslog_options *options) {
-    const time_t now = time(NULL);
-    struct tm local;
-    sink->utc_offset = localtime_r(&now, &local) != NULL ? local.tm_gmtoff : 0;
+    sink->utc_offset = cudalog_utc_offset();
     sink->facility = options->facility != 0 ? options->facility : LOG_USER;
     set_ident(sink, options->ident != NULL ? options->ident : cudalog_origin_now()->program);
 

@@ -9,8 +9,7 @@
 #include <sys/auxv.h>
 
 /* Copies may be of different releases, so the type goes up whenever what the word points to
- * changes.
- */
+ * changes. The note below repeats it. */
 enum {
     OWN_TYPE = 1
 };

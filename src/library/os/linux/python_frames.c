@@ -37,8 +37,7 @@ typedef struct {
     bool failed;
     const char *page; /* the one that was copied last */
     char *copy;
-    span own_stack; /* which needs no care. The interpreter keeps a marker there for each call from
-                       C */
+    span own_stack; /* which needs no care, and has the interpreter's marker of each call from C */
     span window;    /* which has been copied already */
     const char *window_copy;
     uintptr_t outermost; /* these two are of the frames that were not on that stack */
@@ -115,7 +114,7 @@ __attribute__((noinline)) static void add_frames_carefully(reader *from, const c
     add_frames(from, frame, stack);
 }
 
-/* A copy of its own, with none of the checks. */
+/* The reader is a constant here, so the compiler drops all the checks. */
 static void add_frames_directly(const cudalog_python_layout *layout, const char *frame,
                                 cudalog_raw_stack *stack) {
     add_frames(&(reader){.layout = layout}, frame, stack);
@@ -146,7 +145,7 @@ static const char *waiting_frame(reader *from, const char *thread) {
 static const char *find_waiting_thread(reader *from, const char *own) {
     static const size_t WAYS[] = {CUDALOG_PYTHON_PREVIOUS_THREAD, CUDALOG_PYTHON_NEXT_THREAD};
     const char *found = NULL;
-    for (size_t way = 0; way < sizeof WAYS / sizeof *WAYS; way++) {
+    for (size_t way = 0; way < CUDALOG_COUNT_OF(WAYS); way++) {
         const char *thread = own;
         for (size_t i = 0; thread != NULL; i++) {
             const char *next;

@@ -1,7 +1,6 @@
 /* What Windows lacks, or where we do not know enough of it: forks, cancellation, Python's frames,
  * symbols, build ids, and the insides of NVIDIA's driver. Each answer is the one that claims
- * nothing.
- */
+ * nothing. */
 #include "library/os/driver.h"
 #include "library/os/notes.h"
 #include "library/os/python_stack.h"
