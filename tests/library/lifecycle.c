@@ -119,7 +119,7 @@ TEST(standin, refused_registration_can_be_tried_again) {
 }
 
 TEST(none, each_status_has_its_own_sentence) {
-    for (int one = 0; one <= CUDALOG_ERR_LIMIT + 1; one++) {
+    for (int one = 0; one <= CUDALOG_ERR_UNSUPPORTED + 1; one++) {
         for (int other = 0; other < one; other++) {
             assert_string_not_equal(cudalog_status_string((cudalog_status)one),
                                     cudalog_status_string((cudalog_status)other));

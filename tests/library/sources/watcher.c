@@ -26,7 +26,10 @@ static int print_record(void *state, const cudalog_record *record) {
     static char line[8 * LINE_SIZE];
     (void)state;
     cudalog_record_to_json(record, line, sizeof line);
-    return puts(line) < 0 || cudalog_watch_libraries(0) != CUDALOG_ERR_IN_SINK;
+    if (cudalog_watch_libraries(0) != CUDALOG_ERR_IN_SINK) {
+        abort();
+    }
+    return puts(line) < 0;
 }
 
 static void add_sink(void) {
