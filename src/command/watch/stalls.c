@@ -36,13 +36,17 @@ static void start_again(void) {
     stall.has_fired = false;
 }
 
+/* Work that is given to an idle GPU counts too, since the process may die before it has polled. */
 static void look_for_progress(const cudalog_watch *watch, cudalog_watched *process) {
-    const uint64_t before = process->progress;
     if (process->history == NULL || !cudalog_track_is_readable(process->history)) {
         return;
     }
-    process->progress = process->history->head.progress;
-    if (process->progress > before) {
+    const bool is_idle = !cudalog_track_is_behind(process->history);
+    const uint64_t progress = process->history->head.progress;
+    const bool has_moved = progress > process->progress || (process->was_idle && !is_idle);
+    process->progress = progress;
+    process->was_idle = is_idle;
+    if (has_moved) {
         start_again();
         stall.looked_ns = cudalog_clock(CUDALOG_STEADY_CLOCK);
         cudalog_note_resumption(watch);

@@ -23,11 +23,11 @@ typedef struct cudalog_watched {
     cudalog_news start;                   /* its latest news of starting; all zero if none came */
     bool fault_surveyed;                  /* the machine was surveyed after its sticky fault */
     const cudalog_track_history *history; /* NULL unless it is tracked */
-    const cudalog_track_history
-        *faulted;          /* the same, which outlasts the watch if a kernel faulted */
-    uint64_t launched_ns;  /* its last launch, once it has gone */
-    uint32_t crash_signal; /* likewise, what its host code crashed with, or 0 */
-    uint64_t progress;     /* in that history, as last seen */
+    const cudalog_track_history *faulted; /* the same after a fault; it outlasts the watch */
+    uint64_t launched_ns;                 /* its last launch, once it has gone */
+    uint32_t crash_signal;                /* likewise, what its host code crashed with, or 0 */
+    uint64_t progress;                    /* in that history, as last seen, */
+    bool was_idle;                        /* and whether all its work had finished then */
     cudalog_oom_kills oom_kills;
 } cudalog_watched;
 

@@ -78,6 +78,27 @@ def it_is_armed_again_when_work_resumes():
 
 
 @test("standin")
+def a_job_that_moves_on_and_dies_before_the_next_poll_is_not_shown_as_stalled():
+    script = "\nlaunch('a')\ninput()\nlaunch('b')\nos._exit(3)"
+    with watched(script, "--stall=0.5") as process:
+        eventually(lambda: STALL in read("said"))
+        proceed(process)
+        assert process.wait() == 3
+    assert read("said").count(STALL) == 1
+    assert "inspection" not in report("log.jsonl")["runs"][0]
+
+
+@test("standin")
+def a_launch_behind_stuck_work_is_no_moving_on():
+    script = "\nlaunch('stuck')\ninput()\nlaunch('b')\nos._exit(3)"
+    with watched(script, "--stall=0.5") as process:
+        eventually(lambda: STALL in read("said"))
+        proceed(process)
+        assert process.wait() == 3
+    assert read("said").count(STALL) == 2
+
+
+@test("standin")
 def a_job_that_then_succeeds_has_no_summary():
     with watched("\ninput()", "--stall=0.5s") as process:
         eventually(lambda: STALL in read("said"))
