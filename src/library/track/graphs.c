@@ -110,8 +110,9 @@ typedef struct {
 
 static bool append_nodes(node_list *nodes, uint64_t graph) {
     size_t count = 0;
-    if (CUDALOG_OWN_CALL(cuGraphGetNodes, graph, NULL, &count) != 0 || count == 0) {
-        return count == 0;
+    const int result = CUDALOG_OWN_CALL(cuGraphGetNodes, graph, NULL, &count);
+    if (result != 0 || count == 0) {
+        return result == 0;
     }
     uint64_t *const more = nodes->count + count <= MOST_NODES
                                ? realloc(nodes->handles, (nodes->count + count) * sizeof *more)
