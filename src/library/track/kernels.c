@@ -4,10 +4,12 @@
 
 #include "library/base/buffer.h"
 #include "library/base/hash.h"
+#include "library/base/unconst.h"
 #include "library/incident/codes.h"
 #include "library/os/environment.h"
 #include "library/os/pages.h"
 #include "library/track/own_calls.h"
+#include "library/track/reader.h"
 #include "library/track/shortcuts.h"
 #include "library/track/store.h"
 
@@ -170,26 +172,23 @@ static uint64_t read_word(const void *argument, size_t size) {
 
 void cudalog_describe_kernel(const cudalog_kernel_call *call, const char *name,
                              cudalog_operation *operation) {
-    cudalog_track_history *const history = cudalog_store_history();
+    const cudalog_track_history *const history = cudalog_store_history();
     operation->kernel = cudalog_kernel_of(call, name);
     memcpy(operation->grid_dim, call->grid_dim, sizeof call->grid_dim);
     memcpy(operation->block_dim, call->block_dim, sizeof call->block_dim);
 
     const cudalog_track_kernel *const kernel = &history->kernels[operation->kernel];
-    const bool is_captured = operation->work == CUDALOG_WORK_CAPTURED;
-    uint64_t *const ring = is_captured ? history->captured_words : history->launch_words;
-    const uint64_t mask =
-        (is_captured ? CUDALOG_TRACK_CAPTURED_WORDS : CUDALOG_TRACK_LAUNCH_WORDS) - 1;
+    const cudalog_word_ring ring = cudalog_word_ring_of(history, operation);
+    uint64_t *const words = cudalog_unconst(ring.words); /* this history is our own */
     cudalog_track_parts *const parts = &operation->parts;
     parts->first =
-        atomic_fetch_add(is_captured ? &history->captured_word_count : &history->launch_word_count,
-                         kernel->parameter_count);
+        atomic_fetch_add((_Atomic uint64_t *)cudalog_unconst(ring.given), kernel->parameter_count);
     for (parts->count = 0; parts->count < kernel->parameter_count; parts->count++) {
         const void *const argument = find_argument(call, kernel, parts->count);
         if (argument == NULL) {
             return;
         }
-        ring[(parts->first + parts->count) & mask] =
+        words[(parts->first + parts->count) & (ring.room - 1)] =
             read_word(argument, kernel->sizes[parts->count]);
     }
 }

@@ -19,6 +19,22 @@ static inline const cudalog_track_kernel *cudalog_kernel_in(const cudalog_track_
     return &history->kernels[operation->kernel % CUDALOG_TRACK_KERNELS];
 }
 
+typedef struct cudalog_word_ring {
+    const _Atomic uint64_t *given;
+    const uint64_t *words;
+    uint64_t room; /* a power of two */
+} cudalog_word_ring;
+
+/* The ring that has a kernel's arguments. Those of graphs have their own, and so last longer. */
+static inline cudalog_word_ring cudalog_word_ring_of(const cudalog_track_history *history,
+                                                     const cudalog_operation *kernel) {
+    return kernel->work == CUDALOG_WORK_CAPTURED
+               ? (cudalog_word_ring){&history->captured_word_count, history->captured_words,
+                                     CUDALOG_TRACK_CAPTURED_WORDS}
+               : (cudalog_word_ring){&history->launch_word_count, history->launch_words,
+                                     CUDALOG_TRACK_LAUNCH_WORDS};
+}
+
 /* Whether it has a mark that it was not seen to pass. */
 static inline bool cudalog_lane_is_behind(const cudalog_lane *lane) {
     return lane->passed < lane->queued;

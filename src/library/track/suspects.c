@@ -16,18 +16,14 @@ static bool is_kept(cudalog_track_parts parts, uint64_t given, uint64_t room) {
 /* Copies them, and returns how many are known. */
 static size_t read_arguments(const cudalog_track_history *history, const cudalog_operation *kernel,
                              uint64_t words[CUDALOG_TRACK_PARAMETERS]) {
-    const bool is_captured = kernel->work == CUDALOG_WORK_CAPTURED;
-    const uint64_t *const ring = is_captured ? history->captured_words : history->launch_words;
-    const uint64_t room = is_captured ? CUDALOG_TRACK_CAPTURED_WORDS : CUDALOG_TRACK_LAUNCH_WORDS;
+    const cudalog_word_ring ring = cudalog_word_ring_of(history, kernel);
     const cudalog_track_parts parts = kernel->parts;
-    if ((!is_captured && kernel->work != CUDALOG_WORK_KERNEL) ||
-        parts.count > CUDALOG_TRACK_PARAMETERS ||
-        !is_kept(parts, is_captured ? history->captured_word_count : history->launch_word_count,
-                 room)) {
+    if ((kernel->work != CUDALOG_WORK_CAPTURED && kernel->work != CUDALOG_WORK_KERNEL) ||
+        parts.count > CUDALOG_TRACK_PARAMETERS || !is_kept(parts, *ring.given, ring.room)) {
         return 0;
     }
     for (size_t i = 0; i < parts.count; i++) {
-        words[i] = ring[(parts.first + i) % room];
+        words[i] = ring.words[(parts.first + i) & (ring.room - 1)];
     }
     return parts.count;
 }
@@ -42,11 +38,13 @@ static bool had_gone(const cudalog_allocation *allocation, uint64_t when) {
 }
 
 /* What held the address then, or else what did last. That is not known if later memory may have
- * taken its place in the table, or if the address may have had other uses unseen. */
-static const cudalog_allocation *held_at(const cudalog_allocation *table, uint64_t address,
-                                         uint64_t when) {
+ * taken its place in the table, or if the address may have had other uses unseen. It looks at
+ * `count` places: those that are listed, or with no list the first. */
+static const cudalog_allocation *held_at(const cudalog_allocation *table, const uint16_t *places,
+                                         size_t count, uint64_t address, uint64_t when) {
     const cudalog_allocation *latest = NULL;
-    for (const cudalog_allocation *one = table; one != table + CUDALOG_TRACK_ALLOCATIONS; one++) {
+    for (size_t i = 0; i < count; i++) {
+        const cudalog_allocation *const one = &table[places != NULL ? places[i] : i];
         if (holds(one, address) && one->made < when && !had_gone(one, when)) {
             return one;
         }
@@ -60,12 +58,31 @@ static const cudalog_allocation *held_at(const cudalog_allocation *table, uint64
                : NULL;
 }
 
+static void list_places(cudalog_inquiry *inquiry, bool released) {
+    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS; i++) {
+        const cudalog_allocation *const one = &inquiry->history->allocations[i];
+        if (one->kind != 0 && (one->released != CUDALOG_NOT_RELEASED) == released &&
+            inquiry->place_count < CUDALOG_TRACK_ALLOCATIONS) { /* a live process may change it */
+            inquiry->places[inquiry->place_count++] = (uint16_t)i;
+        }
+    }
+}
+
+static const cudalog_allocation *block_at(const cudalog_inquiry *inquiry, uint64_t address,
+                                          uint64_t when) {
+    return held_at(inquiry->history->allocations, inquiry->places, inquiry->place_count, address,
+                   when);
+}
+
 /* A graph has many pointers, so the few allocations that were released are tried first. */
 static bool was_gone(const cudalog_inquiry *inquiry, uint64_t address, uint64_t when) {
-    const cudalog_allocation *const table = inquiry->history->allocations;
-    for (size_t i = 0; address >= LEAST_POINTER && i < inquiry->released_count; i++) {
-        if (holds(&table[inquiry->released[i]], address)) {
-            const cudalog_allocation *const held = held_at(table, address, when);
+    for (size_t i = 0; address >= LEAST_POINTER && i < inquiry->place_count; i++) {
+        const cudalog_allocation *const one = &inquiry->history->allocations[inquiry->places[i]];
+        if (one->released == CUDALOG_NOT_RELEASED) {
+            break;
+        }
+        if (holds(one, address)) {
+            const cudalog_allocation *const held = block_at(inquiry, address, when);
             return held != NULL && had_gone(held, when);
         }
     }
@@ -87,6 +104,7 @@ typedef struct {
     size_t captured; /* how many were found, also those that are not listed */
 } run_list;
 
+/* Among the kernels that follow the list's last graph. */
 static bool is_listed(const run_list *list, const cudalog_operation *kernel) {
     for (size_t i = list->count; list->runs[--i].kernel->work == CUDALOG_WORK_CAPTURED && i != 0;) {
         const cudalog_operation *const other = list->runs[i].kernel;
@@ -98,8 +116,7 @@ static bool is_listed(const run_list *list, const cudalog_operation *kernel) {
     return false;
 }
 
-/* One from each line, up to `most` in the list. One that was updated after the replay is left out.
- */
+/* One from each line, up to `most` in the list, but none that was updated after the replay. */
 static void add_captured(const cudalog_inquiry *inquiry, const cudalog_operation *graph,
                          bool needs_lost_memory, size_t most, run_list *list) {
     const cudalog_track_history *const history = inquiry->history;
@@ -121,8 +138,9 @@ static void add_captured(const cudalog_inquiry *inquiry, const cudalog_operation
 
 static void describe_pointer(const cudalog_inquiry *inquiry, uint64_t when, cudalog_argument *out) {
     const cudalog_track_history *const history = inquiry->history;
-    const cudalog_allocation *const tensor = held_at(history->tensors, out->value, when);
-    const cudalog_allocation *const block = held_at(history->allocations, out->value, when);
+    const cudalog_allocation *const tensor =
+        held_at(history->tensors, NULL, CUDALOG_TRACK_ALLOCATIONS, out->value, when);
+    const cudalog_allocation *const block = block_at(inquiry, out->value, when);
     const bool is_gone = block != NULL && had_gone(block, when);
     const cudalog_allocation *const held = tensor != NULL && !is_gone ? tensor : block;
     if (held == NULL) {
@@ -161,11 +179,10 @@ void cudalog_describe_suspects(cudalog_inquiry *inquiry, const cudalog_running *
                                bool are_all, cudalog_tracked_room *room,
                                cudalog_argument arguments[CUDALOG_MAX_ARGUMENTS]) {
     const cudalog_track_history *const history = inquiry->history;
-    inquiry->released_count = 0;
-    for (size_t i = 0; suspects->count != 0 && i < CUDALOG_TRACK_ALLOCATIONS; i++) {
-        if (history->allocations[i].released != CUDALOG_NOT_RELEASED) {
-            inquiry->released[inquiry->released_count++] = (uint16_t)i;
-        }
+    inquiry->place_count = 0;
+    if (suspects->count != 0) {
+        list_places(inquiry, true);
+        list_places(inquiry, false);
     }
     run_list list = {0};
     for (size_t i = 0; i < suspects->count; i++) {

@@ -5,7 +5,7 @@
 
 #include "library/track/reader.h"
 
-/* Set the first three. */
+/* Set the first four. */
 typedef struct cudalog_inquiry {
     const cudalog_track_history *history;
     cudalog_caller (*caller_at)(const cudalog_track_history *history, cudalog_track_site site);
@@ -13,9 +13,9 @@ typedef struct cudalog_inquiry {
     bool (*is_named)(const struct cudalog_inquiry *inquiry, const cudalog_operation *kernel);
     const void *name; /* for that function */
 
-    /* Room to work in: the places of the allocations that were released. */
-    size_t released_count;
-    uint16_t released[CUDALOG_TRACK_ALLOCATIONS];
+    /* Room to work in: the places of `allocations` that are in use, the released ones first. */
+    size_t place_count;
+    uint16_t places[CUDALOG_TRACK_ALLOCATIONS];
 } cudalog_inquiry;
 
 /* Describes each suspect. After a graph come those of its kernels that were given memory which had

@@ -7,6 +7,9 @@ add_dependencies(test_tracking standin_cupti)
 add_c_suite(${CMAKE_CURRENT_SOURCE_DIR}/kernel_names.c harness cudalog::static)
 target_include_directories(test_kernel_names PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
+add_c_suite(${CMAKE_CURRENT_SOURCE_DIR}/suspects.c harness cudalog::static)
+target_include_directories(test_suspects PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
 add_executable(only_acquires only_acquires.c)
 cudalog_strict(only_acquires)
 target_link_libraries(only_acquires PRIVATE cudalog::static)
