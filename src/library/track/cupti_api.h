@@ -50,7 +50,7 @@ typedef struct cudalog_kernel_call {
     uint32_t shared_bytes;
     const void *const *arguments;
     const void *const *extra; /* in their place: pairs of a key and a value, and then NULL */
-    uint64_t kernel;          /* in place of the function. A graph's first calls end before it */
+    uint64_t kernel; /* in place of the function. The struct's first version ends before it */
     uint64_t context;
 } cudalog_kernel_call;
 

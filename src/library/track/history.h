@@ -125,7 +125,7 @@ enum {
     CUDALOG_MEMORY_OF_GRAPH = 3, /* pooled during a capture: each replay makes it anew */
     CUDALOG_MEMORY_PHYSICAL = 4, /* from cuMemCreate: `address` is its handle */
     CUDALOG_MEMORY_MAPPING = 5,  /* a view of physical memory, which holds no bytes of its own */
-    CUDALOG_MEMORY_FOREIGN = 6,  /* the host's or imported: nor does that, on the GPU */
+    CUDALOG_MEMORY_FOREIGN = 6,  /* the host's or imported, and so not counted as held */
     CUDALOG_MEMORY_TENSOR = 7    /* a part of another, which PyTorch has shared out */
 };
 
@@ -192,7 +192,7 @@ typedef struct cudalog_track_history {
 
     cudalog_allocation allocations[CUDALOG_TRACK_ALLOCATIONS];
 
-    /* Only the copy that `cudalog run` injects writes these four: see inject/patch/tensors.c. */
+    /* Only the copy that `cudalog run` injects writes these four: see inject/patch/torch.c. */
     _Atomic uint64_t backward_passes;
     _Atomic uint64_t tensor_bytes[CUDALOG_TRACK_DEVICES]; /* also of those that are not listed */
     _Atomic uint64_t reserved_bytes[CUDALOG_TRACK_DEVICES];

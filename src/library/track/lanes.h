@@ -9,7 +9,6 @@
 #include "library/track/history.h"
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* Maps its tables, before anything else here. False if there is no memory. */
 bool cudalog_lanes_map(void);

@@ -7,8 +7,7 @@
 
 #include <cudalog/cudalog.h>
 
-/* Is lent the descriptor of a new history, on the thread that makes it. -1 if none could be made.
- */
+/* Is lent the descriptor of a new history, on the thread that makes it, or -1 if that failed. */
 typedef void (*cudalog_history_taker)(int fd);
 
 /* Maps its tables, before anything else here. False if there is no memory. */

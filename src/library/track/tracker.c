@@ -1,7 +1,6 @@
 #include "library/track/tracker.h"
 
 #include "library/track/allocations.h"
-#include "library/track/contexts.h"
 #include "library/track/evidence.h"
 #include "library/track/graphs.h"
 #include "library/track/kernels.h"
@@ -22,6 +21,51 @@ static const cudalog_tracked *evidence_for(const cudalog_record *incident,
 
 const cudalog_tracker cudalog_own_tracker = {cudalog_is_in_own_call, evidence_for};
 
+/* A primary context that is made again has its old handle, and a new id. */
+static _Atomic uint64_t primary_ids[CUDALOG_TRACK_DEVICES];
+
+static bool is_active(int device) {
+    unsigned flags;
+    int active = 0;
+    return CUDALOG_OWN_CALL(cuDevicePrimaryCtxGetState, device, &flags, &active) == 0 && active;
+}
+
+static uint64_t id_of(uint64_t context) {
+    uint64_t id = 0;
+    CUDALOG_OWN_CALL(cuCtxGetId, context, &id);
+    return id;
+}
+
+/* 0 unless it is active. */
+static uint64_t primary_of(int device) {
+    uint64_t context = 0;
+    if (is_active(device) && CUDALOG_OWN_CALL(cuDevicePrimaryCtxRetain, &context, device) == 0) {
+        primary_ids[(unsigned)device % CUDALOG_TRACK_DEVICES] = id_of(context);
+        CUDALOG_OWN_CALL(cuDevicePrimaryCtxRelease_v2, device);
+    }
+    return context;
+}
+
+/* A context takes its events and its memory along. */
+static void context_may_end(const cudalog_driver_call *call) {
+    cudalog_poller_pause();
+    *call->kept = call->kind->effect == CUDALOG_DOES_END_CONTEXT ? call->words[0]
+                                                                 : primary_of((int)call->words[0]);
+}
+
+/* A call that failed may have destroyed the events all the same. */
+static void context_may_have_ended(const cudalog_driver_call *call) {
+    const uint64_t context = *call->kept;
+    const int device = (int)call->words[0];
+    const bool lives =
+        context == 0 || (call->kind->effect == CUDALOG_DOES_RELEASE_PRIMARY && is_active(device) &&
+                         id_of(context) == primary_ids[(unsigned)device % CUDALOG_TRACK_DEVICES]);
+    cudalog_poller_resume(lives ? 0 : context);
+    if (!lives && call->result == 0) {
+        cudalog_allocations_end_context(context);
+    }
+}
+
 static void on_entry(const cudalog_driver_call *call) {
     const cudalog_call_kind *const kind = call->kind;
     if (kind->effect > CUDALOG_DOES_GRAPH) {
@@ -35,7 +79,7 @@ static void on_entry(const cudalog_driver_call *call) {
         cudalog_note_wait(call);
     } else if (kind->effect >= CUDALOG_DOES_END_CONTEXT) {
         cudalog_kernels_forget();
-        cudalog_context_may_end(call);
+        context_may_end(call);
     } else if (kind->effect >= CUDALOG_DOES_ALLOCATE) {
         cudalog_allocation_begin(call);
         if (kind->stream_word != CUDALOG_NO_STREAM) {
@@ -49,7 +93,7 @@ static void on_return(const cudalog_driver_call *call) {
     if (effect <= CUDALOG_DOES_STREAM_VALUE) {
         cudalog_operation_end(call);
     } else if (effect >= CUDALOG_DOES_END_CONTEXT) {
-        cudalog_context_may_have_ended(call);
+        context_may_have_ended(call);
     } else if (call->result != 0) {
         return;
     } else if (effect == CUDALOG_DOES_OLD_LAUNCH) {
