@@ -14,7 +14,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -157,6 +156,22 @@ bool cudalog_leave_numbered_note(uint32_t number, const char *ending, const char
 bool cudalog_leave_note(const char *ending, const char *text) {
     static _Atomic uint32_t notes;
     return cudalog_leave_numbered_note(notes++, ending, text);
+}
+
+void cudalog_note_or_say(const char *ending, const char *text) {
+    if (!cudalog_leave_note(ending, text)) {
+        cudalog_say_live(text);
+    }
+}
+
+void cudalog_add_own_sink(int (*use)(void *state, const cudalog_record *record),
+                          const cudalog_route *route) {
+    const cudalog_sink_vtable vtable = {.size = sizeof vtable, .write = use};
+    cudalog_sink *sink;
+    if (cudalog_sink_create(&vtable, NULL, &sink) == CUDALOG_OK &&
+        cudalog_add_sink(sink, route) != CUDALOG_OK) {
+        cudalog_sink_destroy(sink);
+    }
 }
 
 void cudalog_say_live(const char *text) {

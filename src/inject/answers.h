@@ -2,8 +2,7 @@
 #ifndef CUDALOG_INJECT_ANSWERS_H
 #define CUDALOG_INJECT_ANSWERS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <cudalog/cudalog.h>
 
 /* Starts a log in each folder. Needs a hold, and comes before any note, and before the default
  * outputs start, since the runs are told if a log loses a line. */
@@ -20,6 +19,13 @@ bool cudalog_leave_note(const char *ending, const char *text);
 
 /* The same, under a name that the command can know. It replaces the last of that number. */
 bool cudalog_leave_numbered_note(uint32_t number, const char *ending, const char *text);
+
+/* Leaves a note, or where no run can have it, says it at once. */
+void cudalog_note_or_say(const char *ending, const char *text);
+
+/* Adds a sink with no state, for the life of the process. */
+void cudalog_add_own_sink(int (*use)(void *state, const cudalog_record *record),
+                          const cudalog_route *route);
 
 /* Prints "cudalog: " and each line of the text, escaped, on stderr. */
 void cudalog_say_live(const char *text);

@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #define DEFAULT_PATTERN "core_%t_%h_%p.nvcudmp"
@@ -43,13 +44,11 @@ void cudalog_warn_of_profiler(void) {
         return;
     }
     char text[400];
-    cudalog_buffer out = cudalog_buffer_over(text, sizeof text);
-    cudalog_put(&out, "A profiler started in process ");
-    cudalog_put_signed(&out, getpid());
-    cudalog_put(&out, " while GPU core dumps were on. A kernel fault after that writes no dump, "
-                      "and may hang the process or go unnoticed. Do not profile, as with "
-                      "torch.profiler, in a run that looks for kernel faults.");
-    cudalog_buffer_end(&out);
+    (void)snprintf(text, sizeof text,
+                   "A profiler started in process %d while GPU core dumps were on. A kernel fault "
+                   "after that writes no dump, and may hang the process or go unnoticed. Do not "
+                   "profile, as with torch.profiler, in a run that looks for kernel faults.",
+                   getpid());
     cudalog_say_live(text);
     cudalog_leave_note(CUDALOG_NOTE_PROFILER, text);
 }

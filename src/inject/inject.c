@@ -1,15 +1,11 @@
-/* libcudalog-inject.so: a copy of cudalog that starts itself in a program that knows nothing of it.
- */
-#include "inject/inject.h"
-
+/* libcudalog-inject.so: a copy of cudalog that starts itself in an unchanged program. */
 #include "inject/answers.h"
 #include "inject/calls.h"
 #include "inject/dumps.h"
-#include "inject/failures.h"
+#include "inject/front/loader.h"
 #include "inject/libraries.h"
 #include "inject/modules.h"
 #include "inject/news.h"
-#include "inject/own_sink.h"
 #include "inject/patch/loads.h"
 #include "inject/protocol.h"
 #include "inject/tracking.h"
@@ -20,6 +16,16 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
+
+/* The driver calls this inside the first cuInit, and a linked copy of cudalog calls it earlier. To
+ * the latter it returns whether the process is watched. */
+int InitializeInjection(void);
+
+/* The front calls this where the driver has injected a profiler in our place. */
+void cudalog_join(void) __asm__(CUDALOG_JOIN_SYMBOL);
+
+/* Each library's start-up code calls this, as inject/patch/loads.h explains. */
+void cudalog_before_constructors(void) __asm__(CUDALOG_LOAD_HOOK);
 
 static int trap_once(void *state, const cudalog_record *record) {
     static bool trapped;
@@ -33,12 +39,11 @@ static int trap_once(void *state, const cudalog_record *record) {
 }
 
 static void break_at_first_error(void) {
-    static const cudalog_sink_vtable VTABLE = {.size = sizeof VTABLE, .write = trap_once};
     static const cudalog_route ROUTE = {.size = sizeof ROUTE,
                                         .min_severity = CUDALOG_SEVERITY_ERROR,
                                         .kinds = CUDALOG_KIND_INCIDENT,
                                         .passive = true};
-    cudalog_add_own_sink(&VTABLE, &ROUTE);
+    cudalog_add_own_sink(trap_once, &ROUTE);
 }
 
 static atomic_bool started;
@@ -119,8 +124,7 @@ __attribute__((visibility("default"))) int InitializeInjection(void) {
     if (!cudalog_is_registered()) {
         return 0;
     }
-    /* The caller is a linked copy of cudalog, or a driver, though perhaps not the one that we hear.
-     */
+    /* The caller is a linked copy of cudalog, or a driver, perhaps not the one that we hear. */
     if (!is_driver(cudalog_locate(__builtin_return_address(0)))) {
         return 1;
     }

@@ -52,18 +52,21 @@ static void tell_of_missed_loads(void) {
                        "dlmopen. NCCL_DEBUG=WARN shows NCCL's warnings.");
 }
 
+/* False, with all in the mask, unless the variable has a valid list. */
+static bool read_choice(uint32_t *mask) {
+    *mask = UINT32_MAX;
+    return cudalog_read_library_list(cudalog_or_empty(secure_getenv(CUDALOG_LIBRARIES_VARIABLE)),
+                                     mask);
+}
+
 bool cudalog_may_patch(void) {
     uint32_t mask;
-    return !cudalog_is_set(CUDALOG_LIBRARIES_VARIABLE) ||
-           !cudalog_read_library_list(secure_getenv(CUDALOG_LIBRARIES_VARIABLE), &mask) ||
-           mask != 0;
+    return !read_choice(&mask) || mask != 0;
 }
 
 void cudalog_hook_libraries(bool before_constructors) {
-    uint32_t mask = UINT32_MAX;
-    const bool is_chosen =
-        cudalog_is_set(CUDALOG_LIBRARIES_VARIABLE) &&
-        cudalog_read_library_list(secure_getenv(CUDALOG_LIBRARIES_VARIABLE), &mask);
+    uint32_t mask;
+    const bool is_chosen = read_choice(&mask);
     if (!is_chosen && cudalog_is_set(CUDALOG_LIBRARIES_VARIABLE)) {
         cudalog_complain(CUDALOG_LIBRARIES_VARIABLE, "ignored; " CUDALOG_LIBRARY_LIST_ADVICE);
     }

@@ -8,8 +8,7 @@
 #define CUDALOG_LIBRARY_LIST_ADVICE \
     "use all, none, or any of cublas, cudnn and nccl with commas between"
 
-/* Reads "cublas,nccl", "all" or "none" to a mask of cudalog_source. After false, *out is unchanged.
- */
+/* Reads "cublas,nccl", "all" or "none" to a mask of cudalog_source. A failure leaves *out. */
 static inline bool cudalog_read_library_list(const char *list, uint32_t *out) {
     static const struct {
         const char *name;

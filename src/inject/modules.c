@@ -2,8 +2,7 @@
 
 #include "inject/answers.h"
 #include "inject/calls.h"
-#include "inject/module_store.h"
-#include "inject/own_sink.h"
+#include "inject/image.h"
 #include "inject/protocol.h"
 #include "library/base/scan.h"
 #include "library/os/thread.h"
@@ -14,19 +13,12 @@
 #include <stdatomic.h>
 
 enum {
+    IMAGE_WORD = 1, /* among the arguments of each call that loads */
     JIT_ERROR_LOG_BUFFER = 5,
     JIT_ERROR_LOG_BUFFER_SIZE = 6,
     LOG_SIZE = 64 * 1024,
     LONGEST_QUOTE = 400
 };
-
-typedef struct {
-    const char *function;
-    bool ended;
-    int result; /* once it has ended */
-    const void *image;
-    bool as_library; /* by cuLibraryLoadData, which needs no context */
-} module_load;
 
 typedef int (*module_loader)(void **module, const void *image, unsigned count, int *options,
                              void **values);
@@ -62,12 +54,6 @@ __attribute__((visibility("default"))) bool cudalog_injected_is_reloading(void) 
     return reloading;
 }
 
-static void tell(const char *text) {
-    if (!cudalog_leave_note(CUDALOG_NOTE_MODULE, text)) {
-        cudalog_say_live(text);
-    }
-}
-
 static bool is_new(uint64_t hash) {
     for (size_t i = 0; i < CUDALOG_COUNT_OF(seen); i++) {
         uint64_t other = 0;
@@ -82,17 +68,18 @@ static bool is_new(uint64_t hash) {
 }
 
 /* The compiler's errors go only to a caller that gives a buffer, so we load the image again. */
-static void ask_compiler(const module_load *load, char log[LOG_SIZE]) {
+static void ask_compiler(const cudalog_driver_call *load, char log[LOG_SIZE]) {
+    const void *const image = cudalog_pointer_argument(load, IMAGE_WORD);
+    const bool as_library = load->kind->effect == CUDALOG_DOES_LOAD_LIBRARY; /* needs no context */
     int options[] = {JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE};
     void *values[] = {log, (void *)(LOG_SIZE - 2)}; // NOLINT(performance-no-int-to-ptr)
     void *handle = NULL;
     reloading = true;
-    const int result =
-        load->as_library
-            ? driver.load_library(&handle, load->image, options, values, 2, NULL, NULL, 0)
-            : driver.load_module(&handle, load->image, 2, options, values);
+    const int result = as_library
+                           ? driver.load_library(&handle, image, options, values, 2, NULL, NULL, 0)
+                           : driver.load_module(&handle, image, 2, options, values);
     if (result == 0) {
-        (load->as_library ? driver.unload_library : driver.unload_module)(handle);
+        (as_library ? driver.unload_library : driver.unload_module)(handle);
     }
     reloading = false;
 
@@ -129,11 +116,12 @@ static void put_failed_save(cudalog_buffer *out, int error) {
 }
 
 /* The note has two lines: what failed, and where it is now. */
-static void save(const module_load *load, const cudalog_image *image, int error, workspace *work) {
+static void save(const cudalog_driver_call *load, const cudalog_image *image, int error,
+                 workspace *work) {
     ask_compiler(load, work->log);
     error = error != 0 ? error : cudalog_store_module(folder, image, work->log, work->path);
     cudalog_buffer out = cudalog_buffer_over(work->note, sizeof work->note);
-    cudalog_put(&out, load->function);
+    cudalog_put(&out, load->kind->name);
     cudalog_put(&out, " could not load a module: ");
     put_first_error(&out, work->log);
     cudalog_put_char(&out, '\n');
@@ -144,7 +132,7 @@ static void save(const module_load *load, const cudalog_image *image, int error,
         put_failed_save(&out, error);
     }
     cudalog_buffer_end(&out);
-    tell(work->note);
+    cudalog_note_or_say(CUDALOG_NOTE_MODULE, work->note);
 }
 
 static int on_driver_line(void *state, const cudalog_record *line) {
@@ -153,14 +141,13 @@ static int on_driver_line(void *state, const cudalog_record *line) {
     return 0;
 }
 
-static void listen_for_compiler(void) {
-    static const cudalog_sink_vtable VTABLE = {.size = sizeof VTABLE, .write = on_driver_line};
-    static const cudalog_route ROUTE = {.size = sizeof ROUTE, .passive = true};
-    cudalog_add_own_sink(&VTABLE, &ROUTE);
-}
-
-static void on_load(const module_load *load) {
-    const bool failed = load->ended && (load->result != 0 || compiler_failed);
+static void on_call(const cudalog_driver_call *load) {
+    const uint8_t effect = load->kind->effect;
+    if ((effect != CUDALOG_DOES_LOAD_MODULE && effect != CUDALOG_DOES_LOAD_LIBRARY) ||
+        load->words[IMAGE_WORD] == 0) {
+        return;
+    }
+    const bool failed = load->has_returned && (load->result != 0 || compiler_failed);
     compiler_failed = false;
     if (reloading || !failed) {
         return;
@@ -168,34 +155,23 @@ static void on_load(const module_load *load) {
     const int saved_errno = errno;
     const int cancel_state = cudalog_hold_cancel();
     cudalog_image image;
-    const int error = cudalog_image_copy(load->image, &image);
+    const int error = cudalog_image_copy(cudalog_pointer_argument(load, IMAGE_WORD), &image);
     /* The driver may have refused the call before it looked at an image that is not there. */
     if (error != EFAULT &&
-        is_new(error == 0 ? cudalog_image_hash(&image) : (uintptr_t)load->image)) {
+        is_new(error == 0 ? cudalog_image_hash(&image) : load->words[IMAGE_WORD])) {
         workspace *const work = calloc(1, sizeof *work);
         if (work != NULL) {
             save(load, &image, error, work);
         } else {
-            tell("A module failed to load, and there was no memory to save it with.");
+            cudalog_note_or_say(
+                CUDALOG_NOTE_MODULE,
+                "A module failed to load, and there was no memory to save it with.");
         }
         free(work);
     }
     free(image.bytes);
     cudalog_restore_cancel(cancel_state);
     errno = saved_errno;
-}
-
-/* These calls take their result's place, and then the image. */
-static void on_call(const cudalog_driver_call *call) {
-    const uint8_t effect = call->kind->effect;
-    if ((effect == CUDALOG_DOES_LOAD_MODULE || effect == CUDALOG_DOES_LOAD_LIBRARY) &&
-        call->words[1] != 0) {
-        on_load(&(const module_load){.function = call->kind->name,
-                                     .ended = call->has_returned,
-                                     .result = call->result,
-                                     .image = cudalog_pointer_argument(call, 1),
-                                     .as_library = effect == CUDALOG_DOES_LOAD_LIBRARY});
-    }
 }
 
 void cudalog_modules_start(void) {
@@ -216,10 +192,11 @@ void cudalog_modules_start(void) {
     const size_t length = out.length;
     const cudalog_status status = cudalog_listen_to_calls(on_call, &out);
     if (status == CUDALOG_OK) {
-        listen_for_compiler();
+        cudalog_add_own_sink(
+            on_driver_line, &(const cudalog_route){.size = sizeof(cudalog_route), .passive = true});
     } else {
         cudalog_put(&out, out.length == length ? cudalog_status_string(status) : "");
         cudalog_buffer_end(&out);
-        tell(problem);
+        cudalog_note_or_say(CUDALOG_NOTE_MODULE, problem);
     }
 }

@@ -36,8 +36,11 @@ typedef struct cudalog_news {
  * false, errno says why one was not told. */
 bool cudalog_send_news(cudalog_news *news, int fd);
 
-/* Binds the socket, or else connects it. A socket's address is too short for the folder's own path.
- */
+/* From now on, the command gets news of each different failure that the machine may explain, so
+ * that it can look while the evidence is there. */
+void cudalog_tell_of_failures(void);
+
+/* Binds the socket, or else connects it. An address is too short for the folder's own path. */
 static inline bool cudalog_at_news_socket(const char *folder, int fd, bool binding) {
     const int folder_fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     if (folder_fd < 0) {

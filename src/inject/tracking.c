@@ -9,12 +9,6 @@
 #include "library/lifecycle/tracking.h"
 #include "library/sources/driver.h"
 
-static void say_why_off(const char *problem) {
-    if (!cudalog_leave_note(CUDALOG_NOTE_TRACK, problem)) {
-        cudalog_say_live(problem);
-    }
-}
-
 static void hand_over(int fd) {
     if (fd >= 0) {
         cudalog_send_news(&(cudalog_news){.topic = CUDALOG_NEWS_HISTORY}, fd);
@@ -23,7 +17,8 @@ static void hand_over(int fd) {
             cudalog_catch_crashes();
         }
     } else {
-        say_why_off(
+        cudalog_note_or_say(
+            CUDALOG_NOTE_TRACK,
             "--track is off. Its history needs a descriptor, and 48 MB of ulimit -f and -v");
     }
 }
@@ -37,7 +32,7 @@ void cudalog_injected_tracking_start(void) {
     cudalog_put(&out, "--track is off. ");
     if (cudalog_track_here(cudalog_listen_to_calls, hand_over, &out) != CUDALOG_OK) {
         cudalog_buffer_end(&out);
-        say_why_off(problem);
+        cudalog_note_or_say(CUDALOG_NOTE_TRACK, problem);
     }
 }
 

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef struct dl_phdr_info cudalog_module;
-typedef void (*cudalog_any_function)(void); /* any function */
+typedef void (*cudalog_any_function)(void);
 
 /* Finds the module that holds this address. */
 bool cudalog_module_at(const void *address, cudalog_module *out);

@@ -8,7 +8,6 @@
 #define CUDALOG_INJECT_PATCH_LOADS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 #define CUDALOG_LOAD_HOOK "__gmon_start__"
 

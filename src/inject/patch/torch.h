@@ -1,4 +1,4 @@
-/* Hears of each tensor that PyTorch's allocator makes or frees on a GPU. */
+/* Keeps PyTorch's live tensors in the history. The driver sees only the blocks that they share. */
 #ifndef CUDALOG_INJECT_PATCH_TORCH_H
 #define CUDALOG_INJECT_PATCH_TORCH_H
 
