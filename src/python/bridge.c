@@ -11,6 +11,7 @@
 #include "library/sources/driver.h"
 #include "python/mailbox.h"
 
+#include <signal.h>
 #include <stdatomic.h>
 
 static _Atomic uint32_t wanted_kinds;
@@ -119,4 +120,16 @@ cudalog_status cudalog_bridge_scope_pop(void) {
 
 const char *cudalog_bridge_status_string(cudalog_status status) {
     return cudalog_status_string(status);
+}
+
+void cudalog_handlers_replace(void *set_handler, int number, const void *expected, void *wanted) {
+    struct sigaction kept;
+    sigaction(number, NULL, &kept);
+    void *const found = PyObject_CallFunction(set_handler, "iO", number, wanted);
+    if (found == expected) {
+        sigaction(number, &kept, NULL);
+    } else if (found != NULL) { /* the program has chosen another meanwhile */
+        Py_DecRef(PyObject_CallFunction(set_handler, "iO", number, found));
+    }
+    Py_DecRef(found);
 }

@@ -2,7 +2,7 @@
 #ifndef CUDALOG_PYTHON_BRIDGE_H
 #define CUDALOG_PYTHON_BRIDGE_H
 
-#include "python/export.h"
+#include "python/abi.h"
 
 #include <cudalog/cudalog.h>
 
@@ -22,6 +22,12 @@ CUDALOG_FOR_PYTHON void cudalog_bridge_take_explanation(char *buffer, size_t siz
 
 /* The first sticky fault that any thread has met, or "". */
 CUDALOG_FOR_PYTHON void cudalog_bridge_describe_fault(char *buffer, size_t size);
+
+/* Has `set_handler`, which is signal.signal, replace the Python function `expected` by `wanted`.
+ * That alone would also reset what the kernel knows: SA_RESTART, or a C handler that a library has
+ * put in front of Python's. Needs the interpreter lock, and may leave a Python exception set. */
+CUDALOG_FOR_PYTHON void cudalog_handlers_replace(void *set_handler, int number,
+                                                 const void *expected, void *wanted);
 
 /* The public functions of the same names. */
 CUDALOG_FOR_PYTHON cudalog_status cudalog_bridge_register(void);

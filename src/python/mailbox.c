@@ -4,7 +4,6 @@
 #include "library/os/clock.h"
 #include "library/os/thread.h"
 #include "library/routing/inside.h"
-#include "python/stable_abi.h"
 
 #include <stdatomic.h>
 #include <sys/mman.h>

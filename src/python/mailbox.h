@@ -8,7 +8,7 @@
 #ifndef CUDALOG_PYTHON_MAILBOX_H
 #define CUDALOG_PYTHON_MAILBOX_H
 
-#include "python/export.h"
+#include "python/abi.h"
 
 #include <cudalog/cudalog.h>
 
