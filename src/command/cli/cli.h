@@ -1,14 +1,13 @@
-/* What the commands share. */
+/* What the commands share: their help, and the reading of their options. */
 #ifndef CUDALOG_CLI_CLI_H
 #define CUDALOG_CLI_CLI_H
 
 #include <stdbool.h>
 
-enum {
-    CUDALOG_EXIT_USAGE = 2
-};
+/* Prints the help of that command, or for any other word the list of commands. Returns 0. */
+int cudalog_help(const char *command);
 
-/* As cudalog_say, with a pointer to the help. Returns CUDALOG_EXIT_USAGE. */
+/* As cudalog_say, with a pointer to the help. Returns the exit status for that, 2. */
 int cudalog_usage_error(const char *subject, const char *message);
 
 /* For what getopt_long returned '?' or ':' on. */

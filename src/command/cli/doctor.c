@@ -1,6 +1,5 @@
 /* cudalog doctor */
 #include "command/cli/cli.h"
-#include "command/cli/help.h"
 #include "command/cli/prerequisites.h"
 #include "command/common/terminal.h"
 #include "command/findings/machine/checks.h"
@@ -13,7 +12,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <getopt.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,10 +58,8 @@ static void describe_own_state(const cudalog_survey *survey, cudalog_own_state *
         own->to_do = "The driver logged nothing for a provoked error; check that this libcuda.so.1 "
                      "is NVIDIA's own, and update it.";
     }
-    char path[PATH_MAX];
-    if (cudalog_find_injection_library(path)) {
-        own->inject = cudalog_keep(path);
-    } else if (own->to_do[0] == '\0') {
+    own->inject = cudalog_or_empty(cudalog_find_injection_library());
+    if (own->inject[0] == '\0' && own->to_do[0] == '\0') {
         own->to_do =
             "cudalog run needs " CUDALOG_INJECTION_LIBRARY
             ", which is missing; install cudalog again, with its lib folder beside its bin.";
@@ -98,7 +94,6 @@ int cudalog_doctor_command(int argc, char **argv) {
                                      {"strict", no_argument, &strict, 1},
                                      {"help", no_argument, NULL, 'h'},
                                      {NULL, 0, NULL, 0}};
-    opterr = 0;
     for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         if (option != 0) {
             return option == 'h' ? cudalog_help(argv[0]) : cudalog_option_error(option, argv);

@@ -1,5 +1,4 @@
 #include "command/cli/cli.h"
-#include "command/cli/help.h"
 #include "command/common/terminal.h"
 #include "library/base/buffer.h"
 

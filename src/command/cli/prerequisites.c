@@ -1,35 +1,30 @@
 #include "command/cli/prerequisites.h"
 
+#include "command/common/text.h"
 #include "inject/protocol.h"
-#include "library/base/path.h"
+#include "library/base/buffer.h"
 #include "library/lifecycle/injection.h"
 #include "library/os/environment.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
+#include <limits.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-bool cudalog_find_injection_library(char path[PATH_MAX]) {
-    static const char *const PLACES[] = {CUDALOG_INJECTION_LIBRARY,
-                                         CUDALOG_BIN_TO_LIB "/" CUDALOG_INJECTION_LIBRARY};
-    char folder[PATH_MAX];
-    if (realpath("/proc/self/exe", folder) == NULL) {
-        return false;
-    }
-    strrchr(folder, '/')[1] = '\0';
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(PLACES); i++) {
-        char candidate[PATH_MAX];
-        cudalog_buffer out = cudalog_buffer_over(candidate, sizeof candidate);
-        cudalog_put_joined_path(&out, folder, PLACES[i]);
-        cudalog_buffer_end(&out);
-        if (cudalog_buffer_fits(&out) && realpath(candidate, path) != NULL &&
-            access(path, R_OK) == 0) {
-            return true;
+const char *cudalog_find_injection_library(void) {
+    static const char *const PLACES[] = {".", CUDALOG_BIN_TO_LIB};
+    const char *const command = cudalog_read_link("/proc/self/exe");
+    char path[PATH_MAX];
+    for (size_t i = 0; i < CUDALOG_COUNT_OF(PLACES) && command[0] != '\0'; i++) {
+        const char *const candidate =
+            cudalog_sprint("%.*s%s/" CUDALOG_INJECTION_LIBRARY, (int)(basename(command) - command),
+                           command, PLACES[i]);
+        if (realpath(candidate, path) != NULL && access(path, R_OK) == 0) {
+            return cudalog_keep(path);
         }
     }
-    return false;
+    return NULL;
 }
 
 bool cudalog_profiler_holds_injection(void) {
@@ -39,15 +34,16 @@ bool cudalog_profiler_holds_injection(void) {
 
 const char *cudalog_mps_obstacle(void) {
     const char *const folder = getenv("CUDA_MPS_PIPE_DIRECTORY");
-    char control[PATH_MAX];
-    cudalog_buffer out = cudalog_buffer_over(control, sizeof control);
-    cudalog_put_joined_path(&out, folder != NULL ? folder : "/tmp/nvidia-mps", "control");
-    cudalog_buffer_end(&out);
-    return access(control, F_OK) == 0
+    char *const control = cudalog_path_in(folder != NULL ? folder : "/tmp/nvidia-mps", "control");
+    const bool is_in_use = access(control, F_OK) == 0;
+    free(control);
+    return is_in_use
                ? "MPS is in use: one client's core dump faults every other client on the GPU, and "
                  "those write none."
                : NULL;
 }
+
+#define DEBUGGER_LIBRARY "libcudadebugger.so.1"
 
 /* In a process of its own, since the constructors of a damaged copy abort. */
 static bool debugger_library_loads(void) {
@@ -55,7 +51,7 @@ static bool debugger_library_loads(void) {
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
         close(STDERR_FILENO);
-        _exit(dlopen(CUDALOG_DEBUGGER_LIBRARY, RTLD_LAZY | RTLD_LOCAL) == NULL);
+        _exit(dlopen(DEBUGGER_LIBRARY, RTLD_LAZY | RTLD_LOCAL) == NULL);
     }
     int wait_status = 0;
     if (child > 0) {
@@ -89,8 +85,8 @@ const char *cudalog_dump_obstacle(void) {
         return "CUDA_DEVICE_WAITS_ON_EXCEPTION is set, which turns core dumps off.";
     }
     if (!debugger_library_loads()) {
-        return CUDALOG_DEBUGGER_LIBRARY ", which writes core dumps, does not load. It comes with "
-                                        "the driver; a container needs it mounted too.";
+        return DEBUGGER_LIBRARY ", which writes core dumps, does not load. It comes with "
+                                "the driver; a container needs it mounted too.";
     }
     return cudalog_mps_obstacle();
 }

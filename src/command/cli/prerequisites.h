@@ -2,13 +2,11 @@
 #ifndef CUDALOG_CLI_PREREQUISITES_H
 #define CUDALOG_CLI_PREREQUISITES_H
 
-#include <limits.h>
 #include <stdbool.h>
 
-#define CUDALOG_DEBUGGER_LIBRARY "libcudadebugger.so.1"
-
-/* Finds the injected library beside the command, or where an install puts it. */
-bool cudalog_find_injection_library(char path[PATH_MAX]);
+/* The injected library's path, in the pool: beside the command, or where an install puts it. NULL
+ * if it is missing. */
+const char *cudalog_find_injection_library(void);
 
 /* Whether the driver's injection variable names some other tool's library. */
 bool cudalog_profiler_holds_injection(void);
@@ -22,8 +20,7 @@ bool cudalog_dumps_are_refused(void);
 /* A sentence, if that setting is no refusal and yet is off to the driver, as "true" is. */
 const char *cudalog_dump_switch_mistake(void);
 
-/* A sentence on what keeps the driver from writing a core dump here, or NULL if nothing is known
- * to. */
+/* A sentence on what is known to keep the driver from writing a core dump here, or NULL. */
 const char *cudalog_dump_obstacle(void);
 
 #endif

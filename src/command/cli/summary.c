@@ -112,7 +112,6 @@ cudalog_read_result cudalog_summary_read(cudalog_summary *summary, const char *p
 
 typedef struct {
     cudalog_job job;
-
     const cudalog_report_options *options;
     int (*use)(cudalog_result *result, const void *context);
     const void *context;
@@ -170,6 +169,5 @@ int cudalog_print_inspection_lines(const char *lines, FILE *stream, const char *
     const int wait_status = cudalog_summary_finish(
         summary, options, print, &(const printing){stream, lead, is_stall, options});
     cudalog_summary_free(summary);
-
     return wait_status;
 }

@@ -14,7 +14,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Of linux/pidfd.h, which has them only from 6.15. */
@@ -33,8 +32,7 @@ enum {
  * until its parent has collected it. */
 static bool find_wait_status(pid_t pid, int pidfd, int *out) {
     cudalog_task process;
-    const bool ours =
-        cudalog_user_of(pid) == geteuid(); /* for another's, /proc gives a code of 0 */
+    const bool ours = cudalog_user_of(pid) == geteuid(); /* else /proc gives a code of 0 */
     if (cudalog_read_process(pid, &process) && cudalog_is_zombie(&process) &&
         (process.wait_status > 0 || (process.wait_status == 0 && ours))) {
         *out = process.wait_status;
@@ -119,7 +117,6 @@ static cudalog_end end_in_log(const cudalog_watch *watch, const cudalog_watched 
     char text[PATH_MAX];
     const char *const path = cudalog_path_of(watch, process, CUDALOG_LOG_PATTERN);
     FILE *const log = fdopen(open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), "r");
-
     if (log == NULL) {
         return (cudalog_end){0};
     }

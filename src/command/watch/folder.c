@@ -11,7 +11,6 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -25,9 +24,8 @@ enum {
 };
 
 static bool make_file(const char *folder, const char *name) {
-    char *const path = cudalog_path_in(folder, name);
-    const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    free(path);
+    const int fd =
+        open(cudalog_sprint("%s/%s", folder, name), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     return fd >= 0 && close(fd) == 0;
 }
 
@@ -45,15 +43,15 @@ static bool is_usable(const char *place) {
 
 /* Only the job knows the inner folder's name, from its environment: nobody else may list the outer
  * one. So the inner can be open to all, as a process that changes user needs. */
-static char *create_in(const char *place) {
+static const char *create_in(const char *place) {
     char *const outer = cudalog_path_in(place, "cudalog-XXXXXX");
     uint64_t secret[2];
     if (getrandom(secret, sizeof secret, 0) != sizeof secret || mkdtemp(outer) == NULL) {
         free(outer);
         return NULL;
     }
-    char *folder = cudalog_text_of("%s/%016" PRIx64 "%016" PRIx64 "-%" PRIu64, outer, secret[0],
-                                   secret[1], cudalog_pid_namespace());
+    const char *folder = cudalog_sprint("%s/%016" PRIx64 "%016" PRIx64 "-%" PRIu64, outer,
+                                        secret[0], secret[1], cudalog_pid_namespace());
     /* Our own files come first, so that no other user can put links in their places. */
     if (mkdir(folder, 0700) == 0 && make_file(folder, CUDALOG_INTACT_FILE) &&
         make_file(folder, CUDALOG_OBSERVED_LOG)) {
@@ -71,10 +69,10 @@ static char *create_in(const char *place) {
     return folder;
 }
 
-char *cudalog_folder_create(void) {
+const char *cudalog_folder_create(void) {
     const char *const places[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     for (size_t i = 0; i < CUDALOG_COUNT_OF(places); i++) {
-        char *const folder = is_usable(places[i]) ? create_in(places[i]) : NULL;
+        const char *const folder = is_usable(places[i]) ? create_in(places[i]) : NULL;
         if (folder != NULL) {
             cudalog_set_list(CUDALOG_RUN_FOLDERS, getenv(CUDALOG_RUN_FOLDERS), folder);
             return folder;
@@ -84,26 +82,24 @@ char *cudalog_folder_create(void) {
     return NULL;
 }
 
-char *cudalog_folder_close(char *folder) {
-    const char *const inner = strrchr(folder, '/');
-    char *const outer = cudalog_text_of("%.*s", (int)(inner - folder), folder);
-    char *const moved = cudalog_text_of("%s.done", outer);
-    chmod(folder, 0700);
-    char *const closed = cudalog_text_of("%s%s", rename(outer, moved) == 0 ? moved : outer, inner);
-    free(moved);
-    free(outer);
-    free(folder);
-    return closed;
+static const char *parent_of(const char *path) {
+    return dirname(cudalog_unconst(cudalog_keep(path)));
 }
 
-void cudalog_folder_remove(char *folder) {
+const char *cudalog_folder_close(const char *folder) {
+    const char *const outer = parent_of(folder);
+    const char *const moved = cudalog_sprint("%s.done", outer);
+    chmod(folder, 0700);
+    return rename(outer, moved) == 0 ? cudalog_sprint("%s%s", moved, strrchr(folder, '/')) : folder;
+}
+
+void cudalog_folder_remove(const char *folder) {
     const cudalog_texts paths = cudalog_folder_files(folder, "");
     CUDALOG_EACH(path, paths) {
         unlink(path);
     }
     rmdir(folder);
-    rmdir(dirname(folder));
-    free(folder);
+    rmdir(parent_of(folder));
 }
 
 cudalog_texts cudalog_folder_files(const char *folder, const char *ending) {
@@ -159,7 +155,7 @@ const char *cudalog_folder_loss(const char *folder) {
                 pid, USERS_LOGS[i][1], why);
         }
     }
-    const char *const place = dirname(dirname(cudalog_unconst(cudalog_keep(folder))));
+    const char *const place = parent_of(parent_of(folder));
     if ((pid = find_loss(folder, CUDALOG_LOST_OWN_LOG, &why)) != 0) {
         return cudalog_sprint("process %ld could not write its log in %s (%s), so errors may be "
                               "missing; TMPDIR chooses the place",

@@ -1,20 +1,18 @@
-/* The private folder in which watched processes leave their logs and notes (inject/protocol.h). */
+/* The private folder in which watched processes leave their logs and notes (inject/protocol.h).
+ * What these functions return is in the pool. */
 #ifndef CUDALOG_WATCH_FOLDER_H
 #define CUDALOG_WATCH_FOLDER_H
 
 #include "command/common/pool.h"
 
 /* Makes one, and names it in the environment. Returns its path, or NULL, having said why. */
-char *cudalog_folder_create(void);
+const char *cudalog_folder_create(void);
 
-/* Renames it, so that an orphan that is still running cannot add to it. Frees the old path, and
- * returns the new. */
-char *cudalog_folder_close(char *folder);
+/* Renames it, so that an orphan that is still running cannot add to it. Returns the new path. */
+const char *cudalog_folder_close(const char *folder);
 
-/* Removes it with all that it holds, and frees the path. */
-void cudalog_folder_remove(char *folder);
-
-/* The rest is in the pool. */
+/* With all that it holds. */
+void cudalog_folder_remove(const char *folder);
 
 /* The path of each file whose name ends so, or the text of each such note, in order of name. */
 cudalog_texts cudalog_folder_files(const char *folder, const char *ending);

@@ -76,8 +76,7 @@ static bool quiet_look_is_due(const cudalog_watch *watch) {
            (watch->stall_ns == 0 || stall.still_ns + SHORTEST_STANDSTILL < watch->stall_ns);
 }
 
-/* Time counts in short ticks, so that a job is not blamed for a while that it spent under Ctrl-Z.
- */
+/* Time counts in short ticks, so that a job is not blamed for the time it spent under Ctrl-Z. */
 static int keep_time(cudalog_watch *watch) {
     const uint64_t limit = watch->stall_ns != 0 ? watch->stall_ns : SHORTEST_STANDSTILL;
     const uint64_t tick = limit / 10 < LONGEST_TICK ? limit / 10 + CUDALOG_MS : LONGEST_TICK;

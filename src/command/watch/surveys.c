@@ -147,10 +147,6 @@ static int serve(cudalog_watch *watch) {
     return patience_ms;
 }
 
-static void begin(cudalog_watch *watch) {
-    cudalog_open_xids(watch);
-}
-
 static void hear(cudalog_watch *watch, cudalog_watched *process, const cudalog_news *news, int fd) {
     if (news->topic == CUDALOG_NEWS_FAILURE) {
         process->fault_surveyed |= news->is_sticky;
@@ -196,4 +192,4 @@ static void finish(cudalog_watch *watch) {
 }
 
 const cudalog_watcher cudalog_survey_watcher = {
-    .begin = begin, .hear = hear, .see_go = see_go, .serve = serve, .finish = finish};
+    .begin = cudalog_open_xids, .hear = hear, .see_go = see_go, .serve = serve, .finish = finish};

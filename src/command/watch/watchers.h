@@ -50,8 +50,7 @@ typedef struct cudalog_watch {
     bool has_ended;   /* the program has been collected, with that status */
     int wait_status;
 
-    /* The last CUDA process to go, or with none the last of any. Its log gets what is of the job.
-     */
+    /* The last CUDA process to go, or else the last of any. Its log gets what is of the job. */
     cudalog_watched last;
     /* CUDA processes that have gone, by rank and by pid: see printed.c. It outlasts the watch. */
     cudalog_map speakers;
@@ -62,13 +61,12 @@ typedef struct cudalog_watch {
  * take from the pool in use is gone by their next call. */
 typedef struct cudalog_watcher {
     /* The program starts next. */
-    void (*begin)(cudalog_watch *watch);
+    void (*begin)(const cudalog_watch *watch);
     /* `fd` is the one that came with the news, or -1. It is closed afterwards. */
     void (*hear)(cudalog_watch *watch, cudalog_watched *process, const cudalog_news *news, int fd);
     /* The process has gone, and leaves the list next. */
     void (*see_go)(cudalog_watch *watch, cudalog_watched *process);
-    /* After each event. Returns in how many milliseconds to be served again at the latest, or -1.
-     */
+    /* After each event. Returns the most milliseconds until it is to be served again, or -1. */
     int (*serve)(cudalog_watch *watch);
     /* The program has ended. The list still has the processes that were not seen to go. */
     void (*finish)(cudalog_watch *watch);
@@ -82,8 +80,7 @@ extern const cudalog_watcher cudalog_end_watcher, cudalog_history_watcher, cudal
 /* Has the watchers served when more comes to be read there. They must then read all of it. */
 void cudalog_wake_for(const cudalog_watch *watch, int fd);
 
-/* The path of one of the process's files in the folder. `pattern` is as inject/protocol.h has them.
- */
+/* The path of one of the process's files in the folder, by a pattern of inject/protocol.h. */
 const char *cudalog_path_of(const cudalog_watch *watch, const cudalog_watched *process,
                             const char *pattern);
 
@@ -98,8 +95,7 @@ void cudalog_log_lines(const cudalog_watch *watch, const cudalog_watched *proces
 /* Its line for a log, in the pool. */
 const char *cudalog_line_of(const cudalog_watched *process, cudalog_observation seen);
 
-/* Whose log gets what is of the whole job. With no process, the command writes under its own name.
- */
+/* Whose log gets what is of the whole job. With no process, that is the command itself. */
 cudalog_watched cudalog_writer_for_job(const cudalog_watch *watch);
 
 /* Adds it to the job's --json log, if it has one. The watch has been closed. */

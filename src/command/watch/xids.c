@@ -53,7 +53,6 @@ static void keep(const cudalog_xid *xid, const cudalog_heard_xid *told) {
         told->line[0] != '\0' && last->xid.number == xid->number && last->xid.pid == xid->pid &&
         last->xid.recovery == xid->recovery && last->xid.is_fatal == xid->is_fatal &&
         strcmp(last->xid.pci, xid->pci) == 0) {
-
         return;
     }
     heard_xid *const place = &heard.latest[heard.count++ % MOST_KEPT];

@@ -3,9 +3,7 @@
 #include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "library/lifecycle/injection.h"
-#include "library/sources/driver.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -39,13 +37,12 @@ static void set_preloads(const char *first, const char *second) {
  * may have put it there. Without it, the injected library turns to CUPTI. */
 static void preload_front(const char *library) {
     const char *const others = getenv("LD_PRELOAD");
-    char *const front =
-        cudalog_text_of("%.*s" CUDALOG_FRONT_LIBRARY, (int)(basename(library) - library), library);
+    const char *const front =
+        cudalog_sprint("%.*s" CUDALOG_FRONT_LIBRARY, (int)(basename(library) - library), library);
     if ((others == NULL || strstr(others, CUDALOG_FRONT_LIBRARY) == NULL) &&
         why_no_preload(front) == NULL && access(front, R_OK) == 0) {
         set_preloads(front, others);
     }
-    free(front);
 }
 
 static void preload(const char *library) {
@@ -56,8 +53,8 @@ static void preload(const char *library) {
 }
 
 cudalog_attachment cudalog_attach(cudalog_attachment wanted, bool with_front) {
-    char library[PATH_MAX];
-    if (!cudalog_find_injection_library(library)) {
+    const char *const library = cudalog_find_injection_library();
+    if (library == NULL) {
         cudalog_say(CUDALOG_INJECTION_LIBRARY,
                     "not found; keep the install's lib folder beside its bin folder");
         return CUDALOG_ATTACH_NONE;

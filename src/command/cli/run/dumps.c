@@ -15,7 +15,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-char *cudalog_make_kept_folder(const char *name) {
+const char *cudalog_make_kept_folder(const char *name) {
     char *const part = cudalog_must(strdup(name));
     for (char *slash = part; (slash = strchr(slash + 1, '/')) != NULL; *slash = '/') {
         *slash = '\0';
@@ -29,12 +29,15 @@ char *cudalog_make_kept_folder(const char *name) {
         cudalog_say(name, strerror(ENOTDIR));
         return NULL;
     }
-    char *const path = exists && access(name, W_OK | X_OK) == 0 ? realpath(name, NULL) : NULL;
-    if (path == NULL) {
+    char path[PATH_MAX];
+    if (!exists || access(name, W_OK | X_OK) != 0 || realpath(name, path) == NULL) {
         cudalog_say(name, strerror(errno));
+        return NULL;
     }
-    return path;
+    return cudalog_keep(path);
 }
+
+#define DISCARDED_DUMP "%s/core.%%h.%%p" /* in our private folder */
 
 /* Never skip_abort: with it, the program is not told of the fault, and carries on. */
 #define LIGHT_DUMP                                                                          \
@@ -49,25 +52,18 @@ enum {
 /* The name has the start time and our process id, so that runs which share the folder, on one host
  * or several, neither overwrite nor claim each other's dumps. */
 static bool send_to_kept_folder(const char *name, cudalog_dumps *out) {
-    char *const folder = cudalog_make_kept_folder(name);
-    const bool usable =
-        folder != NULL && strchr(folder, '%') == NULL && strlen(folder) <= LONGEST_FOLDER;
-    if (usable) {
-        char *const file = cudalog_text_of("core-%llx-%d.%%h.%%p",
-                                           (long long)(out->since_ns / CUDALOG_SECOND), getpid());
-        char *const pattern = cudalog_path_in(folder, file);
-        setenv(CUDALOG_DUMP_FILE, pattern, 1);
-        out->kept_glob = cudalog_must(malloc(PATH_MAX));
-        cudalog_buffer glob = cudalog_buffer_over(out->kept_glob, PATH_MAX);
-        cudalog_put_dump_glob(&glob, pattern, "", 0);
-        cudalog_buffer_end(&glob);
-        free(pattern);
-        free(file);
-    } else if (folder != NULL) {
-        cudalog_say(folder, "the driver cannot write dumps to a path with '%', or this long");
+    const char *const folder = cudalog_make_kept_folder(name);
+    if (folder == NULL) {
+        return false;
     }
-    free(folder);
-    return usable;
+    if (strchr(folder, '%') != NULL || strlen(folder) > LONGEST_FOLDER) {
+        cudalog_say(folder, "the driver cannot write dumps to a path with '%', or this long");
+        return false;
+    }
+    out->kept_pattern = cudalog_sprint("%s/core-%llx-%d.%%h.%%p", folder[1] != '\0' ? folder : "",
+                                       (long long)(out->since_ns / CUDALOG_SECOND), getpid());
+    setenv(CUDALOG_DUMP_FILE, out->kept_pattern, 1);
+    return true;
 }
 
 static void warn_of_settings(const cudalog_run_options *options) {
@@ -112,9 +108,7 @@ bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folde
         return send_to_kept_folder(options->dump_folder, out);
     }
     if (!expected) {
-        char *const pattern = cudalog_path_in(folder, "core.%h.%p");
-        setenv(CUDALOG_DUMP_FILE, pattern, 1);
-        free(pattern);
+        setenv(CUDALOG_DUMP_FILE, cudalog_sprint(DISCARDED_DUMP, folder), 1);
         out->discarded = true;
     }
     return true;
@@ -145,15 +139,14 @@ cudalog_texts cudalog_find_dumps(const cudalog_dumps *dumps, const char *folder)
     CUDALOG_EACH(pattern, patterns) {
         add_matches(pattern, dumps->since_ns, &found);
     }
-    if (dumps->kept_glob != NULL) {
-        add_matches(dumps->kept_glob, 0, &found);
-    }
-    if (dumps->discarded) {
-        char pattern[PATH_MAX];
-        cudalog_buffer out = cudalog_buffer_over(pattern, sizeof pattern);
-        cudalog_put_dump_glob(&out, cudalog_sprint("%s/core.%%h.%%p", folder), "", 0);
+    const char *const own =
+        dumps->discarded ? cudalog_sprint(DISCARDED_DUMP, folder) : dumps->kept_pattern;
+    if (own != NULL) {
+        char glob[PATH_MAX];
+        cudalog_buffer out = cudalog_buffer_over(glob, sizeof glob);
+        cudalog_put_dump_glob(&out, own, "", 0); /* from any host */
         cudalog_buffer_end(&out);
-        add_matches(pattern, 0, &found);
+        add_matches(glob, 0, &found);
     }
     return found;
 }

@@ -1,5 +1,4 @@
 #include "command/cli/cli.h"
-#include "command/cli/help.h"
 #include "command/cli/run/parts.h"
 #include "inject/library_list.h"
 #include "inject/protocol.h"
@@ -76,28 +75,6 @@ static const char *set_libraries(const char *variable, const char *value) {
                                                    : CUDALOG_LIBRARY_LIST_ADVICE;
 }
 
-/* The flags that reach every descendant through a variable. */
-static const struct {
-    const char *flag;
-    int argument;
-    const char *variable;
-    setter set;
-} EXPORTED[] = {
-    {"--quiet", no_argument, "CUDALOG_STDERR", set_off},
-    {"--file", required_argument, "CUDALOG_FILE", set_path},
-    {"--json", required_argument, "CUDALOG_JSON", set_path},
-    {"--trace", required_argument, "CUDALOG_TRACE", set_path},
-    {"--metrics", required_argument, "CUDALOG_METRICS", set_path},
-    {"--syslog", optional_argument, "CUDALOG_SYSLOG", set_syslog},
-    {"--view", required_argument, "CUDALOG_VIEW", set_view},
-    {"--level", required_argument, "CUDALOG_LEVEL", set_level},
-    {"--routine", no_argument, "CUDALOG_ROUTINE", set_on},
-    {"--call-sites", no_argument, "CUDALOG_CALL_SITES", set_on},
-    {"--repeat-limit", required_argument, "CUDALOG_REPEAT_LIMIT", set_number},
-    {"--break", no_argument, CUDALOG_BREAK_VARIABLE, set_on},
-    {"--libraries", required_argument, CUDALOG_LIBRARIES_VARIABLE, set_libraries},
-};
-
 /* Each notes a flag's value in the options, or returns what is wrong with it. */
 typedef const char *(*keeper)(cudalog_run_options *options, const char *value);
 
@@ -130,16 +107,10 @@ static const char *check_folder(const char *value) {
     return value[0] == '\0' || strcmp(value, "--") == 0 ? "needs a folder" : NULL;
 }
 
-static const char *keep_track(cudalog_run_options *options, const char *value) {
-    options->track = true;
-    return set_on(CUDALOG_TRACK_VARIABLE, value);
-}
-
 static const char *keep_kernel_faults(cudalog_run_options *options, const char *value) {
     options->kernel_faults = true;
     options->dump_folder = value;
-    const char *const problem = value != NULL ? check_folder(value) : NULL;
-    return problem != NULL ? problem : keep_track(options, NULL);
+    return value != NULL ? check_folder(value) : NULL;
 }
 
 static const char *keep_modules(cudalog_run_options *options, const char *value) {
@@ -169,29 +140,45 @@ static const char *keep_stall(cudalog_run_options *options, const char *value) {
         return "needs a duration from 10ms to 365d, such as 90s, 5m or 1h";
     }
     options->stall_ns = (uint64_t)((seconds + 0.0005) * 1000) * CUDALOG_MS;
-    return keep_track(options, NULL);
+    return NULL;
 }
 
 static const char *keep_if_failed(cudalog_run_options *options, const char *value) {
+    (void)value;
     options->if_failed = true;
-    return set_off("CUDALOG_STDERR", value);
+    return NULL;
 }
 
-/* The flags that the command itself acts on. */
-static const struct {
-    const char *flag;
+/* The command itself acts on what is kept. What is set reaches every descendant. */
+static const struct flag {
+    const char *name;
     int argument;
-    keeper keep;
-} KEPT[] = {
-    {"--exec", no_argument, keep_exec},
-    {"--error-exitcode", required_argument, keep_exitcode},
-    {"--if-failed", no_argument, keep_if_failed},
-    {"--attach", required_argument, keep_attach},
-    {"--frames", required_argument, keep_frames},
-    {"--kernel-faults", optional_argument, keep_kernel_faults},
-    {"--modules", required_argument, keep_modules},
-    {"--track", no_argument, keep_track},
-    {"--stall", required_argument, keep_stall},
+    keeper keep; /* either may be NULL */
+    setter set;
+    const char *variable;
+} FLAGS[] = {
+    {"--quiet", no_argument, NULL, set_off, "CUDALOG_STDERR"},
+    {"--file", required_argument, NULL, set_path, "CUDALOG_FILE"},
+    {"--json", required_argument, NULL, set_path, "CUDALOG_JSON"},
+    {"--trace", required_argument, NULL, set_path, "CUDALOG_TRACE"},
+    {"--metrics", required_argument, NULL, set_path, "CUDALOG_METRICS"},
+    {"--syslog", optional_argument, NULL, set_syslog, "CUDALOG_SYSLOG"},
+    {"--view", required_argument, NULL, set_view, "CUDALOG_VIEW"},
+    {"--level", required_argument, NULL, set_level, "CUDALOG_LEVEL"},
+    {"--routine", no_argument, NULL, set_on, "CUDALOG_ROUTINE"},
+    {"--call-sites", no_argument, NULL, set_on, "CUDALOG_CALL_SITES"},
+    {"--repeat-limit", required_argument, NULL, set_number, "CUDALOG_REPEAT_LIMIT"},
+    {"--break", no_argument, NULL, set_on, CUDALOG_BREAK_VARIABLE},
+    {"--libraries", required_argument, NULL, set_libraries, CUDALOG_LIBRARIES_VARIABLE},
+    {"--exec", no_argument, keep_exec, NULL, NULL},
+    {"--error-exitcode", required_argument, keep_exitcode, NULL, NULL},
+    {"--if-failed", no_argument, keep_if_failed, set_off, "CUDALOG_STDERR"},
+    {"--attach", required_argument, keep_attach, NULL, NULL},
+    {"--frames", required_argument, keep_frames, NULL, NULL},
+    {"--kernel-faults", optional_argument, keep_kernel_faults, set_on, CUDALOG_TRACK_VARIABLE},
+    {"--modules", required_argument, keep_modules, NULL, NULL},
+    {"--track", no_argument, NULL, set_on, CUDALOG_TRACK_VARIABLE},
+    {"--stall", required_argument, keep_stall, set_on, CUDALOG_TRACK_VARIABLE},
 };
 
 /* Says what is wrong with the flags together, if anything is, and returns the exit status. */
@@ -211,35 +198,27 @@ static int check_together(const cudalog_run_options *options) {
     return 0;
 }
 
-/* What getopt_long returns for a flag. */
 enum {
-    HELP = 'h',
-    FIRST_EXPORTED = 256,
-    FIRST_KEPT = FIRST_EXPORTED + CUDALOG_COUNT_OF(EXPORTED)
+    FIRST_FLAG = 256 /* what getopt_long returns for it */
 };
 
 int cudalog_run_options_parse(int argc, char **argv, cudalog_run_options *out) {
-    struct option known[CUDALOG_COUNT_OF(EXPORTED) + CUDALOG_COUNT_OF(KEPT) + 2] = {
-        {"help", no_argument, NULL, HELP}};
-    struct option *next = known + 1;
-    for (int i = 0; i < (int)CUDALOG_COUNT_OF(EXPORTED); i++) {
-        *next++ =
-            (struct option){EXPORTED[i].flag + 2, EXPORTED[i].argument, NULL, FIRST_EXPORTED + i};
-    }
-    for (int i = 0; i < (int)CUDALOG_COUNT_OF(KEPT); i++) {
-        *next++ = (struct option){KEPT[i].flag + 2, KEPT[i].argument, NULL, FIRST_KEPT + i};
+    struct option known[CUDALOG_COUNT_OF(FLAGS) + 2] = {{"help", no_argument, NULL, 'h'}};
+    for (int i = 0; i < (int)CUDALOG_COUNT_OF(FLAGS); i++) {
+        known[i + 1] = (struct option){FLAGS[i].name + 2, FLAGS[i].argument, NULL, FIRST_FLAG + i};
     }
     *out = (cudalog_run_options){0};
     for (int found; (found = getopt_long(argc, argv, "+:h", known, NULL)) != -1;) {
-        if (found < FIRST_EXPORTED) {
-            return found == HELP ? cudalog_help(argv[0]) : cudalog_option_error(found, argv);
+        if (found < FIRST_FLAG) {
+            return found == 'h' ? cudalog_help(argv[0]) : cudalog_option_error(found, argv);
         }
-        const bool kept = found >= FIRST_KEPT;
-        const int i = found - (kept ? FIRST_KEPT : FIRST_EXPORTED);
-        const char *const problem =
-            kept ? KEPT[i].keep(out, optarg) : EXPORTED[i].set(EXPORTED[i].variable, optarg);
+        const struct flag *const flag = &FLAGS[found - FIRST_FLAG];
+        const char *problem = flag->keep != NULL ? flag->keep(out, optarg) : NULL;
+        if (problem == NULL && flag->set != NULL) {
+            problem = flag->set(flag->variable, optarg);
+        }
         if (problem != NULL) {
-            return cudalog_usage_error(kept ? KEPT[i].flag : EXPORTED[i].flag, problem);
+            return cudalog_usage_error(flag->name, problem);
         }
     }
     const int status = check_together(out);

@@ -26,7 +26,6 @@ typedef struct cudalog_run_options {
     bool if_failed;
     bool all_frames;
     bool kernel_faults;
-    bool track;
     uint64_t stall_ns;         /* 0: none */
     const char *dump_folder;   /* or NULL */
     const char *module_folder; /* or NULL */
@@ -39,13 +38,13 @@ int cudalog_run_options_parse(int argc, char **argv, cudalog_run_options *out);
 /* dumps.c: GPU core dumps: turning them on, and finding those that this run's processes wrote. */
 
 typedef struct cudalog_dumps {
-    uint64_t since_ns; /* older files are from another run */
-    char *kept_glob;   /* matches what this run puts in the user's folder, on any host; or NULL */
-    bool discarded;    /* they go to our private folder */
+    uint64_t since_ns;        /* older files are from another run */
+    const char *kept_pattern; /* the driver's, if they go to the user's folder; or NULL */
+    bool discarded;           /* they go to our private folder */
 } cudalog_dumps;
 
 /* Does what --kernel-faults asks, if it was given. `folder` is the private one, or NULL. Returns
- * false, having said why, if it cannot. Free `kept_glob` afterwards. */
+ * false, having said why, if it cannot. */
 bool cudalog_dumps_prepare(const cudalog_run_options *options, const char *folder,
                            cudalog_dumps *out);
 
@@ -55,9 +54,9 @@ cudalog_texts cudalog_find_dumps(const cudalog_dumps *dumps, const char *folder)
 /* A sentence on what is known to have kept a dump from being written, or "". */
 const char *cudalog_dumps_why_none(const cudalog_dumps *dumps, const char *folder);
 
-/* Makes a folder that the user named for files to keep, with its parents. Returns its absolute path
- * to free, or NULL, having said why it cannot be written to. */
-char *cudalog_make_kept_folder(const char *name);
+/* Makes a folder that the user named for files to keep, with its parents. Returns its absolute
+ * path, or NULL, having said why it cannot be written to. */
+const char *cudalog_make_kept_folder(const char *name);
 
 /* summary.c: what the command says once the program has ended. */
 
@@ -71,7 +70,7 @@ typedef struct cudalog_run {
     cudalog_child child;
 } cudalog_run;
 
-/* Says nothing about a healthy run. Returns 0 if the run passes --error-exitcode. */
-int cudalog_sum_up(const cudalog_run *run);
+/* Takes a cudalog_run. Says nothing of a healthy one. Returns 0 if it passes --error-exitcode. */
+int cudalog_sum_up(const void *context);
 
 #endif

@@ -19,7 +19,9 @@ enum {
 };
 
 enum {
-    LOOK_EVERY_MS = 50
+    LOOK_EVERY_MS = 50,
+    HOLD_MS = 100,
+    MOST_ECHOES = 8
 };
 
 void cudalog_drop_name(char **arguments, const char *name) {
@@ -81,6 +83,7 @@ static void continue_if_stopped(cudalog_witness witness) {
     }
 }
 
+/* For a signal: takes the witness's copy of it, and returns whether it had one by now. */
 static bool ask(cudalog_witness witness, int request) {
     if (send(witness.channel, &request, sizeof request, MSG_NOSIGNAL) != sizeof request) {
         return false;
@@ -92,35 +95,6 @@ static bool ask(cudalog_witness witness, int request) {
     bool seen = false;
     return recv(witness.channel, &seen, sizeof seen, 0) == sizeof seen && seen;
 }
-
-/* Takes the witness's copy of the signal, if it has one by now. */
-static bool witness_saw(cudalog_witness witness, int number) {
-    return ask(witness, number);
-}
-
-/* Around a stop of ours. The program can be continued or killed by its own process id, which we
- * would sleep through. So between these two calls, the witness sends us SIGCONT if that happens. */
-static void witness_wake_with_program(cudalog_witness witness) {
-    ask(witness, SIGCONT); /* an old one: a stop signal has discarded the command's copy of it */
-    ask(witness, WAKE_WITH_PROGRAM);
-}
-
-static void witness_rest(cudalog_witness witness) {
-    ask(witness, REST);
-}
-
-static void witness_stop(cudalog_witness witness) {
-    close(witness.channel);
-    if (witness.pid > 0 && waitpid(witness.pid, NULL, WNOHANG) == 0) { /* else it is long gone */
-        kill(witness.pid, SIGKILL);
-        waitpid(witness.pid, NULL, 0);
-    }
-}
-
-enum {
-    HOLD_MS = 100,
-    MOST_ECHOES = 8
-};
 
 typedef struct cudalog_held_signal held_signal;
 
@@ -134,8 +108,13 @@ void cudalog_relay_start(cudalog_relay *relay, pid_t program, char **arguments) 
 }
 
 void cudalog_relay_end(cudalog_relay *relay) {
+    const cudalog_witness witness = relay->witness;
     close(relay->fd);
-    witness_stop(relay->witness);
+    close(witness.channel);
+    if (witness.pid > 0 && waitpid(witness.pid, NULL, WNOHANG) == 0) { /* else it is long gone */
+        kill(witness.pid, SIGKILL);
+        waitpid(witness.pid, NULL, 0);
+    }
 }
 
 static bool asks_to_stop(int number) {
@@ -156,13 +135,13 @@ static bool supersedes(int had, int earlier) {
 
 /* Whether the program got the signal when we did. If so, our other copies of it are dropped. */
 static bool reached_program(cudalog_relay *relay, int number) {
-    if (!witness_saw(relay->witness, number) || getpgid(relay->program) != getpgrp()) {
+    if (!ask(relay->witness, number) || getpgid(relay->program) != getpgrp()) {
         return false;
     }
     /* timeout(1) signals us, and then the group. The witness is left with no copy either. */
     for (int i = 0; number < SIGRTMIN && i < MOST_ECHOES; i++) {
         cudalog_take_signal(number, NULL);
-        if (!witness_saw(relay->witness, number)) {
+        if (!ask(relay->witness, number)) {
             break;
         }
     }
@@ -226,20 +205,23 @@ static int stop_signal_of(pid_t program, int options) {
     return stopped ? state.si_status : 0;
 }
 
-/* Our caller waits for us, so we stop as the program did, whoever stopped it. */
+/* Our caller waits for us, so we stop as the program did, whoever stopped it. The program can be
+ * continued or killed by its own process id, which we would sleep through. So meanwhile the witness
+ * sends us SIGCONT if that happens. */
 static void stop_with_program(const cudalog_relay *relay) {
     if (is_pending(SIGCONT)) {
         return; /* it must be passed on first, since stopping would discard it */
     }
     const int number = stop_signal_of(relay->program, 0);
     if (number != 0) {
-        witness_wake_with_program(relay->witness);
+        ask(relay->witness, SIGCONT); /* an old one: a stop signal has discarded our copy of it */
+        ask(relay->witness, WAKE_WITH_PROGRAM);
         (void)signal(number, SIG_DFL);
         if (!is_pending(SIGCONT)) {
             (void)raise(number);
             cudalog_admit_signal(number);
         }
-        witness_rest(relay->witness);
+        ask(relay->witness, REST);
     }
 }
 

@@ -18,11 +18,8 @@ enum {
 };
 
 static bool prepare_modules(const char *name) {
-    char *const folder = name != NULL ? cudalog_make_kept_folder(name) : NULL;
-    const bool ready =
-        name == NULL || (folder != NULL && setenv(CUDALOG_MODULES_VARIABLE, folder, 1) == 0);
-    free(folder);
-    return ready;
+    const char *const folder = name != NULL ? cudalog_make_kept_folder(name) : NULL;
+    return name == NULL || (folder != NULL && setenv(CUDALOG_MODULES_VARIABLE, folder, 1) == 0);
 }
 
 /* The variables count, whether a flag or the user set them. */
@@ -42,14 +39,9 @@ static bool prepare(cudalog_run *run) {
     return run->attachment != CUDALOG_ATTACH_NONE;
 }
 
-static int sum_up(const void *run) {
-    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* ranks that share stderr get whole lines */
-    return cudalog_sum_up(run);
-}
-
 /* Returns how the command is to end, as waitpid would give it. */
 static int judge(const cudalog_run *run) {
-    const int summed_up = run->child.started ? cudalog_run_interruptibly(sum_up, run) : 0;
+    const int summed_up = run->child.started ? cudalog_run_interruptibly(cudalog_sum_up, run) : 0;
     if (WIFSIGNALED(summed_up)) {
         if (WTERMSIG(summed_up) == SIGINT) {
             return summed_up;
@@ -82,22 +74,17 @@ int cudalog_run_command(int argc, char **argv) {
                                  .judge = judge_inspection}};
     int wait_status = W_EXITCODE(OUR_FAILURE, 0);
     if (options.exec) {
-        wait_status = prepare(&run) ? W_EXITCODE(cudalog_exec(options.program), 0) : wait_status;
-    } else {
-        char *folder = cudalog_folder_create();
-        run.watch.folder = folder;
-        if (folder != NULL && prepare(&run)) {
+        wait_status = W_EXITCODE(prepare(&run) ? cudalog_exec(options.program) : OUR_FAILURE, 0);
+    } else if ((run.watch.folder = cudalog_folder_create()) != NULL) {
+        if (prepare(&run)) {
             cudalog_watch_open(&run.watch);
             run.child = cudalog_supervise(options.program, &run.watch);
             cudalog_watch_close(&run.watch, run.child.wait_status);
-            run.watch.folder = folder = cudalog_folder_close(folder);
+            run.watch.folder = cudalog_folder_close(run.watch.folder);
             wait_status = judge(&run);
         }
-        if (folder != NULL) {
-            cudalog_folder_remove(folder);
-        }
+        cudalog_folder_remove(run.watch.folder);
     }
-    free(run.dumps.kept_glob);
     cudalog_map_free(&run.watch.speakers);
     return cudalog_end_like(wait_status);
 }

@@ -134,10 +134,10 @@ static void ask_why_unwatched(const cudalog_run *run, cudalog_run_facts *facts) 
         status == CUDALOG_OK && cudalog_release() == CUDALOG_OK && !facts->preloaded &&
         (facts->kernel_faults ||
          (cudalog_dumps_are_on() && run->options->attach == CUDALOG_ATTACH_NONE));
-    char library[PATH_MAX];
+    const char *const library = cudalog_find_injection_library();
     if (fnmatch("@(su|runuser|sudo|gosu|su-exec|setpriv)", basename(words[0]), FNM_EXTMATCH) == 0 &&
-        cudalog_find_injection_library(library) && !may_all_read(library)) {
-        facts->private_library = cudalog_keep(library);
+        library != NULL && !may_all_read(library)) {
+        facts->private_library = library;
     }
 }
 
@@ -191,7 +191,9 @@ static int print_and_judge(cudalog_result *result, const void *context) {
     return passes ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-int cudalog_sum_up(const cudalog_run *run) {
+int cudalog_sum_up(const void *context) {
+    const cudalog_run *const run = context;
+    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* ranks that share stderr get whole lines */
     reading state = {run,
                      {.most_causes = CUDALOG_MOST_SHOWN_BY_RUN,
                       .began_ns = run->began_ns,
