@@ -43,7 +43,8 @@ def layouts_match_each_versions_headers():
     for version in installed_versions():
         headers = DEPS / f"python-{version}/include/python{version}"
         run(tool("cc"), f"-I{SOURCE}/src", "-isystem", headers, HERE / "layout.c", "-o", "layout")
-        assert run("./layout").stdout in read(SOURCE / "src/library/os/linux/python_layouts.h")
+        layout = run("./layout").stdout
+        assert layout and layout in read(SOURCE / "src/library/os/linux/python_layouts.h")
 
 
 @test("real")
@@ -111,8 +112,8 @@ def threads_that_fail_while_their_frames_are_freed():
 import threading
 def flood(depth):
     while depth == 0:
-        started.set()
         fail(None)
+        started.set()
     flood(depth - 1)
 started = threading.Event()
 for _ in range(4):
@@ -122,7 +123,7 @@ started.wait()
     for version in installed_versions():
         for _ in range(8):
             _, stacks = watch(python(version), "-c", FAIL + code)
-            assert {stack[100]["function"] for stack in stacks if stack} <= {"flood"}
+            assert {stack[100]["function"] for stack in stacks if stack} == {"flood"}
 
 
 @test("standin")

@@ -3,7 +3,6 @@
 import logging
 import os
 import sys
-import threading
 import time
 
 import cudalog
@@ -18,7 +17,7 @@ needs_standin = pytest.mark.skipif(
 def test_importing_does_nothing():
     program("""
         assert "libcudalog" not in open("/proc/self/maps").read()
-        assert threading.active_count() == 1 and "pytest" not in sys.modules
+        assert len(sys._current_frames()) == 1 and "pytest" not in sys.modules
         assert not logging.root.manager.loggerDict
         cudalog.unregister()
         assert cudalog.flush()
@@ -26,7 +25,7 @@ def test_importing_does_nothing():
 
 
 def test_registering_and_unregistering_are_idempotent(heard):
-    threads = threading.active_count()
+    threads = set(sys._current_frames())  # `threading` does not list ours while it is idle
     for _ in range(3):
         cudalog.register(heard.logger)
     fail()
@@ -34,7 +33,7 @@ def test_registering_and_unregistering_are_idempotent(heard):
         cudalog.unregister()
     fail()
     assert [record.text for record in heard.records] == [SENTENCE]
-    assert threading.active_count() == threads
+    assert set(sys._current_frames()) <= threads
 
 
 def test_another_register_replaces_the_first(heard):
