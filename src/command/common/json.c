@@ -286,10 +286,14 @@ static void read_list(json_t *given, bool borrows, const cudalog_field *field, c
         list.count = field->is_map ? 0 : list.count;
         CUDALOG_OPEN(list);
     }
+    bool has_room = false; /* which an item that was passed over leaves for the next */
     for (size_t i = 0; !field->is_map && i < json_array_size(given) && list.count < most; i++) {
-        list.items = cudalog_lengthen(list.items, list.count, field->size);
-        list.count += read_value(json_array_get(given, i), borrows, field,
-                                 list.items + list.count * field->size);
+        if (!has_room) {
+            list.items = cudalog_lengthen(list.items, list.count, field->size);
+        }
+        has_room = !read_value(json_array_get(given, i), borrows, field,
+                               list.items + list.count * field->size);
+        list.count += !has_room;
     }
     for (void *each = field->is_map ? json_object_iter(given) : NULL;
          each != NULL && list.count < most; each = json_object_iter_next(given, each)) {
