@@ -139,9 +139,9 @@ static void read_piece(cudalog_bare_lines *lines, recent *from, char *line) {
 
 /* Python's repr, syslog and web pages put a whole quote on one line. Ends the first of its lines,
  * and returns the rest, or NULL. */
-static char *split_flat_quote(char *text) {
+static char *split_flat_quote(char *text, const char *end) {
     cudalog_match found;
-    if (!cudalog_search("\\\\n|#012| (?=Returning )", text, &found)) {
+    if (!cudalog_search_within("\\\\n|#012| (?=Returning )", text, (size_t)(end - text), &found)) {
         return NULL;
     }
     text[found.start - text] = '\0';
@@ -155,12 +155,13 @@ static void read_line(cudalog_bare_lines *lines, recent *from, char *line) {
         return;
     }
     char *const colon = strchr(heading, ':');
+    const char *const end = strchr(heading, '\0');
     end_quote(lines, from);
     *heading = '\0';
     from->margin = "";
     from->quoting = from->quote_is_empty = true;
     for (char *piece = colon != NULL ? colon + 1 : NULL, *rest; piece != NULL; piece = rest) {
-        rest = split_flat_quote(piece);
+        rest = split_flat_quote(piece, end);
         read_piece(lines, from, piece);
     }
     if (!from->quote_is_empty) {

@@ -302,7 +302,6 @@ static bool take_line(const line_in_hand *line, voice *from) {
          (read_heading(line, from) || read_frame(line, from))) ||
         (from->phase == IN_FRAMES && read_after_frames(line, from, body)) ||
         continues(line, from, body)) {
-
         return true;
     }
     const bool outlasts_it = from->block.is_exception && ++from->strangers <= MOST_STRANGERS;
@@ -391,9 +390,12 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     line_in_hand line = {self, cudalog_read_prefix(text, NULL), NULL, may_open, number, repeats};
     const char *rest = line.prefix.body;
     const bool is_flat = may_open && cudalog_has(FLAT, rest);
-    for (cudalog_match cut; is_flat && cudalog_search(FLATS_BREAK, rest, &cut); rest = cut.end) {
+    const char *const end = strchr(rest, '\0');
+    cudalog_match cut;
+    while (is_flat && cudalog_search_within(FLATS_BREAK, rest, (size_t)(end - rest), &cut)) {
         line.body = shorten(cudalog_sprint("%.*s", (int)(cut.start - rest), rest), NULL);
         self->latest = find_taker(&line);
+        rest = cut.end;
     }
     line.body = shorten(rest, is_flat ? NULL : sign.start);
     self->latest = find_taker(&line);
@@ -408,6 +410,7 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
         make_room(self, false);
     }
 }
+
 void cudalog_finish_printed(cudalog_printed_reader *self) {
     make_room(self, true);
 }
