@@ -36,10 +36,10 @@ void cudalog_entry_reset(cudalog_entry *entry, cudalog_form form) {
 
 static void set_error(cudalog_entry *entry, const cudalog_printed_error *error) {
     cudalog_record *const incident = &entry->record;
-    cudalog_tracked *const tracked = cudalog_empty_tracked(&entry->tracked.room);
+    cudalog_tracked *const tracked = cudalog_empty_tracked(&entry->room);
     tracked->requested_bytes = error->requested_bytes;
     tracked->launch_count = error->kernel[0] != '\0';
-    entry->tracked.room.launches[0] =
+    entry->room.launches[0] =
         (cudalog_launch){.work = CUDALOG_WORK_KERNEL, .kernel = error->kernel};
     entry->kind = CUDALOG_FACT_FAILURE;
     entry->printed = error;

@@ -3,7 +3,6 @@
 #define CUDALOG_INPUT_ENTRY_H
 
 #include "command/facts/fact.h"
-#include "command/input/tracked.h"
 #include "library/record/builds.h"
 
 enum {
@@ -42,9 +41,9 @@ typedef struct cudalog_entry {
     uint64_t repeats; /* how many lines it stands for */
     bool unended;     /* the last line of its file, with no line ending: it may be cut short */
     int32_t parents[CUDALOG_MOST_PARENTS + 1];
-    cudalog_stacks stacks;
     cudalog_build builds[CUDALOG_MAX_BUILDS];
-    cudalog_parsed_tracked tracked;
+    cudalog_tracked_room room;
+    cudalog_argument arguments[CUDALOG_MAX_ARGUMENTS];
 } cudalog_entry;
 
 /* Makes it an empty message. */
@@ -57,5 +56,26 @@ bool cudalog_set_printed(cudalog_entry *entry, const cudalog_printed *printed);
 /* Takes what a notice names from its words, for text and for JSON that has no fields for it. The
  * record's `cause` becomes the notice's excerpt of what was held back. */
 void cudalog_read_notice_words(cudalog_entry *notice);
+
+static inline void cudalog_set_caller(cudalog_record *incident, cudalog_caller caller) {
+    incident->call_site = caller.call_site;
+    incident->call_site_depth = caller.call_site_depth;
+    incident->python_frames = caller.python_frames;
+    incident->python_depth = caller.python_depth;
+}
+
+static inline cudalog_tracked *cudalog_empty_tracked(cudalog_tracked_room *room) {
+    room->tracked = (cudalog_tracked){
+        .launches = room->launches, .launch_unknown = "", .holders = room->holders, .device = -1};
+    return &room->tracked;
+}
+
+/* NULL if it says nothing. */
+static inline const cudalog_tracked *cudalog_unless_empty(const cudalog_tracked *tracked) {
+    return tracked->launch_count + tracked->requested_bytes != 0 ||
+                   tracked->launch_unknown[0] != '\0' || tracked->released != CUDALOG_NOT_RELEASED
+               ? tracked
+               : NULL;
+}
 
 #endif

@@ -64,7 +64,7 @@ static void read_details(const json_t *object, cudalog_entry *out) {
     cudalog_set_caller(&out->record, read.caller);
     out->record.builds = read.builds;
     out->record.build_count = read.build_count;
-    cudalog_tracked *const tracked = cudalog_empty_tracked(&out->tracked.room);
+    cudalog_tracked *const tracked = cudalog_empty_tracked(&out->room);
     tracked->launches = read.launches;
     tracked->launch_count = read.launch_count;
     tracked->arguments = read.arguments;

@@ -2,7 +2,6 @@
 #include "command/common/times.h"
 #include "command/input/parts.h"
 #include "command/input/prefix.h"
-#include "command/input/text_parts.h"
 #include "library/base/hash.h"
 #include "library/base/scan.h"
 
@@ -58,6 +57,7 @@ static bool read_cublas(const char *line, cudalog_entry *out) {
     out->record.cause = cudalog_group(&found, "cause");
     return true;
 }
+
 bool cudalog_read_library_line(const char *line, cudalog_entry *out) {
     if (!read_nccl(line, out) && !read_cublas(line, out)) {
         return false;
@@ -97,19 +97,11 @@ char *cudalog_find_driver_mark(char *text) {
     return NULL;
 }
 
-bool cudalog_trim_result_line(char *text) {
-    const char *at = text;
-    int32_t code;
-    if (!cudalog_scan_literal(&at, "Returning ") || !cudalog_scan_int32(&at, &code) ||
-        !cudalog_scan_literal(&at, " (")) {
-        return false;
+void cudalog_trim_result_line(char *text) {
+    cudalog_match found;
+    if (cudalog_search("^Returning \\d+ \\(\\w*\\) from \\w+", text, &found)) {
+        text[found.end - text] = '\0';
     }
-    at += cudalog_name_length(at);
-    if (!cudalog_scan_literal(&at, ") from ") || cudalog_name_length(at) == 0) {
-        return false;
-    }
-    text[(size_t)(at - text) + cudalog_name_length(at)] = '\0';
-    return true;
 }
 
 /* A file's lines are in order, so each is on the first day that does not take it back in time. */
@@ -164,12 +156,10 @@ bool cudalog_read_driver_line(char *line, char *mark, uint64_t *latest_ns, cudal
     out->speaker = cudalog_read_prefix(line, read_heading(line, mark, latest_ns, out)).speaker;
 
     /* "[CUDA][E][cuLogsDumpToMemory] buffer cannot be NULL" */
-    char *const tag_end =
-        cudalog_starts_with(text, "[cu") ? text + 1 + cudalog_name_length(text + 1) : text;
-    if (*tag_end == ']' && tag_end != text) {
-        *tag_end = '\0';
-        message->api = text + 1;
-        text = tag_end + 1;
+    cudalog_match tag;
+    if (*text == '[' && cudalog_search("^\\[(?<api>cu\\w*)\\]", text, &tag)) {
+        message->api = cudalog_group(&tag, "api");
+        text += tag.end - text;
     }
     text += *text == ' ';
     cudalog_trim_result_line(text);

@@ -74,6 +74,25 @@ bool cudalog_is_newer_record(const json_t *object);
 /* False for a kind that we do not know. The entry points into the object. */
 bool cudalog_read_json_record(const json_t *object, cudalog_entry *out);
 
+/* text_parts.c: takes apart a line of text, in place. */
+
+/* Undoes the escapes of our text log, and returns the text. A \x00 becomes a space, so that the
+ * result is one string. */
+char *cudalog_unescape(char *text);
+
+/* Ends the text at the first `separator`, and returns what follows it, or NULL. */
+char *cudalog_split_at(char *text, const char *separator);
+
+/* From "MODULE+0xOFFSET < ..." and "FILE:LINE in FUNCTION < ...". Either may be NULL. The frames
+ * are in the pool, and their strings stay where they were read. */
+cudalog_caller cudalog_read_text_stacks(char *native, char *python);
+
+/* text_tracked.c: what tracking added to an incident: see library/record/tracked.h. */
+
+/* `parts` is "| PART | PART", and is changed. Unless the hint followed them, the line may have been
+ * cut before the guilty launch, and so none is read. */
+void cudalog_read_text_tracked(char *parts, bool hint_followed, cudalog_entry *out);
+
 /* text_record.c: cudalog's text lines, as src/library/record/text.c writes them. */
 
 /* The first "[CUDA Driver] ", or the like of another source. NULL if there is none. */
@@ -102,7 +121,7 @@ char *cudalog_find_driver_mark(char *text);
 bool cudalog_read_driver_line(char *line, char *mark, uint64_t *latest_ns, cudalog_entry *out);
 
 /* If the text begins with "Returning N (NAME) from API", ends it there. */
-bool cudalog_trim_result_line(char *text);
+void cudalog_trim_result_line(char *text);
 
 /* bare_lines.c: the driver's lines where nothing marks them: quoted in an exception, or amid other
  * output. A result line is known by its form. A line before it is its cause only if something

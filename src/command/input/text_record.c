@@ -1,6 +1,5 @@
 #include "command/common/times.h"
 #include "command/input/parts.h"
-#include "command/input/text_parts.h"
 #include "library/base/scan.h"
 #include "library/record/sentence.h"
 #include "library/record/text.h"
@@ -154,7 +153,7 @@ static void read_builds(char *text, cudalog_entry *out) {
 static void read_incident(char *text, cudalog_entry *out) {
     char *const native = cudalog_split_at(text, CUDALOG_TEXT_CALL_SITE);
     char *const python = cudalog_split_at(text, CUDALOG_TEXT_PYTHON);
-    cudalog_set_caller(&out->record, cudalog_read_text_stacks(native, python, &out->stacks));
+    cudalog_set_caller(&out->record, cudalog_read_text_stacks(native, python));
     const char *const hint = cudalog_split_at(text, CUDALOG_TEXT_HINT);
     read_builds(cudalog_split_at(text, CUDALOG_TEXT_BUILDS), out);
     out->record.circumstances =
@@ -164,7 +163,7 @@ static void read_incident(char *text, cudalog_entry *out) {
         parts = strchrnul(parts + 2, '|');
     }
     out->record.hint = hint != NULL ? hint : "";
-    out->record.tracked = cudalog_read_text_tracked(parts, hint != NULL, &out->tracked);
+    cudalog_read_text_tracked(parts, hint != NULL, out);
     *parts = '\0';
     for (char *end = strchr(text, '\0'); end != text && end[-1] == ' '; end--) {
         end[-1] = '\0';

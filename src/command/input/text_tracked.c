@@ -1,19 +1,15 @@
-#include "command/common/pool.h"
-#include "command/input/text_parts.h"
-#include "command/input/tracked.h"
+#include "command/input/parts.h"
 #include "library/base/scan.h"
 
 #include <stdlib.h>
 
 /* Cuts the caller off the end of a part. A path in it may hold either opening. */
-static cudalog_caller take_caller(char *part, cudalog_stacks *room) {
+static cudalog_caller take_caller(char *part) {
     const char *const python = strstr(part, CUDALOG_TRACKED_PYTHON);
     const char *const native = strstr(part, CUDALOG_TRACKED_NATIVE);
     return python != NULL && (native == NULL || python < native)
-               ? cudalog_read_text_stacks(NULL, cudalog_split_at(part, CUDALOG_TRACKED_PYTHON),
-                                          room)
-               : cudalog_read_text_stacks(cudalog_split_at(part, CUDALOG_TRACKED_NATIVE), NULL,
-                                          room);
+               ? cudalog_read_text_stacks(NULL, cudalog_split_at(part, CUDALOG_TRACKED_PYTHON))
+               : cudalog_read_text_stacks(cudalog_split_at(part, CUDALOG_TRACKED_NATIVE), NULL);
 }
 
 /* The next number in the text, or 0. */
@@ -34,12 +30,12 @@ static void scan_dimensions(const char **at, uint32_t size[3]) {
 }
 
 /* "kernel NAME <<<8, 64>>>, 2 launches ago", or "graph" */
-static void read_launch(char *text, cudalog_parsed_tracked *out) {
+static void read_launch(char *text, cudalog_entry *out) {
     size_t *const count = &out->room.tracked.launch_count;
     if (*count == CUDALOG_MAX_LAUNCHES) {
         return;
     }
-    cudalog_launch launch = {.kernel = "", .caller = take_caller(text, &out->of_launches[*count])};
+    cudalog_launch launch = {.kernel = "", .caller = take_caller(text)};
     for (cudalog_work_kind work = CUDALOG_WORK_KERNEL; work <= CUDALOG_WORK_UNTRACKED; work++) {
         launch.work = cudalog_starts_with(text, cudalog_work_name(work)) ? work : launch.work;
     }
@@ -54,13 +50,13 @@ static void read_launch(char *text, cudalog_parsed_tracked *out) {
     out->room.launches[(*count)++] = launch;
 }
 
-static void read_refused(char *text, cudalog_parsed_tracked *out) {
+static void read_refused(char *text, cudalog_entry *out) {
     out->room.tracked.launch_count = 0;
     read_launch(text, out);
     out->room.launches[0].work = CUDALOG_WORK_REFUSED;
 }
 
-static void read_captured(char *text, cudalog_parsed_tracked *out) {
+static void read_captured(char *text, cudalog_entry *out) {
     const size_t index = out->room.tracked.launch_count;
     read_launch(text, out);
     if (index != out->room.tracked.launch_count) {
@@ -69,7 +65,7 @@ static void read_captured(char *text, cudalog_parsed_tracked *out) {
 }
 
 /* That of the latest launch, which is added if it is new. NULL if there is no room. */
-static cudalog_argument *argument_at(uint64_t position, cudalog_parsed_tracked *out) {
+static cudalog_argument *argument_at(uint64_t position, cudalog_entry *out) {
     cudalog_tracked *const tracked = &out->room.tracked;
     const cudalog_argument wanted = {.launch = (uint32_t)tracked->launch_count - 1,
                                      .position = (uint32_t)position};
@@ -86,7 +82,7 @@ static cudalog_argument *argument_at(uint64_t position, cudalog_parsed_tracked *
 }
 
 /* "0x7f0000000000, -1, {}" */
-static void read_given(char *text, cudalog_parsed_tracked *out) {
+static void read_given(char *text, cudalog_entry *out) {
     cudalog_argument *argument;
     for (uint64_t i = 1; text != NULL && (argument = argument_at(i, out)) != NULL; i++) {
         argument->value = strtoull(text, NULL, 0);
@@ -98,8 +94,8 @@ static void read_given(char *text, cudalog_parsed_tracked *out) {
 }
 
 /* "2 had been freed" */
-static void read_fate(char *text, cudalog_parsed_tracked *out) {
-    const cudalog_caller caller = take_caller(text, cudalog_allocate(sizeof(cudalog_stacks)));
+static void read_fate(char *text, cudalog_entry *out) {
+    const cudalog_caller caller = take_caller(text);
     const char *fate = text;
     cudalog_argument *const argument = argument_at(next_number(&fate), out);
     if (argument == NULL) {
@@ -120,18 +116,18 @@ static void read_fate(char *text, cudalog_parsed_tracked *out) {
 }
 
 /* "8 bytes, growing for 2 steps" */
-static void read_tensors(char *text, cudalog_parsed_tracked *out) {
+static void read_tensors(char *text, cudalog_entry *out) {
     const char *at = text;
     out->room.tracked.tensor_bytes = next_number(&at);
     out->room.tracked.growing_steps = next_number(&at);
 }
 
-static void read_unknown(char *text, cudalog_parsed_tracked *out) {
+static void read_unknown(char *text, cudalog_entry *out) {
     out->room.tracked.launch_unknown = cudalog_unescape(text);
 }
 
 /* "9 bytes, with 8 held on device 0" */
-static void read_request(char *text, cudalog_parsed_tracked *out) {
+static void read_request(char *text, cudalog_entry *out) {
     cudalog_tracked *const tracked = &out->room.tracked;
     const char *device = cudalog_split_at(text, " on device ");
     const char *at = text;
@@ -144,34 +140,34 @@ static void read_request(char *text, cudalog_parsed_tracked *out) {
 }
 
 /* "8 bytes in 2 allocations" */
-static void read_holder(char *text, cudalog_parsed_tracked *out) {
+static void read_holder(char *text, cudalog_entry *out) {
     size_t *const count = &out->room.tracked.holder_count;
     if (*count < CUDALOG_MAX_HOLDERS) {
-        cudalog_holder *const holder = &out->room.holders[*count];
-        holder->caller = take_caller(text, &out->of_holders[(*count)++]);
+        cudalog_holder *const holder = &out->room.holders[(*count)++];
+        holder->caller = take_caller(text);
         const char *at = text;
         holder->bytes = next_number(&at);
         holder->count = next_number(&at);
     }
 }
 
-static void read_allocated(char *text, cudalog_parsed_tracked *out) {
-    out->room.tracked.allocated_by = take_caller(text, &out->of_pointer[0]);
+static void read_allocated(char *text, cudalog_entry *out) {
+    out->room.tracked.allocated_by = take_caller(text);
 }
 
-static void read_freed(char *text, cudalog_parsed_tracked *out) {
+static void read_freed(char *text, cudalog_entry *out) {
     out->room.tracked.released = CUDALOG_RELEASED_BY_FREE;
-    out->room.tracked.released_by = take_caller(text, &out->of_pointer[1]);
+    out->room.tracked.released_by = take_caller(text);
 }
 
-static void read_destroyed(char *text, cudalog_parsed_tracked *out) {
+static void read_destroyed(char *text, cudalog_entry *out) {
     read_freed(text, out);
     out->room.tracked.released = CUDALOG_RELEASED_WITH_CONTEXT;
 }
 
 static const struct {
     const char *opening;
-    void (*read)(char *text, cudalog_parsed_tracked *out);
+    void (*read)(char *text, cudalog_entry *out);
 } PARTS[] = {{CUDALOG_TRACKED_RUNNING, read_launch},  {CUDALOG_TRACKED_CANDIDATE, read_launch},
              {CUDALOG_TRACKED_UNKNOWN, read_unknown}, {CUDALOG_TRACKED_REQUEST, read_request},
              {CUDALOG_TRACKED_HOLDER, read_holder},   {CUDALOG_TRACKED_ALLOCATED, read_allocated},
@@ -180,8 +176,7 @@ static const struct {
              {CUDALOG_TRACKED_GIVEN, read_given},     {CUDALOG_TRACKED_ARGUMENT, read_fate},
              {CUDALOG_TRACKED_TENSORS, read_tensors}};
 
-const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed,
-                                                 cudalog_parsed_tracked *out) {
+void cudalog_read_text_tracked(char *parts, bool hint_followed, cudalog_entry *out) {
     cudalog_tracked *const tracked = cudalog_empty_tracked(&out->room);
     for (char *part = parts + strspn(parts, "| "), *next; part != NULL; part = next) {
         next = cudalog_split_at(part, " | ");
@@ -196,5 +191,5 @@ const cudalog_tracked *cudalog_read_text_tracked(char *parts, bool hint_followed
         tracked->launches[0].work != CUDALOG_WORK_REFUSED) {
         tracked->launch_count = 0;
     }
-    return cudalog_unless_empty(tracked);
+    out->record.tracked = cudalog_unless_empty(tracked);
 }

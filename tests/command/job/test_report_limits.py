@@ -2,10 +2,11 @@
 
 import json
 import os
+import resource
 import subprocess
 
 from harness import built, cudalog, read, report, skip, test
-from saved_logs import ECC_UNCORRECTABLE, line
+from saved_logs import ECC_UNCORRECTABLE, line, text_line
 
 MOST_KILOBYTES = 256 * 1024
 
@@ -68,6 +69,34 @@ def memory_is_bounded_whatever_the_log_holds():
     count = 10_000 if os.environ["CUDALOG_TEST_INSTRUMENT"] else 100_000
     result = report_within_memory(lines())
     assert (result["errors"], result["truncated"]) == (count, True)
+
+
+@test("none")
+def items_that_make_no_sense_take_no_memory():
+    frames_and_nulls = [{"file": "/app/a.py"}] * 64 + [None] * 150_000
+    result = report_within_memory([line(python_frames=frames_and_nulls)])
+    assert len(result["runs"][0]["causes"][0]["python_frames"]) == 64
+
+
+@test("none")
+def a_text_line_of_many_parts_takes_little_memory():
+    sentence = "cuA failed with BAD (1)" + " | Argument 1" * 80_000
+    assert report_within_memory([text_line("[#1]", sentence)])["errors"] == 1
+
+
+@test("none")
+def a_long_line_of_flattened_lines_is_as_quick_as_short_ones():
+    def cpu_seconds(text):
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        cudalog("report", input=text, status=None)
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    for opening in (
+        "The CUDA driver logged these messages:",
+        'Traceback (most recent call last):\\n  File "a.py", line 1, in f',
+    ):
+        short, long = (opening + "\\n" * breaks + "\n" for breaks in (5000, 500_000))
+        assert cpu_seconds(long) < 3 * cpu_seconds(short * 100) + 0.2, opening
 
 
 def frames(*lines):
