@@ -15,6 +15,7 @@ void *cudalog_shrink(void *items, size_t count, size_t size) {
     while (room < count) {
         room *= 2;
     }
+    /* Cutting it first frees the pages that were used past the count. */
     items = cudalog_must(reallocarray(items, count + 1, size));
     return cudalog_must(reallocarray(items, room, size));
 }

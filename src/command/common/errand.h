@@ -24,7 +24,7 @@ void cudalog_answer(cudalog_shape_of *shape, void *part);
 void cudalog_await_parent(void);
 void cudalog_let_errand_go_on(const cudalog_errand *errand);
 
-/* Lays the next answer over the struct, as cudalog_read_fields does. False if none comes by then.
+/* Lays the next answer over the struct, as cudalog_read_fields does. False if none comes in time.
  */
 bool cudalog_take_answer(cudalog_errand *errand, cudalog_deadline deadline, cudalog_shape_of *shape,
                          void *whole);
@@ -36,7 +36,7 @@ void cudalog_collect_answers(cudalog_errand *errand, cudalog_deadline deadline,
 /* Kills it, if it is not over, and does not wait. */
 void cudalog_end_errand(cudalog_errand *errand);
 
-/* All three steps. Returns false if the time ran out. */
+/* Starts it, collects its answers and ends it. Returns false if the time ran out. */
 bool cudalog_run_errand(void (*work)(const void *context), const void *context, uint64_t limit_ns,
                         cudalog_shape_of *shape, void *whole);
 

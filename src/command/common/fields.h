@@ -118,7 +118,11 @@ typedef struct cudalog_shape {
 /* Returns `value`. */
 void *cudalog_make_blank(cudalog_shape_of *shape, void *value);
 
-#define CUDALOG_NEW(type) ((type *)cudalog_make_blank(type##_shape, cudalog_allocate(sizeof(type))))
+static inline void *cudalog_new_blank(cudalog_shape_of *shape) {
+    return cudalog_make_blank(shape, cudalog_allocate(shape()->size));
+}
+
+#define CUDALOG_NEW(type) ((type *)cudalog_new_blank(type##_shape))
 #define CUDALOG_BLANK(type) (*(type *)cudalog_make_blank(type##_shape, &(type){0}))
 
 /* Adds a new one to a list of pointers, and gives it. */

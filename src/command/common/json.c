@@ -257,18 +257,15 @@ static bool read_value(const json_t *given, bool borrows, const cudalog_field *f
         }
         return true;
     case CUDALOG_FIELD_OBJECT:
-    case CUDALOG_FIELD_INNER:
         if (json_is_object(given)) {
-            void *const inner =
-                field->kind == CUDALOG_FIELD_INNER ? at : cudalog_allocate(field->shape()->size);
-            const bool has_any = cudalog_take_fields(given, borrows, field->shape,
-                                                     cudalog_make_blank(field->shape, inner));
-            if (inner != at) {
-                store(field, at, (uintptr_t)inner);
-            }
-            return has_any || inner != at; /* an array takes only items of its own kind */
+            void *const inner = cudalog_new_blank(field->shape);
+            cudalog_take_fields(given, borrows, field->shape, inner);
+            store(field, at, (uintptr_t)inner);
         }
-        return false;
+        return json_is_object(given);
+    case CUDALOG_FIELD_INNER: /* an array takes only items of its own kind */
+        return json_is_object(given) && cudalog_take_fields(given, borrows, field->shape,
+                                                            cudalog_make_blank(field->shape, at));
     default:
         if (!read_number(field, given, &number)) {
             return false;
@@ -298,7 +295,7 @@ static void read_list(json_t *given, bool borrows, const cudalog_field *field, c
     for (void *each = field->is_map ? json_object_iter(given) : NULL;
          each != NULL && list.count < most; each = json_object_iter_next(given, each)) {
         const cudalog_field *const both = field->shape()->fields;
-        char *const pair = cudalog_make_blank(field->shape, cudalog_allocate(field->shape()->size));
+        char *const pair = cudalog_new_blank(field->shape);
         store(both, pair, (uintptr_t)cudalog_keep(json_object_iter_key(each)));
         read_value(json_object_iter_value(each), borrows, &both[1], pair + both[1].offset);
         list.items = cudalog_lengthen(list.items, list.count, field->size);
@@ -362,7 +359,7 @@ bool cudalog_read_fields(const char *text, size_t length, cudalog_shape_of *shap
 }
 
 void *cudalog_from_spelling(cudalog_shape_of *shape, const char *spelling) {
-    void *const value = cudalog_make_blank(shape, cudalog_allocate(shape()->size));
+    void *const value = cudalog_new_blank(shape);
     cudalog_read_fields(spelling, strlen(spelling), shape, value);
     return value;
 }

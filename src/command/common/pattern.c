@@ -31,6 +31,7 @@ static const compiled *compile(const char *pattern) {
     }
     return &all[at];
 }
+
 bool cudalog_search_within(const char *pattern, const char *text, size_t length,
                            cudalog_match *out) {
     static pcre2_match_data *data;
@@ -67,9 +68,8 @@ const char *cudalog_group_start(const cudalog_match *match, const char *name) {
 
 const char *cudalog_group(const cudalog_match *match, const char *name) {
     const size_t *const offsets = offsets_of(match, name);
-    const size_t length = offsets != NULL ? offsets[1] - offsets[0] : 0;
-    return length != 0 ? memcpy(cudalog_allocate(length + 1), match->text + offsets[0], length)
-                       : "";
+    return offsets != NULL ? cudalog_keep_part(match->text + offsets[0], match->text + offsets[1])
+                           : "";
 }
 
 int32_t cudalog_group_number(const cudalog_match *match, const char *name) {

@@ -41,9 +41,13 @@ __attribute__((no_sanitize("undefined"))) void *cudalog_allocate(size_t size) {
     return memset(cudalog_must(obstack_alloc(blocks, (int)size)), 0, size);
 }
 
+const char *cudalog_keep_part(const char *start, const char *end) {
+    const size_t length = (size_t)(end - start);
+    return length != 0 ? memcpy(cudalog_allocate(length + 1), start, length) : "";
+}
+
 const char *cudalog_keep(const char *text) {
-    const size_t length = strlen(text);
-    return length != 0 ? memcpy(cudalog_allocate(length + 1), text, length) : "";
+    return cudalog_keep_part(text, strchr(text, '\0'));
 }
 
 const char *cudalog_sprint(const char *format, ...) {
@@ -67,14 +71,15 @@ void *cudalog_lengthen(void *items, size_t count, size_t size) {
 }
 
 void cudalog_add_once(cudalog_texts *list, const char *text) {
+    if (text == NULL) {
+        return;
+    }
     CUDALOG_EACH(known, *list) {
-        if (text != NULL && strcmp(known, text) == 0) {
+        if (strcmp(known, text) == 0) {
             return;
         }
     }
-    if (text != NULL) {
-        *CUDALOG_PUSH(*list) = cudalog_keep(text);
-    }
+    *CUDALOG_PUSH(*list) = cudalog_keep(text);
 }
 
 const char *cudalog_join(cudalog_texts list, size_t most, const char *between) {

@@ -23,6 +23,7 @@ void cudalog_pool_free(cudalog_pool *pool);
 void *cudalog_allocate(size_t size);
 
 const char *cudalog_keep(const char *text);
+const char *cudalog_keep_part(const char *start, const char *end);
 
 __attribute__((format(printf, 1, 2))) const char *cudalog_sprint(const char *format, ...);
 

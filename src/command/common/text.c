@@ -53,8 +53,7 @@ const char *cudalog_read_link(const char *path_format, ...) {
     (void)vsnprintf(path, sizeof path, path_format, arguments);
     va_end(arguments);
     const ssize_t length = readlink(path, target, sizeof target - 1);
-    target[length > 0 ? length : 0] = '\0';
-    return cudalog_keep(target);
+    return length > 0 ? cudalog_keep_part(target, target + length) : "";
 }
 
 cudalog_texts cudalog_find_paths(const char *pattern) {

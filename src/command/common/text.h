@@ -21,10 +21,10 @@ cudalog_texts cudalog_find_paths(const char *pattern);
 /* What follows the first `label` in the text, less spaces and tabs; NULL if there is none. */
 const char *cudalog_text_after(const char *text, const char *label);
 
-/* These two are in the pool. As "512 bytes" or "1.5 GiB", */
+/* As "512 bytes" or "1.5 GiB", in the pool. */
 const char *cudalog_name_bytes(int64_t bytes);
 
-/* and as "13.2", for the 13020 of cuDriverGetVersion. */
+/* As "13.2" for the 13020 of cuDriverGetVersion, in the pool. */
 const char *cudalog_name_version(int64_t version);
 
 /* Joins two lists with ':' into a variable. Either may be NULL or empty. */

@@ -7,44 +7,21 @@
 #include <jansson.h>
 #include <string.h>
 
-typedef struct {
-    uint64_t requested_bytes;
-    uint64_t held_bytes;
-    int32_t device;
-    const cudalog_holder *holders;
-    size_t holder_count;
-    uint64_t tensor_bytes;
-    uint64_t growing_steps;
-} shortage;
+/* Three views of the library's structs, each with the fields that one object of a record has. */
+typedef cudalog_record stacks;
+CUDALOG_SHAPE(stacks, ARRAY(call_site, cudalog_frame, .most = CUDALOG_MAX_FRAMES),
+              ARRAY(python_frames, cudalog_python_frame, .most = CUDALOG_MAX_PYTHON_FRAMES),
+              ARRAY(builds, cudalog_build, .most = CUDALOG_MAX_BUILDS));
+
+typedef cudalog_tracked running;
+CUDALOG_SHAPE(running, ARRAY(launches, cudalog_launch, .most = CUDALOG_MAX_LAUNCHES),
+              ARRAY(arguments, cudalog_argument, .most = CUDALOG_MAX_ARGUMENTS),
+              FIELD(launch_unknown));
+
+typedef cudalog_tracked shortage;
 CUDALOG_SHAPE(shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(device),
               FIELD(tensor_bytes), FIELD(growing_steps),
               ARRAY(holders, cudalog_holder, .most = CUDALOG_MAX_HOLDERS));
-
-typedef struct {
-    cudalog_step_kind was;
-    cudalog_caller caller;
-} step;
-CUDALOG_SHAPE(step, WORD(was, cudalog_step_name), WITHIN(caller, cudalog_caller));
-
-/* The parts of an incident that have parts. */
-typedef struct {
-    cudalog_caller caller;
-    const cudalog_build *builds;
-    size_t build_count;
-    const cudalog_launch *launches;
-    size_t launch_count;
-    const cudalog_argument *arguments;
-    size_t argument_count;
-    const char *launch_unknown;
-    const shortage *memory;
-    const step *pointer;
-    size_t step_count;
-} details;
-CUDALOG_SHAPE(details, WITHIN(caller, cudalog_caller),
-              ARRAY(builds, cudalog_build, .most = CUDALOG_MAX_BUILDS),
-              ARRAY(launches, cudalog_launch, .most = CUDALOG_MAX_LAUNCHES),
-              ARRAY(arguments, cudalog_argument, .most = CUDALOG_MAX_ARGUMENTS),
-              FIELD(launch_unknown), OBJECT(memory, shortage), ARRAY(pointer, step, .most = 2));
 
 static bool says(const json_t *object, const char *key, const char *word) {
     return strcmp(cudalog_string_of(object, key), word) == 0;
@@ -58,34 +35,24 @@ static uint64_t count_at(const json_t *object, const char *key) {
     return (uint64_t)cudalog_number_from(json_object_get(object, key), INT64_C(1) << 53, 0);
 }
 
+/* The steps of a refused pointer's memory: it was allocated, and then freed or destroyed. */
+static void read_pointer(const json_t *steps, cudalog_tracked *out) {
+    const json_t *const last = json_array_get(steps, 1);
+    const bool freed = says(last, "was", cudalog_step_name(CUDALOG_STEP_FREED));
+    if (freed || says(last, "was", cudalog_step_name(CUDALOG_STEP_DESTROYED))) {
+        out->released = freed ? CUDALOG_RELEASED_BY_FREE : CUDALOG_RELEASED_WITH_CONTEXT;
+        cudalog_take_fields(json_array_get(steps, 0), true,
+                            CUDALOG_AS(cudalog_caller, &out->allocated_by));
+        cudalog_take_fields(last, true, CUDALOG_AS(cudalog_caller, &out->released_by));
+    }
+}
+
 static void read_details(const json_t *object, cudalog_entry *out) {
-    details read = CUDALOG_BLANK(details);
-    cudalog_take_fields(object, true, CUDALOG_AS(details, &read));
-    cudalog_set_caller(&out->record, read.caller);
-    out->record.builds = read.builds;
-    out->record.build_count = read.build_count;
     cudalog_tracked *const tracked = cudalog_empty_tracked(&out->room);
-    tracked->launches = read.launches;
-    tracked->launch_count = read.launch_count;
-    tracked->arguments = read.arguments;
-    tracked->argument_count = read.argument_count;
-    tracked->launch_unknown = read.launch_unknown;
-    if (read.memory != NULL) {
-        tracked->requested_bytes = read.memory->requested_bytes;
-        tracked->held_bytes = read.memory->held_bytes;
-        tracked->device = read.memory->device;
-        tracked->tensor_bytes = read.memory->tensor_bytes;
-        tracked->growing_steps = read.memory->growing_steps;
-        tracked->holders = read.memory->holders;
-        tracked->holder_count = read.memory->holder_count;
-    }
-    if (read.step_count == 2 && read.pointer[1].was > CUDALOG_STEP_ALLOCATED) {
-        tracked->released = read.pointer[1].was == CUDALOG_STEP_FREED
-                                ? CUDALOG_RELEASED_BY_FREE
-                                : CUDALOG_RELEASED_WITH_CONTEXT;
-        tracked->allocated_by = read.pointer[0].caller;
-        tracked->released_by = read.pointer[1].caller;
-    }
+    cudalog_take_fields(object, true, CUDALOG_AS(stacks, &out->record));
+    cudalog_take_fields(object, true, CUDALOG_AS(running, tracked));
+    cudalog_take_fields(json_object_get(object, "memory"), true, CUDALOG_AS(shortage, tracked));
+    read_pointer(json_object_get(object, "pointer"), tracked);
     out->record.tracked = cudalog_unless_empty(tracked);
 }
 
@@ -100,7 +67,7 @@ static bool read_observation(const json_t *object, cudalog_entry *out) {
     out->form = CUDALOG_FORM_OBSERVED;
     out->observation = (cudalog_observation){.of = of};
     if (shape != NULL) {
-        void *const fields = cudalog_make_blank(shape, cudalog_allocate(shape()->size));
+        void *const fields = cudalog_new_blank(shape);
         cudalog_take_fields(seen, true, shape, fields);
         out->observation.any = fields;
     }
