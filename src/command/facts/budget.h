@@ -8,7 +8,7 @@ enum {
     CUDALOG_BYTES_PER_PROCESS = 256, /* these two are what job/ and findings/ will need for one */
     CUDALOG_BYTES_PER_FAILURE = 400,
 
-    /* Within that. A reserve is had twice: see failure.c. */
+    /* Within that. Each reserve is spent once on each of its two uses. */
     CUDALOG_ROOM_FOR_FAILURES = 36 << 20,
     CUDALOG_RESERVE_FOR_FAILURES = 4 << 20, /* for earlier ones of a code, and for new codes */
     CUDALOG_RESERVE_FOR_SCOPES = 4 << 20,   /* for any, and for the earliest of a failure */

@@ -1,12 +1,13 @@
+/* What is seen of the end of a process, or of a whole job: from what Linux tells, or from what a
+ * launcher printed. */
 #ifndef CUDALOG_FACTS_END_H
 #define CUDALOG_FACTS_END_H
 
 #include "command/common/fields.h"
 
 #include <signal.h>
+#include <sys/wait.h>
 
-/* What is seen of the end of a process, or of a whole job: from what Linux tells, or from what a
- * launcher printed. */
 /* Why it was ended from outside. Of two that are told of one end, the later in this list counts. */
 typedef enum cudalog_end_reason {
     CUDALOG_REASON_NONE,
@@ -41,7 +42,11 @@ typedef struct cudalog_seen_end {
 CUDALOG_SHAPE(cudalog_seen_end, WITHIN(how, cudalog_end), FIELD(pid), FIELD(turn),
               TIME(launched_ns, .key = "last_launch"));
 
-cudalog_end cudalog_end_from_wait_status(int wait_status);
+static inline cudalog_end cudalog_end_from_wait_status(int wait_status) {
+    return WIFSIGNALED(wait_status)
+               ? (cudalog_end){.signal = (uint8_t)WTERMSIG(wait_status)}
+               : (cudalog_end){.status = (uint8_t)WEXITSTATUS(wait_status), .exited = true};
+}
 
 static inline bool cudalog_tells_how(cudalog_end end) {
     return end.exited || end.signal != 0;
@@ -53,6 +58,11 @@ static inline bool cudalog_is_failed_end(cudalog_end end) {
 }
 
 /* Whether someone asked it to end, which is no failure of its own. */
-bool cudalog_was_stopped(cudalog_end end);
+static inline bool cudalog_was_stopped(cudalog_end end) {
+    return end.signal == SIGINT || end.signal == SIGTERM || end.signal == SIGHUP ||
+           end.signal == SIGPIPE ||
+           (end.signal != SIGABRT && end.signal != SIGSEGV && end.reason != CUDALOG_REASON_NONE &&
+            end.reason != CUDALOG_REASON_HOST_MEMORY);
+}
 
 #endif

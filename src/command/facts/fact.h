@@ -94,10 +94,9 @@ typedef struct cudalog_fact {
     const cudalog_attempt_name *attempt; /* NULL if its line does not tell */
     uint32_t owner;                      /* the number of its writer, and in a job of its process */
     union {
-        uint32_t root_distance; /* of a follow-on: its sequence less its root's */
-        uint32_t
-            survey_distance; /* of a survey, in a job: how far on its process's next is, or 0 */
-        int32_t tid;         /* of a message, or of a failure that was assembled from some */
+        uint32_t root_distance;   /* of a follow-on: its sequence less its root's */
+        uint32_t survey_distance; /* of a survey, in a job: to its process's next, or 0 */
+        int32_t tid;              /* of a message, or of a failure that was assembled from some */
     };
     uint32_t stretches; /* a mask of its writer's stretches that have it: see facts.h */
     uint32_t wording;   /* of a failure: a hash of its exact sentence */

@@ -7,7 +7,6 @@
 #include <stdlib.h>
 
 enum {
-
     FEWEST_TO_THIN_OUT = 1 << 17,
     BYTES_TO_SORT = sizeof(cudalog_fact) / 2 /* for each fact */
 };

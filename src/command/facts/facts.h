@@ -8,7 +8,7 @@
 typedef struct cudalog_input_file {
     const char *name;
     size_t writers;
-    int64_t last_run;  /* see input/printed.h */
+    int64_t last_run;  /* the number of its last cudalog_printed_run */
     bool labels_lines; /* as srun does: it has lines that begin with different numbers */
 } cudalog_input_file;
 

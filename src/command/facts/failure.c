@@ -12,7 +12,6 @@
 #include "library/record/sentence.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"

@@ -52,8 +52,7 @@ CUDALOG_SHAPE(cudalog_seen_member, FIELD(seconds), WITHIN(occasion, cudalog_occa
               WITHIN(of, cudalog_membership), FIELD(idle_threads), FIELD(progress),
               FIELD(launch_unknown), FIELD(gpu));
 
-/* Some frames of one of the two kinds. Its id is a hash of the rest, and so the same on every host.
- */
+/* Some native or Python frames. Its id is a hash of the rest, and so the same on every host. */
 typedef struct cudalog_piece {
     const char *id;
     const char *caller;

@@ -97,8 +97,7 @@ typedef struct cudalog_observation {
         const cudalog_dump *dump;
         const cudalog_run_facts *run;
     };
-    const char
-        *spelling; /* among the facts, by which equal ones share one copy, and others are ordered */
+    const char *spelling; /* its JSON, by which facts share equal ones and order the others */
 } cudalog_observation;
 
 /* As in CUDALOG_OBSERVED(END, .end = &end). */

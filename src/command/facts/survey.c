@@ -58,7 +58,7 @@ static void read_number(cudalog_library_name *name, numbering kind) {
 
 cudalog_library_name cudalog_name_of_library(const char *path) {
     cudalog_library_name name = {.number = "", .major = -1};
-    const char *at = strrchr(path, '/') != NULL ? strrchr(path, '/') + 1 : path;
+    const char *at = basename(path);
     const char *const ending = cudalog_scan_literal(&at, "lib") ? strstr(at, ".so") : NULL;
     char stem[64];
     if (ending == NULL || (ending[3] != '\0' && ending[3] != '.')) {

@@ -33,9 +33,8 @@ typedef struct cudalog_seen_work {
     cudalog_launch *launches;
     size_t launch_count;
     const char *launch_unknown;
-    bool finished; /* all had, and the one launch was only the last */
-    const char
-        *symbol; /* a core dump's kernel or an assert's function, if they are launches of it */
+    bool finished;      /* all had, and the one launch was only the last */
+    const char *symbol; /* a dump's kernel or an assert's function, if they are launches of it */
     const cudalog_argument *arguments;
     size_t argument_count;
 } cudalog_seen_work;

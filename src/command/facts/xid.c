@@ -42,8 +42,7 @@ static void parse_pci(const char *at, cudalog_xid *out) {
     }
 }
 
-/* "GPU 0000:18:00.0: GPU has fallen off the bus.", or the last of three lines, which names no GPU.
- */
+/* "GPU 0000:18:00.0: GPU has fallen off the bus.", or the last of three lines, with no GPU. */
 static bool parse_fall(const char *at, cudalog_xid *out) {
     if (!skip_past(&at, "NVRM: ") || strstr(at, "fallen off the bus") == NULL) {
         return false;

@@ -1,16 +1,13 @@
 #include "command/input/dumps.h"
 #include "command/input/parts.h"
 #include "command/input/prefix.h"
+#include "library/base/scan.h"
 #include "library/incident/line.h"
 
 #include <string.h>
 
-enum {
-    LONGEST_JOB = 255
-};
-
 static const cudalog_attempt_name *keep_attempt(cudalog_facts *facts, cudalog_attempt_name name) {
-    name.job = cudalog_map_string(&facts->names, name.job, LONGEST_JOB);
+    name.job = cudalog_map_string(&facts->names, name.job, CUDALOG_LONGEST_NAME);
     return cudalog_map_bytes(&facts->names, &name, sizeof name);
 }
 
@@ -92,9 +89,29 @@ static void set_start(cudalog_facts *facts, cudalog_fact *fact, cudalog_start st
     fact->start = cudalog_map_bytes(&facts->names, &start, sizeof start);
 }
 
+#define NOTICED "This call only noticed it, and the context is lost."
+
+/* Up to 1.2, only the hint told of an incident's circumstances. These sentences are those of stored
+ * logs, so they stay when today's are reworded. */
+static uint32_t circumstances_in(const char *hint) {
+    if (cudalog_starts_with(hint, "CUDA_VISIBLE_DEVICES is empty or -1, which hides every GPU")) {
+        return CUDALOG_GPUS_HIDDEN;
+    }
+    const bool launched_it = cudalog_starts_with(hint, "A kernel that this call launched ");
+    const char *const noticed =
+        cudalog_starts_with(hint, "An earlier kernel ") ? strstr(hint, NOTICED) : NULL;
+    const bool dumps_on =
+        strstr(hint, "--kernel-faults") == NULL &&
+        (launched_it || (noticed != NULL && (strcmp(noticed, NOTICED) == 0 ||
+                                             strstr(noticed, "cudalog run --track") != NULL)));
+    return (launched_it ? CUDALOG_LAUNCHED_IT : 0U) | (dumps_on ? CUDALOG_DUMPS_ON : 0U);
+}
+
 static void set_failure(const cudalog_appender *self, cudalog_fact *fact, cudalog_entry *entry) {
     cudalog_record *const incident = &entry->record;
-    cudalog_upgrade_incident(incident);
+    if (incident->circumstances == 0) {
+        incident->circumstances = circumstances_in(incident->hint);
+    }
     if (self->rules->environment.count != 0 && cudalog_is_routine(self->rules, incident)) {
         incident->role = CUDALOG_ROLE_ROUTINE;
     }

@@ -5,10 +5,9 @@
 #include "command/input/prefix.h"
 #include "library/incident/line.h"
 
-#include <ctype.h>
 #include <string.h>
 
-#define CUDALOG_QUOTE_HEADING "The CUDA driver logged these messages"
+#define QUOTE_HEADING "The CUDA driver logged these messages"
 #define EXCEPTION_MARK "what():"
 
 /* A line with these words counts only if a result line comes right after it. */
@@ -26,7 +25,7 @@
 /* The runtime's, which stand alone. */
 #define REFUSALS "Invalid device number \\S{1,20} provided, must be |Insufficient driver: "
 #define RESULT "Returning \\d{1,9} \\(CUDA_ERROR_\\w{1,99}\\) from \\w"
-#define MAY_MATTER CAUSES "|" REFUSALS "|" RESULT "|" CUDALOG_QUOTE_HEADING "|what\\(\\):"
+#define MAY_MATTER CAUSES "|" REFUSALS "|" RESULT "|" QUOTE_HEADING "|what\\(\\):"
 
 /* A framework's own lines, which surround its quote of the driver. */
 #define FRAMEWORKS                                                                              \
@@ -149,7 +148,7 @@ static char *split_flat_quote(char *text, const char *end) {
 }
 
 static void read_line(cudalog_bare_lines *lines, recent *from, char *line) {
-    char *const heading = strstr(line, CUDALOG_QUOTE_HEADING);
+    char *const heading = strstr(line, QUOTE_HEADING);
     if (heading == NULL) {
         read_piece(lines, from, line);
         return;

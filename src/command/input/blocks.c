@@ -81,7 +81,7 @@ static void close_up_to(cudalog_printed_reader *self, size_t line) {
 /* What came before a launcher's line is told before it. */
 static void close_block(cudalog_printed_reader *self, voice *from) {
     if (self->open_count > 1 && from->phase == IN_WORDS && !from->block.is_exception &&
-        cudalog_read_end(from->block.last.words, &(cudalog_told_end){.local_rank = 0})) {
+        cudalog_read_end(from->block.last.words, NULL)) {
         close_up_to(self, from->block.line - 1);
     }
     close_one(self, from);
@@ -284,8 +284,7 @@ static void read_opening(const line_in_hand *line, voice *from, const char *body
         }
         set_words(line, from, cudalog_group(&found, "words"));
     } else if (from->lines < MOST_LINES && wraps_another(from) &&
-               line->prefix.level == from->block.level &&
-               !cudalog_read_end(body, &(cudalog_told_end){.local_rank = 0})) {
+               line->prefix.level == from->block.level && !cudalog_read_end(body, NULL)) {
         add_words(line, from, body);
     } else {
         open_block(line, from, IN_WORDS, false);
@@ -305,9 +304,11 @@ static bool take_line(const line_in_hand *line, voice *from) {
         return true;
     }
     const bool outlasts_it = from->block.is_exception && ++from->strangers <= MOST_STRANGERS;
-    if (line->may_open &&
-        !(from->phase == IN_FRAMES && outlasts_it && line->prefix.level != 0 &&
-          line->prefix.level != CUDALOG_LEVEL_FATAL && cudalog_find_error(body, false) == NULL)) {
+    /* Another thread may log in the midst of a traceback, which only a CUDA error breaks off. */
+    const bool is_logged_amid_frames =
+        from->phase == IN_FRAMES && outlasts_it &&
+        (line->prefix.level == CUDALOG_LEVEL_MILD || line->prefix.level == CUDALOG_LEVEL_ERROR);
+    if (line->may_open && (!is_logged_amid_frames || cudalog_find_error(body, false) != NULL)) {
         read_opening(line, from, body);
         return true;
     }
@@ -393,7 +394,7 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     const char *const end = strchr(rest, '\0');
     cudalog_match cut;
     while (is_flat && cudalog_search_within(FLATS_BREAK, rest, (size_t)(end - rest), &cut)) {
-        line.body = shorten(cudalog_sprint("%.*s", (int)(cut.start - rest), rest), NULL);
+        line.body = shorten(cudalog_keep_part(rest, cut.start), NULL);
         self->latest = find_taker(&line);
         rest = cut.end;
     }

@@ -92,16 +92,17 @@ static cudalog_seen_end describe_end(const cudalog_match *found, cudalog_end_rea
 
 bool cudalog_read_end(const char *words, cudalog_told_end *out) {
     cudalog_match found;
-    for (size_t i = 0; i < CUDALOG_COUNT_OF(ENDS); i++) {
-        if (cudalog_search(ENDS[i].pattern, words, &found)) {
-            *out = (cudalog_told_end){describe_end(&found, ENDS[i].reason),
-                                      cudalog_group(&found, "ranks"),
-                                      cudalog_group_number(&found, "local_rank"),
-                                      ENDS[i].teller == TORCHRUNS, ENDS[i].teller == SLURMS};
-            return true;
-        }
+    size_t i = 0;
+    while (i < CUDALOG_COUNT_OF(ENDS) && !cudalog_search(ENDS[i].pattern, words, &found)) {
+        i++;
     }
-    return false;
+    if (i < CUDALOG_COUNT_OF(ENDS) && out != NULL) {
+        *out =
+            (cudalog_told_end){describe_end(&found, ENDS[i].reason), cudalog_group(&found, "ranks"),
+                               cudalog_group_number(&found, "local_rank"),
+                               ENDS[i].teller == TORCHRUNS, ENDS[i].teller == SLURMS};
+    }
+    return i < CUDALOG_COUNT_OF(ENDS);
 }
 
 #define WORK                                                                             \

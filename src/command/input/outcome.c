@@ -19,11 +19,10 @@ enum {
 };
 
 /* What a process prints as it goes, and what stands around a pasted log. */
-#define IS_NO_SIGN_OF_LIFE                                                                         \
-    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at " \
-    ")|"                                                                                           \
-    "warn|shut|exit|clos|terminat|clean|stop|signal|trace|^\\[\\S+:\\d+\\] "                       \
-    "|^(?:srun|wandb|make)\\b"
+#define IS_NO_SIGN_OF_LIFE                                                         \
+    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|"                 \
+    "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] |^(?:srun|wandb|make)\\b|" \
+    "warn|shut|exit|clos|terminat|clean|stop|signal|trace"
 #define IS_MARKED_MILD "^(?:\\S+ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W"
 #define IS_MARKED_ERROR \
     "^(?:\\S+: )?[[* ]*(?i:fatal(?: error)?|error|panic)[]:!]|[Aa]ssert\\w*.* failed|Check failed"
@@ -37,8 +36,7 @@ typedef struct {
     cudalog_speaker speaker;
     cudalog_block fatal;  /* either's words may be NULL */
     cudalog_block latest; /* an exception or a CUDA error, if it is not that one */
-
-    bool went_on; /* after the latest */
+    bool went_on;         /* after the latest */
     const char *last_cause;
     uint32_t ended_pid;
 } memory;
@@ -108,7 +106,7 @@ static void tell_last_words(const cudalog_printed_reader *self, const cudalog_bl
                                       .is_consequence = is_consequence(block),
                                       .ran_on = ran_on,
                                       .caller = caller_of(block, &block->last)};
-    if (error == NULL || !ran_on) { /* which has been told already */
+    if (error == NULL || !ran_on) { /* a CUDA error has been told already */
         tell(self, block, (cudalog_printed){.last_words = &words});
     }
 }

@@ -31,8 +31,7 @@ const char *cudalog_each_line(gzFile input, cudalog_line_handler handle, void *c
  * byte-order mark, and the spaces that padded the line. */
 void cudalog_tidy_line(char *line);
 
-/* pretty.c: joins the lines of an indented JSON object, as jq, journalctl and notebooks write it.
- */
+/* pretty.c: joins the lines of an indented JSON object, as jq, journalctl and notebooks write. */
 
 /* Set the first two; the rest starts as zero. */
 typedef struct cudalog_joiner {
@@ -110,7 +109,7 @@ bool cudalog_read_text_record(char *line, char *mark, cudalog_entry *out);
  *
  * NVIDIA's libraries too print lines by themselves into a job's output. */
 
-/* If it reads an incident, it changes the line, and the entry points into it. */
+/* If it reads an incident, the entry points into the line. */
 bool cudalog_read_library_line(const char *line, cudalog_entry *out);
 
 /* NULL if the text has none. */
@@ -141,10 +140,6 @@ typedef struct cudalog_bare_lines {
 void cudalog_read_bare_line(cudalog_bare_lines *lines, char *line);
 
 void cudalog_bare_lines_finish(cudalog_bare_lines *lines);
-
-/* upgrade.c: gives the records of earlier releases the fields that today's have. */
-
-void cudalog_upgrade_incident(cudalog_record *incident);
 
 /* append.c: keeps the entries of one file as facts. */
 

@@ -47,9 +47,9 @@ enum {
     "|> )"
 
 /* What names a process still does so after words that we do not know. */
-#define LATE_NAME                                                                         \
-    "^.(?:[^[(rs]++|(?!rror|ssert)[[(rs]){0,200}?(?=\\[(?:rank|default)\\d+\\]:|\\(\\S* " \
-    "?pid=\\d+\\) )"
+#define LATE_NAME                                  \
+    "^.(?:[^[(rs]++|(?!rror|ssert)[[(rs]){0,200}?" \
+    "(?=\\[(?:rank|default)\\d+\\]:|\\(\\S* ?pid=\\d+\\) )"
 
 static void set_label(cudalog_speaker *out, const char *text) {
     const size_t length = strlen(text);

@@ -55,7 +55,7 @@ typedef struct cudalog_printed_run {
     cudalog_map speakers;
 } cudalog_printed_run;
 
-/* What they point to lasts for the call. */
+/* What its arguments point to lasts only for the call. */
 typedef void cudalog_printed_handler(void *context, const cudalog_printed *printed,
                                      const cudalog_block *from, int32_t run);
 
@@ -82,7 +82,7 @@ typedef struct cudalog_printed_reader {
 /* blocks.c */
 
 /* Takes each line in which no other reader found a record. */
-void cudalog_read_printed_line(cudalog_printed_reader *self, const char *line, size_t number,
+void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
                                uint64_t repeats);
 
 void cudalog_finish_printed(cudalog_printed_reader *self);
@@ -98,6 +98,7 @@ typedef struct cudalog_told_end {
     bool is_slurms;
 } cudalog_told_end;
 
+/* `out` may be NULL. */
 bool cudalog_read_end(const char *words, cudalog_told_end *out);
 
 /* Sets one of the three that a watchdog gives, or returns false. */

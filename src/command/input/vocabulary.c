@@ -19,8 +19,8 @@ enum {
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
     "\\bis (?:CUDA|\\w+Error)|(?:^| )(?:[Ii]f|I|I'm|[Ww]e|[Yy]ou|may|might|e\\.g\\.|such as|"  \
     "[Ff]or example,?|[Hh]ow to|avoid\\w*|prevent\\w*|[Ww]orkaround:?|Look for) )(?!.*[.?] )|" \
-    "(?:[=!]= |[/._]|::| (?:when|about) (?:CUDA )?"                                            \
-    ")$|^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
+    "(?:[=!]= |[/._]|::| (?:when|about) (?:CUDA )?)$|"                                         \
+    "^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
 #define GOES_ON_AS_MENTION "^['\")\\]]* (?:(?:is|are|means|comes|by|usually|can)\\b|[={])"
 
 bool cudalog_is_report(const char *words, const char *start, const char *end) {
@@ -58,15 +58,15 @@ static bool finds(reading *self, const char *pattern, bool stands_alone) {
 }
 
 static const char *whole_match(const reading *self) {
-    return cudalog_sprint("%.*s", (int)(self->found.end - self->found.start), self->found.start);
+    return cudalog_keep_part(self->found.start, self->found.end);
 }
 
 /* Its first line or sentence. */
 static const char *first_sentence(const char *text) {
     cudalog_match stop;
     cudalog_search("\\. |\\.?(?:\\n|$)", text, &stop);
-    const ptrdiff_t length = stop.start - text;
-    return cudalog_sprint("%.*s", length < LONGEST_CAUSE ? (int)length : LONGEST_CAUSE, text);
+    return cudalog_keep_part(text,
+                             stop.start - text < LONGEST_CAUSE ? stop.start : text + LONGEST_CAUSE);
 }
 
 cudalog_printed_error *cudalog_error_with_code(int32_t code) {
@@ -103,9 +103,8 @@ static cudalog_printed_error *find_cudas(reading *self) {
         }
     }
     if (finds(self,
-              "(?i)(?:cuda (?:\\w+ )?(?:error|failure)(?: code)?:? |CudaAPIError: \\[|\\bcu\\w+ "
-              "returned error )"
-              "(?<code>[1-9]\\d\\d)\\b",
+              "(?i)(?:cuda (?:\\w+ )?(?:error|failure)(?: code)?:? |CudaAPIError: \\[|"
+              "\\bcu\\w+ returned error )(?<code>[1-9]\\d\\d)\\b",
               true) &&
         cudalog_code_row(cudalog_group_number(&self->found, "code"))->number != 0) {
         return cudalog_error_with_code(cudalog_group_number(&self->found, "code"));
@@ -141,10 +140,9 @@ static cudalog_printed_error *find_frameworks(reading *self) {
 #define STATUS                                                                                \
     "\\b(?:(?:CU[A-Z]{3,9}|NVJPEG)_STATUS|NV(?:RTC|JITLINK|ML)_ERROR)_(?!SUCCESS)[A-Z_]+\\b|" \
     "\\bCUFFT_(?:INVALID_[A-Z]+|[A-Z]+_FAILED|[A-Z]+_ERROR|NOT_[A-Z]+)\\b"
-#define NCCL_FAILED                                                                          \
-    "\\bNCCL (?:\\w+ "                                                                       \
-    ")?(?:[Ee]rror|fail(?:ed|ure))\\b|\\bnccl(?:UnhandledCuda|System|Internal|Remote)Error|" \
-    "\\bncclInvalid(?:Usage|Argument)"
+#define NCCL_FAILED                                     \
+    "\\bNCCL (?:\\w+ )?(?:[Ee]rror|fail(?:ed|ure))\\b|" \
+    "\\bnccl(?:UnhandledCuda|System|Internal|Remote)Error|\\bncclInvalid(?:Usage|Argument)"
 
 static cudalog_printed_error *find_librarys(reading *self) {
     cudalog_printed_error *const error = cudalog_error_with_code(0);
@@ -182,9 +180,8 @@ static cudalog_printed_error *find_unknown(reading *self) {
         (self->is_exception &&
          finds(self,
                "\\b(?:CUDA|(?i:cu(?:dnn|blas|solver|fft|sparse|rand|tlass)|nvrtc)|NCCL|TensorRT)\\b"
-               "(?: \\w+){0,3}?:? (?:[Ee]rror|[Ff]ail|version)|Triton Error|(?<=: "
-               ")\\S*lib(?:cu|nv|nccl)\\w*\\.so|"
-               "Torch not compiled with CUDA",
+               "(?: \\w+){0,3}?:? (?:[Ee]rror|[Ff]ail|version)|Triton Error|"
+               "(?<=: )\\S*lib(?:cu|nv|nccl)\\w*\\.so|Torch not compiled with CUDA",
                true));
     return found && !cudalog_has("(?i)^\\W*(?:no error|none|\\w*success|0\\b)", self->found.end)
                ? error_with_cause(0, self->found.start)

@@ -82,16 +82,19 @@ typedef struct {
 static void place_by_call(cudalog_map *calls, cudalog_fact *fact) {
     const struct call_key key = {fact->failure->sample.api, fact->failure->sample.code};
     failed_call *const call = cudalog_map_get(calls, &key, sizeof key, sizeof *call);
-    const bool is_notice = fact->kind == CUDALOG_FACT_NOTICE;
     const cudalog_fact *own = NULL;
     for (uint32_t left = fact->stretches; left != 0; left &= left - 1) {
         const cudalog_fact **const latest = &call->in_stretch[__builtin_ctz(left)];
-        *latest = is_notice ? *latest : fact;
-        own = *latest != NULL && (own == NULL || *latest > own) ? *latest : own;
+        if (fact->kind != CUDALOG_FACT_NOTICE) {
+            *latest = fact;
+        } else if (*latest != NULL && (own == NULL || *latest > own)) {
+            own = *latest;
+        }
     }
-    call->latest = is_notice ? call->latest : fact;
     const cudalog_fact *const named = own != NULL ? own : call->latest;
-    if (is_notice && named != NULL) {
+    if (fact->kind != CUDALOG_FACT_NOTICE) {
+        call->latest = fact;
+    } else if (named != NULL) {
         fact->sequence = named->sequence;
         fact->time_ns = named->time_ns;
     }
@@ -177,8 +180,7 @@ static void open_claim(cudalog_facts *facts, cudalog_map *open, cudalog_fact *he
     alike->newest = added;
 }
 
-/* Writes the record at `out`, and after it a failure for what its notices count. Returns the end.
- */
+/* Writes the record at `out`, and then a failure for what its notices count. Returns the end. */
 static cudalog_fact *put_with_held(cudalog_facts *facts, cudalog_map *open, cudalog_fact record,
                                    cudalog_span notices, cudalog_fact *out) {
     const sum sums[] = {add_up(notices, &record, false), add_up(notices, &record, true)};

@@ -35,8 +35,8 @@ typedef struct {
     uint64_t facts;           /* of so many */
     uint64_t last_teller;
     uint32_t tellers;
-    uint32_t matched;               /* how many of those the prefixed writers */
-    const cudalog_input_file *file; /* of this file have been taken for */
+    uint32_t matched; /* how many of the tellers the prefixed writers of `file` have claimed */
+    const cudalog_input_file *file;
 } question;
 
 /* All that one writer printed of one failure in one form. An exception is often printed twice, and

@@ -18,8 +18,8 @@ cudalog_process *cudalog_add_process(cudalog_processes *processes, const cudalog
     return *CUDALOG_APPEND(processes->list, processes->count) = process;
 }
 
-/* A start line is written again when a preloaded process starts CUDA, and stderr's promises no end.
- */
+/* A preloaded process writes its start line again as it starts CUDA. That on stderr promises no
+ * end line. */
 static void take_start(cudalog_process *process, const cudalog_start *start) {
     const bool promises_end = process->start.promises_end || start->promises_end;
     if (!process->has_start || !start->without_cuda) {

@@ -186,7 +186,7 @@ void cudalog_merge_alike(cudalog_facts *facts, cudalog_likeness likeness) {
                       .likeness = likeness});
 }
 
-/* With less left than this, there would soon be no time for anything but making room. */
+/* Whether so many eighths of the room are free. */
 static bool has_room(const cudalog_facts *facts, size_t eighths) {
     return cudalog_bytes_of_facts(facts) < CUDALOG_ROOM_FOR_FACTS / 8 * (8 - eighths);
 }
@@ -197,7 +197,7 @@ void cudalog_make_room(cudalog_facts *facts) {
          likeness <= CUDALOG_SAME_IF_FATAL && !has_room(facts, 2); likeness++) {
         cudalog_merge_alike(facts, likeness);
     }
-    if (!has_room(facts, 1)) {
+    if (!has_room(facts, 1)) { /* there would soon be no time for anything but making room */
         facts->make_room = NULL;
     }
 }

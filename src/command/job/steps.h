@@ -1,5 +1,4 @@
-/* The steps by which settle.c and job.c make a job of the facts, in order.
- */
+/* The steps by which settle.c and job.c make a job of the facts, in order. */
 #ifndef CUDALOG_JOB_STEPS_H
 #define CUDALOG_JOB_STEPS_H
 
@@ -46,9 +45,7 @@ void cudalog_work_out_kin(const cudalog_processes *processes);
  * numbers do. */
 void cudalog_align_attempts(const cudalog_processes *processes);
 
-/* printed_copies.c: a failure may be in our log, in the driver's own, and printed in the job's
- * output.
- */
+/* printed_copies.c: a failure may be in our log, in the driver's own, and in the job's output. */
 
 /* Drops each printed failure that a better fact tells of. Logged facts must be owned by their
  * processes, and the others still by their writers.
