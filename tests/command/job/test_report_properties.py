@@ -59,8 +59,12 @@ def however_it_was_logged_each_failure_counts_once():
 
 @test("none")
 def only_a_process_that_exited_with_0_survived():
+    checked = 0
     for seed, job in saved_jobs():
         survivors = {life.rank for life in job.lives if life.failures and life.status == 0}
         for run in report(*job.files)["runs"]:
             for cause in run["causes"]:
-                assert not cause.get("survived") or set(cause["ranks"]) <= survivors, seed
+                if cause.get("survived"):
+                    assert set(cause["ranks"]) <= survivors, seed
+                    checked += 1
+    assert checked != 0
