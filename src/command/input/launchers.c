@@ -45,7 +45,8 @@ static const struct {
     {"^srun: error: \\S+: tasks? (?<ranks>[\\d,-]+): (?:Exited with exit code " STATUS
      "|(?<name>Terminated|" DEATH "))",
      SLURMS, 0},
-    {"(?s)^(?<first>MPI_ABORT) was invoked on rank " RANK "(?:.*?[Ee]rrorcode:? " STATUS ")?",
+    {"(?s)^(?<first>MPI_ABORT) was invoked on rank " RANK
+     "(?:.*?[Ee]rrorcode:? (?<status>-?\\d+))?",
      OTHERS, 0},
     {"(?s)^\\w+ (?<first>noticed) that process rank " RANK " .*?exited\\son\\ssignal " SIGNAL,
      OTHERS, 0},
@@ -72,7 +73,8 @@ static uint8_t signal_called(const char *name) {
 
 /* torchrun's times are in whole seconds, so its root cause gets the earlier turn. */
 static cudalog_seen_end describe_end(const cudalog_match *found, cudalog_end_reason reason) {
-    const int32_t status = cudalog_group_number(found, "status");
+    /* MPI_Abort takes any number, of which a status keeps the low byte. */
+    const uint8_t status = (uint8_t)strtol(cudalog_group(found, "status"), NULL, 10);
     const int32_t signal = cudalog_group_number(found, "signal");
     const int32_t pid = cudalog_group_number(found, "pid");
     const bool is_first = cudalog_group_start(found, "first") != NULL;
@@ -81,8 +83,8 @@ static cudalog_seen_end describe_end(const cudalog_match *found, cudalog_end_rea
     uint64_t time_ns = 0;
     const bool has_turn = cudalog_scan_local_time(&time, &time_ns) || is_first;
     return (cudalog_seen_end){
-        .how = {.status = status > 0 ? (uint8_t)status : 0,
-                .exited = status > 0,
+        .how = {.status = status,
+                .exited = status != 0,
                 .signal = signal > 0 && signal < NSIG ? (uint8_t)signal
                                                       : signal_called(cudalog_group(found, "name")),
                 .reason = (uint8_t)reason},

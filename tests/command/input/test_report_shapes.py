@@ -221,6 +221,8 @@ def each_launchers_word_on_an_end_is_read():
             "MPI_ABORT was invoked on rank 1 in communicator W\n  Proc: [[1,1],1]\n  Errorcode: 4",
             (1, 4),
         ),
+        ("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode -1.", (1, 255)),
+        ("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode 1001.", (1, 233)),
         ("srun: error: n1: tasks 2-3: Segmentation fault (core dumped)", (2, 11)),
         ("n1: rank 5 died from signal 11", (5, 11)),
         ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
@@ -228,6 +230,8 @@ def each_launchers_word_on_an_end_is_read():
     ):
         ending = run_of(text + "\n")["ending"]
         assert (ending.get("rank"), ending.get("signal") or ending["status"]) == expected, text
+    aborted = run_of("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode 256.\n")
+    assert aborted["ending"]["rank"] == 1
     for why, reason in (
         (" DUE TO JOB REQUEUE", "requeued"),
         (" DUE TO TASK FAILURE", "task_failure"),
