@@ -192,7 +192,7 @@ const cudalog_access *cudalog_describe_access(const cudalog_dump_device *device,
                           (is_store(first) || bits(first, LOADS_OTHER_GUARD) == 0);
     if (fault->thread_count != 0 && is_plain && ran != 0 && ran <= FARTHEST_RUN &&
         kept_its_operands(&code, ran) && (is_misaligned || !may_have_come_round(&code, ran)) &&
-        !find_suspects(device->file, fault, first, access)) {
+        !find_suspects(device->images->file, fault, first, access)) {
         access->suspects.count = 0;
     }
     return access;

@@ -45,15 +45,15 @@ static size_t level_of_fault(cudalog_images *images, const cudalog_fault *fault,
     return function == 0 ? 0 : callers.count;
 }
 
-void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
-                            const cudalog_fault *fault, uint64_t kernel, cudalog_backtrace *out) {
+void cudalog_read_backtrace(cudalog_images *images, const cudalog_fault *fault, uint64_t kernel,
+                            cudalog_backtrace *out) {
     *out = (cudalog_backtrace){0};
     if (fault->address == 0) {
         return;
     }
     cudalog_dump_table callers = {0};
     if (fault->thread_table != NULL) {
-        callers = cudalog_read_table(file, CUDALOG_DUMP_CALLERS, fault->thread_table,
+        callers = cudalog_read_table(images->file, CUDALOG_DUMP_CALLERS, fault->thread_table,
                                      fault->first_thread_row, sizeof(cudalog_caller_row));
     }
     size_t level = fault->first_thread.calls_in_driver;

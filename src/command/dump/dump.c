@@ -34,16 +34,16 @@ static void add_fault(cudalog_dump *dump, cudalog_dumped_fault *fault) {
 
 static void describe_faults(cudalog_dump *dump, cudalog_dump_file *file, cudalog_dump_table devices,
                             size_t index, const cudalog_faults *found) {
-    const cudalog_dump_device device = {
-        .file = file,
-        .row = (const cudalog_device_row *)devices.rows + index,
-        .grids = cudalog_read_table(file, CUDALOG_DUMP_GRIDS, devices.section, index,
-                                    sizeof(cudalog_grid_row)),
-        .images = cudalog_list_images(file, devices.section, index)};
+    cudalog_images images = cudalog_list_images(file, devices.section, index);
+    const cudalog_dump_device device = {(const cudalog_device_row *)devices.rows + index,
+                                        cudalog_read_table(file, CUDALOG_DUMP_GRIDS,
+                                                           devices.section, index,
+                                                           sizeof(cudalog_grid_row)),
+                                        &images};
     for (size_t i = 0; i < found->count; i++) {
         add_fault(dump, cudalog_describe_fault(&device, &found->faults[i]));
     }
-    cudalog_images_free(device.images);
+    cudalog_images_free(&images);
     free(device.grids.rows);
 }
 

@@ -1,3 +1,5 @@
+/* From a GPU core dump to the faults that it shows, in the pool. file.c finds the dump's tables,
+ * and parts.h describes the other steps. */
 #ifndef CUDALOG_DUMP_DUMP_H
 #define CUDALOG_DUMP_DUMP_H
 
@@ -5,8 +7,6 @@
 
 #include <zlib.h>
 
-/* From a GPU core dump to the faults that it shows, in the pool. file.c finds the dump's tables,
- * faults.c the warps that faulted, images.c the code that they ran, and kinds.c words each kind. */
 /* Whether the file is for cudalog_read_dump, which can also say what any other ELF file is. */
 bool cudalog_looks_like_dump(gzFile input);
 

@@ -2,6 +2,7 @@
 #include "command/dump/file.h"
 
 #include "command/common/array.h"
+#include "command/common/pool.h"
 #include "command/common/terminal.h"
 
 #include <elf.h>
@@ -136,9 +137,7 @@ void cudalog_open_dump(int fd, const char *path, cudalog_dump_file *file) {
     if (file->problem == NULL) {
         read_sections(file, &header);
     }
-    if (file->count != 0) {
-        qsort(file->sections, file->count, sizeof *file->sections, by_place_in_tree);
-    }
+    cudalog_sort(file->sections, file->count, sizeof *file->sections, by_place_in_tree);
 }
 
 void cudalog_close_dump(cudalog_dump_file *file) {
@@ -184,11 +183,12 @@ cudalog_dump_table cudalog_read_rows(cudalog_dump_file *file, const cudalog_sect
     return table;
 }
 
-void cudalog_read_dump_string(const cudalog_dump_file *file, uint64_t index, char *out,
-                              size_t size) {
+const char *cudalog_read_dump_string(const cudalog_dump_file *file, uint64_t index) {
     const cudalog_section *const strings =
         cudalog_find_section(file, CUDALOG_DUMP_STRINGS, NULL, 0);
     const uint64_t left = strings != NULL && index < strings->size ? strings->size - index : 0;
-    const size_t length = left < size - 1 ? left : size - 1;
-    out[length != 0 && read_at(file, strings->offset + index, out, length) ? length : 0] = '\0';
+    char text[128] = "";
+    const size_t length = left < sizeof text - 1 ? left : sizeof text - 1;
+    return length != 0 && read_at(file, strings->offset + index, text, length) ? cudalog_keep(text)
+                                                                               : "";
 }

@@ -71,8 +71,7 @@ cudalog_dump_table cudalog_read_table(cudalog_dump_file *file, cudalog_section_k
 cudalog_dump_table cudalog_read_rows(cudalog_dump_file *file, const cudalog_section *section,
                                      size_t row_size);
 
-/* "" if it cannot be read. */
-void cudalog_read_dump_string(const cudalog_dump_file *file, uint64_t index, char *out,
-                              size_t size);
+/* A short one from the string table, in the pool. "" if it cannot be read. */
+const char *cudalog_read_dump_string(const cudalog_dump_file *file, uint64_t index);
 
 #endif

@@ -2,7 +2,6 @@
  * an extension of NVIDIA's gives each inlined row the number of the row that called it. */
 #include "command/common/array.h"
 #include "command/common/guard.h"
-#include "command/common/terminal.h"
 #include "command/dump/parts.h"
 
 #include <elfutils/version.h>
@@ -127,12 +126,6 @@ typedef struct cudalog_cubin {
     Dwarf *dwarf; /* NULL until it is asked for */
 } image;
 
-struct cudalog_images {
-    cudalog_dump_file *file;
-    size_t count;
-    image images[];
-};
-
 static void open_image(cudalog_dump_file *file, image *cubin) {
     if (!cudalog_begin_reading(file->path, "images of code")) {
         return;
@@ -141,13 +134,11 @@ static void open_image(cudalog_dump_file *file, image *cubin) {
     const size_t size = cubin->section->size + into_page;
     char *const mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE,
                                file->fd, (off_t)(cubin->section->offset - into_page));
-    if (mapping == MAP_FAILED) {
-        cudalog_end_reading();
-        return;
+    if (mapping != MAP_FAILED) {
+        cubin->mapping = mapping;
+        cubin->mapped = size;
+        cubin->elf = elf_memory(mapping + into_page, cubin->section->size);
     }
-    cubin->mapping = mapping;
-    cubin->mapped = size;
-    cubin->elf = elf_memory(mapping + into_page, cubin->section->size);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(cubin->elf, section)) != NULL;) {
         GElf_Shdr header;
         if (gelf_getshdr(section, &header) != NULL && header.sh_type == SHT_SYMTAB) {
@@ -190,7 +181,7 @@ static void add_image(cudalog_images *images, const cudalog_section *section) {
     }
     close_image(&cubin);
     if (cubin.high != 0) {
-        images->images[images->count++] = cubin;
+        *CUDALOG_APPEND(images->cubins, images->count) = cubin;
     }
 }
 
@@ -198,12 +189,10 @@ static size_t row_count(const cudalog_section *table) {
     return table != NULL ? table->size / table->row_size : 0;
 }
 
-cudalog_images *cudalog_list_images(cudalog_dump_file *file, const cudalog_section *devices,
-                                    size_t device) {
+cudalog_images cudalog_list_images(cudalog_dump_file *file, const cudalog_section *devices,
+                                   size_t device) {
     elf_version(EV_CURRENT);
-    cudalog_images *const images =
-        cudalog_must(calloc(1, sizeof *images + file->count * sizeof(image)));
-    images->file = file;
+    cudalog_images images = {.file = file};
     const cudalog_section *const contexts =
         cudalog_find_section(file, CUDALOG_DUMP_CONTEXTS, devices, device);
     for (size_t context = 0; context < row_count(contexts); context++) {
@@ -213,7 +202,7 @@ cudalog_images *cudalog_list_images(cudalog_dump_file *file, const cudalog_secti
             const cudalog_section *const section =
                 cudalog_find_section(file, CUDALOG_DUMP_IMAGE, modules, module);
             if (section != NULL) {
-                add_image(images, section);
+                add_image(&images, section);
             }
         }
     }
@@ -222,9 +211,9 @@ cudalog_images *cudalog_list_images(cudalog_dump_file *file, const cudalog_secti
 
 void cudalog_images_free(cudalog_images *images) {
     for (size_t i = 0; i < images->count; i++) {
-        close_image(&images->images[i]);
+        close_image(&images->cubins[i]);
     }
-    free(images);
+    free(images->cubins);
 }
 
 static void find_bytes(const image *cubin, const GElf_Sym *function, uint64_t address,
@@ -266,7 +255,8 @@ static bool look_in(const image *cubin, uint64_t address, cudalog_code_at *code)
 
 cudalog_code_at cudalog_find_code(cudalog_images *images, uint64_t address) {
     cudalog_code_at code = {.function = "", .kernel = ""};
-    for (image *cubin = images->images; cubin < images->images + images->count; cubin++) {
+    for (size_t i = 0; i < images->count; i++) {
+        image *const cubin = &images->cubins[i];
         if (address < cubin->low || address >= cubin->high) {
             continue;
         }

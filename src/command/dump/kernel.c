@@ -77,12 +77,6 @@ static const cudalog_faulty_threads *describe_threads(const cudalog_fault *fault
     return threads;
 }
 
-static const char *read_string(cudalog_dump_file *file, uint64_t place) {
-    char text[128];
-    cudalog_read_dump_string(file, place, text, sizeof text);
-    return cudalog_keep(text);
-}
-
 static void describe_launch(cudalog_kernel *kernel, const cudalog_fault *fault,
                             const cudalog_grid_row *grid) {
     kernel->has_block = fault->warps != 0;
@@ -146,10 +140,10 @@ static uint32_t interpret(cudalog_images *images, const cudalog_fault *fault,
 
 cudalog_dumped_fault *cudalog_describe_fault(const cudalog_dump_device *device,
                                              const cudalog_fault *fault) {
+    const cudalog_dump_file *const file = device->images->file;
     const cudalog_grid_row *const grid = find_grid(device, fault);
     cudalog_backtrace backtrace;
-    cudalog_read_backtrace(device->file, device->images, fault, grid != NULL ? grid->kernel : 0,
-                           &backtrace);
+    cudalog_read_backtrace(device->images, fault, grid != NULL ? grid->kernel : 0, &backtrace);
     const cudalog_fault_kind *const kind =
         cudalog_fault_kind_of(interpret(device->images, fault, &backtrace));
 
@@ -163,14 +157,13 @@ cudalog_dumped_fault *cudalog_describe_fault(const cudalog_dump_device *device,
     kernel->approximate = fault->past_address && fault->exception != CUDALOG_ASSERT &&
                           fault->exception != CUDALOG_NO_EXCEPTION;
     describe_launch(kernel, fault, grid);
-    kernel->device =
-        (cudalog_dumped_device){device->row->number, read_string(device->file, device->row->name),
-                                read_string(device->file, device->row->architecture)};
+    kernel->device = (cudalog_dumped_device){
+        device->row->number, cudalog_read_dump_string(file, device->row->name),
+        cudalog_read_dump_string(file, device->row->architecture)};
     kernel->access = cudalog_describe_access(device, fault, kernel->device.architecture);
     told->text = word_fault(kernel, kind);
-    told->hint =
-        cudalog_sprint("%s%s", kind->hint,
-                       device->file->problem == NULL && lacks_own_lines(kernel) ? NO_LINES : "");
+    told->hint = cudalog_sprint("%s%s", kind->hint,
+                                file->problem == NULL && lacks_own_lines(kernel) ? NO_LINES : "");
     told->blame = kind->blame;
     told->code = (uint32_t)cudalog_fault_kind_of(fault->exception)->code;
     told->key = make_key(kernel);

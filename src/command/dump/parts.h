@@ -59,6 +59,7 @@ enum {
 };
 
 typedef struct cudalog_fault_kind {
+    uint64_t exceptions; /* a bit for each that is of this kind */
     const char *name;
     const char *deed; /* follows the kernel's name in a sentence */
     int32_t code;     /* that the program would have been given; 0 if we do not know */
@@ -72,7 +73,11 @@ const cudalog_fault_kind *cudalog_fault_kind_of(uint32_t exception);
 /* images.c: the code that was loaded on one device of a dump. Each module's image is an ELF file: a
  * cubin. */
 
-typedef struct cudalog_images cudalog_images;
+typedef struct cudalog_images {
+    cudalog_dump_file *file;
+    size_t count;
+    struct cudalog_cubin *cubins;
+} cudalog_images;
 
 /* What is at an address. It lasts until the images are freed. */
 typedef struct cudalog_code_at {
@@ -84,8 +89,8 @@ typedef struct cudalog_code_at {
     struct cudalog_cubin *image;
 } cudalog_code_at;
 
-cudalog_images *cudalog_list_images(cudalog_dump_file *file, const cudalog_section *devices,
-                                    size_t device);
+cudalog_images cudalog_list_images(cudalog_dump_file *file, const cudalog_section *devices,
+                                   size_t device);
 void cudalog_images_free(cudalog_images *images);
 
 cudalog_code_at cudalog_find_code(cudalog_images *images, uint64_t address);
@@ -110,8 +115,8 @@ typedef struct cudalog_backtrace {
 } cudalog_backtrace;
 
 /* `kernel` is the address of the kernel, or 0 if that is not known. */
-void cudalog_read_backtrace(cudalog_dump_file *file, cudalog_images *images,
-                            const cudalog_fault *fault, uint64_t kernel, cudalog_backtrace *out);
+void cudalog_read_backtrace(cudalog_images *images, const cudalog_fault *fault, uint64_t kernel,
+                            cudalog_backtrace *out);
 
 /* The GPU reports this as any other access out of range, so the chain has to show it. */
 bool cudalog_shows_stack_overflow(cudalog_images *images, const cudalog_backtrace *backtrace);
@@ -124,7 +129,6 @@ void cudalog_describe_backtrace(cudalog_images *images, const cudalog_backtrace 
 
 /* What the faults of one device share. */
 typedef struct cudalog_dump_device {
-    cudalog_dump_file *file;
     const cudalog_device_row *row;
     cudalog_dump_table grids;
     cudalog_images *images;
