@@ -1,6 +1,5 @@
 #include "command/live/environment.h"
 
-#include "command/common/text.h"
 #include "inject/protocol.h"
 #include "library/base/scan.h"
 #include "library/os/launcher.h"
@@ -28,8 +27,7 @@ static bool adopt(char *variable) {
 
 /* Visits the strings of a file of /proc/PID, until `visit` returns true. Returns whether it did. */
 static bool each_string(pid_t pid, const char *name, bool (*visit)(char *text)) {
-    char *const path = cudalog_text_of("/proc/%d/%s", pid, name);
-    FILE *const file = fopen(path, "re");
+    FILE *const file = fopen(cudalog_sprint("/proc/%d/%s", pid, name), "re");
     char *text = NULL;
     bool found = false;
     for (size_t size = 0; !found && file != NULL && getdelim(&text, &size, '\0', file) > 0;) {
@@ -39,7 +37,6 @@ static bool each_string(pid_t pid, const char *name, bool (*visit)(char *text)) 
         (void)fclose(file);
     }
     free(text);
-    free(path);
     return found;
 }
 
@@ -54,10 +51,11 @@ void cudalog_adopt_first_variables(pid_t pid) {
 
 void cudalog_adopt_present_variables(const cudalog_space *space) {
     uint64_t pointer = cudalog_export_of(space->program, "__environ");
-    for (size_t i = 0; i < space->module_count && pointer == 0; i++) {
-        if (cudalog_starts_with(basename(cudalog_name_of_module(space->modules[i])), "libc.so") ||
-            cudalog_starts_with(basename(cudalog_name_of_module(space->modules[i])), "libc-2.")) {
-            pointer = cudalog_export_of(space->modules[i], "__environ");
+    CUDALOG_EACH(module, space->modules) {
+        const char *const name = basename(cudalog_name_of_module(module));
+        if (pointer == 0 &&
+            (cudalog_starts_with(name, "libc.so") || cudalog_starts_with(name, "libc-2."))) {
+            pointer = cudalog_export_of(module, "__environ");
         }
     }
     const uint64_t list = cudalog_follow(space, pointer, 0);

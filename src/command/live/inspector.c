@@ -1,7 +1,5 @@
 #include "command/live/inspector.h"
 
-#include "command/common/array.h"
-#include "command/common/text.h"
 #include "command/live/looks.h"
 #include "command/live/members.h"
 #include "command/live/nccl.h"
@@ -60,10 +58,8 @@ static bool start_on_process(cudalog_inspector *self, cudalog_inspected *process
     if (sample == MAP_FAILED) {
         return false;
     }
-    char *const path = cudalog_text_of("/proc/%d/mem", tid);
-    const int memory = open(path, O_RDONLY | O_CLOEXEC);
+    const int memory = open(cudalog_sprint("/proc/%d/mem", tid), O_RDONLY | O_CLOEXEC);
     process->seen.denied = memory < 0 && (errno == EACCES || errno == EPERM);
-    free(path);
     const cudalog_process_order order = {.pid = process->task.id,
                                          .main_thread = tid,
                                          .memory = memory,
@@ -84,29 +80,24 @@ static bool start_on_process(cudalog_inspector *self, cudalog_inspected *process
 
 static bool start_on_nccl(cudalog_inspector *self, cudalog_inspected *process) {
     const cudalog_selection *const selection = &self->selection;
-    pid_t *pids = NULL;
-    size_t count = 0;
-    bool is_due = !self->among_many;
     if (self->leaves_nccl_alone || !cudalog_is_first_of_job(selection, process)) {
         return true;
     }
+    cudalog_nccl_order order = {.port = (uint16_t)process->seen.standing.nccl_port};
     cudalog_texts versions = {0};
+    bool is_due = !self->among_many;
     CUDALOG_EACH_INSPECTED(each, selection) {
         if (each->member == NULL || !cudalog_in_one_job(each->member, process)) {
             continue;
         }
-        *CUDALOG_APPEND(pids, count) = each->task.id;
+        *CUDALOG_PUSH(order.pids) = each->task.id;
         CUDALOG_EACH(version, each->seen.nccl_versions) {
             cudalog_add_once(&versions, version);
         }
         is_due |= each->member->seen.standing.rank < RANKS_THAT_ASK_NCCL;
     }
-    const cudalog_nccl_order order = {pids, count, (uint16_t)process->seen.standing.nccl_port,
-                                      self->intrusive ? NULL : cudalog_find_risky_nccl(versions)};
-    const bool is_done = !is_due || start(self, process, NULL, cudalog_ask_nccl, &order);
-
-    free(pids);
-    return is_done;
+    order.risky_version = self->intrusive ? NULL : cudalog_find_risky_nccl(versions);
+    return !is_due || start(self, process, NULL, cudalog_ask_nccl, &order);
 }
 
 static bool has_spare_descriptors(void) {
@@ -149,7 +140,6 @@ static bool take_answer(running *one) {
         cudalog_end_errand(&one->errand);
     }
     one->deadline = cudalog_deadline_in(MOST_SILENT_MS * CUDALOG_MS);
-
     return true;
 }
 
@@ -161,8 +151,7 @@ static void retire(cudalog_inspector *self, running *one) {
     *one = self->errands[--self->busy];
 }
 
-/* Returns whether any errand answered or ended. Each has its turn, over several calls if need be.
- */
+/* Returns whether any answered or ended. Each has its turn, over several calls if need be. */
 static bool serve_errands(cudalog_inspector *self) {
     const cudalog_deadline end = cudalog_deadline_in(LONGEST_TURN_MS * CUDALOG_MS);
     bool has_news = false;

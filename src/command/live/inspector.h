@@ -35,7 +35,7 @@ typedef struct cudalog_inspector {
 } cudalog_inspector;
 
 /* Returns in how many milliseconds to be served again at the latest, or -1 when it is done. Each
- * process then has what was `seen` of it, and its member.  */
+ * process then has what was `seen` of it, and its member. */
 int cudalog_serve_inspector(cudalog_inspector *inspector);
 
 /* Serves it until then. */

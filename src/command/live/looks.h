@@ -48,9 +48,10 @@ typedef struct cudalog_python_thread {
     uint64_t state;
 } cudalog_python_thread;
 
-/* The caller frees the list. A thread is in it once for each interpreter that it has entered. */
-cudalog_python_thread *cudalog_list_python_threads(const cudalog_remote_python *python,
-                                                   size_t *count);
+typedef CUDALOG_LIST_OF(cudalog_python_thread) cudalog_python_threads;
+
+/* In the pool. A thread is in it once for each interpreter that it has entered. */
+cudalog_python_threads cudalog_list_python_threads(const cudalog_remote_python *python);
 
 /* Innermost first, and returns how many. Of a running thread it gives the outer frames that held
  * still while they were read. Equal names share one copy, which lasts as long as the process. */
@@ -64,9 +65,8 @@ typedef struct cudalog_looker {
     pid_t pid;
     const cudalog_space *space;
     cudalog_remote_python python;
-    cudalog_python_thread *python_threads; /* as of this look */
-    size_t python_thread_count;
-    size_t look; /* counts from 0 */
+    cudalog_python_threads python_threads; /* as of this look */
+    size_t look;                           /* counts from 0 */
     cudalog_deadline next_look;
     bool is_fork;
     bool can_profile;
@@ -81,13 +81,12 @@ typedef struct cudalog_live_thread {
     pid_t own_tid; /* which differs in a container */
     bool has_gone;
     cudalog_task first;
-    uint64_t ticks;               /* of a processor's time, since then */
-    uint64_t times_blocked;       /* in its life, as of the last look */
-    uint64_t wakings;             /* since the first look */
-    size_t next_stop;             /* the look at which it may be stopped again */
-    struct cudalog_stand *stands; /* free them at the end */
-    size_t stand_count;
-    size_t latest; /* of the stands, counted from 1; 0 if the last look showed nothing */
+    uint64_t ticks;         /* of a processor's time, since then */
+    uint64_t times_blocked; /* in its life, as of the last look */
+    uint64_t wakings;       /* since the first look */
+    size_t next_stop;       /* the look at which it may be stopped again */
+    CUDALOG_LIST_OF(struct cudalog_stand *) stands;
+    struct cudalog_stand *latest; /* NULL if the last look showed nothing */
 } cudalog_live_thread;
 
 void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *thread);

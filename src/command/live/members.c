@@ -2,8 +2,20 @@
 
 #include "library/os/process.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+static bool is_ranked(const cudalog_inspected *process) {
+    return process->seen.standing.rank >= 0;
+}
+
+/* The nearest member among its ancestors, or NULL. */
+static cudalog_inspected *member_above(const cudalog_inspected *process) {
+    cudalog_inspected *above = process->parent;
+    while (above != NULL && !cudalog_is_member(above)) {
+        above = above->parent;
+    }
+    return above;
+}
 
 static bool share_rank(const cudalog_inspected *one, const cudalog_inspected *other) {
     return one->seen.standing.rank == other->seen.standing.rank;
@@ -31,7 +43,7 @@ static void set_launch(cudalog_inspected *member, pid_t starter) {
 /* Members with no rank are one job if one of them, or one parent, started the others. Those that
  * the user named together are one job in any case, and do not come here. */
 static void name_unranked_launch(cudalog_inspected *member) {
-    const cudalog_inspected *const above = cudalog_member_above(member);
+    const cudalog_inspected *const above = member_above(member);
     if (above != NULL) {
         member->seen.standing.of.launch = above->seen.standing.of.launch;
     } else {
@@ -41,7 +53,7 @@ static void name_unranked_launch(cudalog_inspected *member) {
 }
 
 static pid_t launcher_of(const cudalog_inspected *member) {
-    while (member->parent != NULL && cudalog_is_ranked(member->parent)) {
+    while (member->parent != NULL && is_ranked(member->parent)) {
         member = member->parent;
     }
     return member->task.parent;
@@ -60,8 +72,7 @@ static bool has_twin(const cudalog_selection *selection, const cudalog_inspected
 
 static void split_launches(const cudalog_selection *selection) {
     CUDALOG_EACH_INSPECTED(member, selection) {
-        if (!cudalog_is_member(member) || !cudalog_is_ranked(member) ||
-            !has_twin(selection, member)) {
+        if (!cudalog_is_member(member) || !is_ranked(member) || !has_twin(selection, member)) {
             continue;
         }
         CUDALOG_EACH_INSPECTED(other, selection) {
@@ -85,7 +96,7 @@ static bool has_chosen_peer(const cudalog_selection *selection, const cudalog_in
 
 static void sort_into_jobs(const cudalog_selection *selection) {
     CUDALOG_EACH_INSPECTED(process, selection) {
-        if (selection->by_gpu && cudalog_is_member(process) && !cudalog_is_ranked(process) &&
+        if (selection->by_gpu && cudalog_is_member(process) && !is_ranked(process) &&
             process->seen.standing.of.world_size < 0) {
             name_unranked_launch(process);
         }
@@ -107,7 +118,7 @@ static const cudalog_inspected *root_of(const cudalog_inspected *process) {
 
 static bool launched(const cudalog_inspected *ancestor, const cudalog_inspected *process) {
     const bool is_outside =
-        cudalog_is_ranked(process) &&
+        is_ranked(process) &&
         cudalog_is_launcher(ancestor->seen.standing.rank, ancestor->seen.standing.of.world_size,
                             process->seen.standing.of.world_size);
     return ancestor->is_wrapper || is_outside ||
@@ -115,7 +126,7 @@ static bool launched(const cudalog_inspected *ancestor, const cudalog_inspected 
 }
 
 static bool stands_out(const cudalog_inspected *process) {
-    return !process->is_aside && (cudalog_is_ranked(process) || process->uses_gpu);
+    return !process->is_aside && (is_ranked(process) || process->uses_gpu);
 }
 
 static bool has_kin_that_stands_out(const cudalog_selection *selection,
@@ -129,12 +140,12 @@ static bool has_kin_that_stands_out(const cudalog_selection *selection,
 }
 
 static void find_member(const cudalog_selection *selection, cudalog_inspected *process) {
-    cudalog_inspected *const above = cudalog_member_above(process);
+    cudalog_inspected *const above = member_above(process);
     const bool is_its_own =
-        above == NULL ? stands_out(process) || !has_kin_that_stands_out(selection, process)
-        : cudalog_is_ranked(process) ? !share_rank(process, above)
-                                     : process->uses_gpu;
-    if (process->only_if_ranked && !cudalog_is_ranked(process)) {
+        above == NULL        ? stands_out(process) || !has_kin_that_stands_out(selection, process)
+        : is_ranked(process) ? !share_rank(process, above)
+                             : process->uses_gpu;
+    if (process->only_if_ranked && !is_ranked(process)) {
         return;
     }
     process->member = is_its_own && !process->is_aside ? process : above;
@@ -162,7 +173,8 @@ void cudalog_find_members(const cudalog_selection *selection) {
     }
     sort_into_jobs(selection);
     CUDALOG_EACH_INSPECTED(process, selection) {
-        process->member =
-            process->is_aside ? first_member_beside(selection, process) : process->member;
+        if (process->is_aside) {
+            process->member = first_member_beside(selection, process);
+        }
     }
 }

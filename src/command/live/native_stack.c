@@ -1,6 +1,4 @@
-/* Of a blocked thread, Linux tells only the stack pointer and the instruction. But the frames of
- * code that is not optimised, and of all code on recent Ubuntu and Fedora, hang on the frame
- * pointer. On x86-64 this works it out from the function's code, with no stop. */
+/* Unwinds a sample with libdwfl. */
 #include "command/live/looks.h"
 #include "library/core/call_site.h"
 #include "library/os/linux/frame_index.h"
@@ -11,7 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Such a function begins: push %rbp; mov %rsp,%rbp; pushes of the registers that it saves;
+/* Of a blocked thread, Linux tells only the stack pointer and the instruction. But the frames of
+ * code that is not optimised, and of all code on recent Ubuntu and Fedora, hang on the frame
+ * pointer. On x86-64 this works it out from the function's code, with no stop.
+ *
+ * Such a function begins: push %rbp; mov %rsp,%rbp; pushes of the registers that it saves;
  * sub $SIZE,%rsp. Its SIZE bytes of variables may hold the return addresses of earlier calls, so we
  * skip them. Of the few words above, the first return address is its own. */
 

@@ -1,7 +1,5 @@
-/* The TCP sockets in our own network namespace. */
 #include "command/live/nccl.h"
 
-#include "command/common/array.h"
 #include "command/common/errand.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
@@ -9,7 +7,6 @@
 #include "command/live/process.h"
 #include "command/machine/task.h"
 
-#include <gelf.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -31,15 +28,13 @@ typedef struct tcp_socket {
     uint64_t inode;
 } tcp_socket;
 
+typedef CUDALOG_LIST_OF(tcp_socket) tcp_sockets;
+
 /* An address is one or four words in hexadecimal, as they lie in memory. */
 static any_address address_of(const char *digits, uint16_t port) {
     uint32_t words[4] = {0};
-    const size_t count = strlen(digits) / 8;
-    for (size_t i = 0; i < count; i++) {
-        char word[9] = "";
-        memcpy(word, digits + 8 * i, 8);
-        words[i] = (uint32_t)strtoul(word, NULL, 16);
-    }
+    // NOLINTNEXTLINE(cert-err34-c): eight digits fit
+    const int count = sscanf(digits, "%8x%8x%8x%8x", &words[0], &words[1], &words[2], &words[3]);
     any_address address = {.v6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)}};
     if (count == 1) {
         address.v4 = (struct sockaddr_in){AF_INET, htons(port), {words[0]}, {0}};
@@ -49,11 +44,10 @@ static any_address address_of(const char *digits, uint16_t port) {
     return address;
 }
 
-/* Those that have this port. The caller frees the list. */
-static tcp_socket *list_sockets(uint16_t port, size_t *count) {
+/* Those that have this port, in our own network namespace. */
+static tcp_sockets list_sockets(uint16_t port) {
     static const char *const TABLES[] = {"tcp", "tcp6"};
-    tcp_socket *list = NULL;
-    *count = 0;
+    tcp_sockets list = {0};
     for (size_t i = 0; i < CUDALOG_COUNT_OF(TABLES); i++) {
         char *const text = cudalog_read_text("/proc/self/net/%s", TABLES[i]);
         for (char *rest = text; rest != NULL;) {
@@ -67,7 +61,7 @@ static tcp_socket *list_sockets(uint16_t port, size_t *count) {
                        "%*s %32[0-9A-F]:%x %*[0-9A-F]:%x %x %*s %*s %*s %*s %*s %llu", address,
                        &own_port, &peer_port, &state, &inode) == 5 &&
                 own_port == port) {
-                *CUDALOG_APPEND(list, *count) =
+                *CUDALOG_PUSH(list) =
                     (tcp_socket){address_of(address, port), (uint16_t)peer_port, (int)state, inode};
             }
         }
@@ -102,11 +96,10 @@ enum {
 };
 
 static bool is_jobs(const cudalog_nccl_order *order, uint64_t inode) {
-    char pattern[48];
-    (void)snprintf(pattern, sizeof pattern, "socket:[[]%llu]", (unsigned long long)inode);
+    const char *const pattern = cudalog_sprint("socket:[[]%lu]", inode);
     bool found = false;
-    for (size_t i = 0; i < order->count && !found; i++) {
-        found = cudalog_has_open(order->pids[i], pattern);
+    for (size_t i = 0; i < order->pids.count && !found; i++) {
+        found = cudalog_has_open(order->pids.items[i], pattern);
     }
     return found;
 }
@@ -118,16 +111,13 @@ static bool is_accepted_by_job(const cudalog_nccl_order *order, int fd) {
     const cudalog_deadline deadline = cudalog_deadline_in(MS_TO_BE_ACCEPTED * CUDALOG_MS);
     uint64_t inode = 0;
     while (inode == 0 && cudalog_time_left(deadline) != 0) {
-        size_t count;
         usleep(1000);
-        tcp_socket *const sockets = list_sockets(order->port, &count);
-        for (size_t i = 0; i < count; i++) {
-            if (sockets[i].state == TCP_ESTABLISHED &&
-                sockets[i].peer_port == ntohs(own.v4.sin_port)) {
-                inode = sockets[i].inode;
+        const tcp_sockets sockets = list_sockets(order->port);
+        CUDALOG_EACH(each, sockets) {
+            if (each.state == TCP_ESTABLISHED && each.peer_port == ntohs(own.v4.sin_port)) {
+                inode = each.inode;
             }
         }
-        free(sockets);
     }
     return inode != 0 && is_jobs(order, inode);
 }
@@ -156,15 +146,14 @@ static void ask(int fd, cudalog_deadline deadline) {
 void cudalog_ask_nccl(const void *context) {
     const cudalog_nccl_order *const order = context;
     const cudalog_deadline deadline = cudalog_deadline_in(CUDALOG_NCCL_LIMIT_MS * CUDALOG_MS);
-    size_t count;
-    tcp_socket *const sockets = list_sockets(order->port, &count);
+    const tcp_sockets sockets = list_sockets(order->port);
     const tcp_socket *ours = NULL;
     size_t listeners = 0;
-    for (size_t i = 0; i < count; i++) {
-        const tcp_socket *const each = &sockets[i];
-        listeners += each->state == TCP_LISTEN;
-        ours =
-            ours == NULL && each->state == TCP_LISTEN && is_jobs(order, each->inode) ? each : ours;
+    CUDALOG_EACH(each, sockets) {
+        listeners += each.state == TCP_LISTEN;
+        if (ours == NULL && each.state == TCP_LISTEN && is_jobs(order, each.inode)) {
+            ours = at_each;
+        }
     }
     if (ours != NULL && order->risky_version != NULL) {
         cudalog_collective *unasked = CUDALOG_NEW(cudalog_collective);
@@ -185,5 +174,4 @@ void cudalog_ask_nccl(const void *context) {
             close(fd);
         }
     }
-    free(sockets);
 }

@@ -16,8 +16,7 @@ enum {
 };
 
 typedef struct cudalog_nccl_order {
-    const pid_t *pids; /* of one job */
-    size_t count;
+    CUDALOG_LIST_OF(pid_t) pids; /* of one job */
     uint16_t port;
     /* NULL to ask. Else the version that must not be asked, or "" for one that is not known. */
     const char *risky_version;

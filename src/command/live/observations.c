@@ -45,19 +45,19 @@ static cudalog_caller part_of(cudalog_caller stack, size_t start, size_t end) {
                : (cudalog_caller){stack.call_site + start, end - start, NULL, 0};
 }
 
-/* From the outermost frame inwards, so that stacks share their outer pieces. Returns the last id.
- */
+static const char *spell_frame(cudalog_caller stack, size_t index) {
+    return stack.python_depth != 0
+               ? cudalog_spell(CUDALOG_AS(cudalog_python_frame, &stack.python_frames[index]))
+               : cudalog_spell(CUDALOG_AS(cudalog_frame, &stack.call_site[index]));
+}
+
+/* From the outermost frame in, so that stacks share their outer pieces. Returns the last id. */
 static const char *write_frames(const writer *self, cudalog_caller stack) {
     cudalog_piece piece = CUDALOG_BLANK(cudalog_piece);
     for (size_t end = stack.call_site_depth + stack.python_depth, start = end; end != 0;
          end = start) {
         for (size_t bytes = 0; start != 0; start--) {
-            bytes +=
-                1 +
-                strlen(stack.python_depth != 0
-                           ? cudalog_spell(
-                                 CUDALOG_AS(cudalog_python_frame, &stack.python_frames[start - 1]))
-                           : cudalog_spell(CUDALOG_AS(cudalog_frame, &stack.call_site[start - 1])));
+            bytes += strlen(spell_frame(stack, start - 1)) + 1;
             if (bytes > BYTES_OF_A_PIECE && start != end) {
                 break;
             }

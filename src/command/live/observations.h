@@ -2,6 +2,7 @@
 #ifndef CUDALOG_LIVE_OBSERVATIONS_H
 #define CUDALOG_LIVE_OBSERVATIONS_H
 
+#include "command/common/map.h"
 #include "command/live/selection.h"
 
 /* Set all but the last, which starts as zero. */

@@ -1,6 +1,6 @@
-/* The history of a tracked process, read through its memory. */
 #include "command/live/process.h"
 
+#include "command/common/map.h"
 #include "command/common/terminal.h"
 #include "command/live/looks.h"
 #include "command/machine/binary.h"
@@ -16,21 +16,17 @@
 #include <unistd.h>
 
 enum {
-    STEP = 1 << 16
+    BYTES_OF_A_STEP = 1 << 16,
+    MS_BETWEEN_LOOKS = 100,
+    FEWEST_LOOKS = 7, /* which leaves time for a stop */
+    MOST_KINDS_OF_THREAD = 256
 };
-
-typedef struct {
-    const cudalog_space *space;
-    uint64_t address;
-    char *copy;
-} copier;
 
 /* The version of each copy of NCCL that is loaded, such as "2.28.9"; "" for one that does not tell.
  * The status port's own answer names it too late. */
 static cudalog_texts list_nccl_versions(const cudalog_space *space) {
     cudalog_texts list = {0};
-    for (size_t i = 0; i < space->module_count; i++) {
-        Dwfl_Module *const module = space->modules[i];
+    CUDALOG_EACH(module, space->modules) {
         const char *const path = dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
         if (cudalog_is_of_family(path, "nccl")) {
             Elf *const elf = dwfl_module_getelf(module, &(Dwarf_Addr){0});
@@ -42,12 +38,13 @@ static cudalog_texts list_nccl_versions(const cudalog_space *space) {
 
 /* To read a page that was never used makes the process pay for it. These lists are filled from
  * their start, so the copy ends with the first step that is all zero. */
-static void copy_used(const copier *self, size_t start, size_t size) {
-    static const char ZEROS[STEP];
-    for (size_t at = start; at < start + size; at += STEP) {
-        const size_t length = start + size - at < STEP ? start + size - at : STEP;
-        if (!cudalog_peek(self->space, self->address + at, self->copy + at, length) ||
-            memcmp(self->copy + at, ZEROS, length) == 0) {
+static void copy_used(const cudalog_space *space, uint64_t history, void *copy, size_t start,
+                      size_t size) {
+    static const char ZEROS[BYTES_OF_A_STEP];
+    for (size_t at = start; at < start + size; at += sizeof ZEROS) {
+        const size_t length = start + size - at < sizeof ZEROS ? start + size - at : sizeof ZEROS;
+        char *const step = (char *)copy + at;
+        if (!cudalog_peek(space, history + at, step, length) || memcmp(step, ZEROS, length) == 0) {
             return;
         }
     }
@@ -66,14 +63,13 @@ static cudalog_track_history *copy_history(const cudalog_space *space) {
             continue;
         }
         cudalog_track_history *const history = cudalog_must(calloc(1, sizeof *history));
-        const copier self = {space, mapping.start, (char *)history};
         cudalog_peek(space, mapping.start + offsetof(cudalog_track_history, operations),
                      history->operations, sizeof history->operations);
-        copy_used(&self, PART(head));
-        copy_used(&self, PART(lanes));
-        copy_used(&self, PART(kernels));
-        copy_used(&self, PART(frames));
-        copy_used(&self, PART(names));
+        copy_used(space, mapping.start, history, PART(head));
+        copy_used(space, mapping.start, history, PART(lanes));
+        copy_used(space, mapping.start, history, PART(kernels));
+        copy_used(space, mapping.start, history, PART(frames));
+        copy_used(space, mapping.start, history, PART(names));
         if (cudalog_track_is_readable(history)) {
             return history;
         }
@@ -81,12 +77,6 @@ static cudalog_track_history *copy_history(const cudalog_space *space) {
     }
     return NULL;
 }
-
-enum {
-    MS_BETWEEN_LOOKS = 100,
-    FEWEST_LOOKS = 7, /* which leaves time for a stop */
-    MOST_KINDS_OF_THREAD = 256
-};
 
 static cudalog_sighting *part;
 
@@ -116,13 +106,11 @@ static bool look_again_and_again(cudalog_looker *looker, cudalog_live_thread *th
         looker->next_look = cudalog_deadline_in(MS_BETWEEN_LOOKS * CUDALOG_MS);
         const bool is_last = looker->look + 1 >= FEWEST_LOOKS && cudalog_time_left(end) == 0;
         bool is_there = false;
-        looker->python_threads =
-            cudalog_list_python_threads(&looker->python, &looker->python_thread_count);
+        looker->python_threads = cudalog_list_python_threads(&looker->python);
         for (size_t i = 0; i < count; i++) {
             cudalog_look_at_thread(looker, &threads[i]);
             is_there |= !threads[i].has_gone;
         }
-        free(looker->python_threads);
         if (is_last || !is_there) {
             return is_there;
         }
@@ -196,7 +184,7 @@ static void inspect_space(const cudalog_process_order *order, const cudalog_spac
                              .take_sample = ask_for_sample};
     size_t count;
     pid_t *const tids = cudalog_list_numbers(&count, "/proc/%d/task", order->pid);
-    cudalog_live_thread *const threads = cudalog_must(calloc(count + 1, sizeof *threads));
+    cudalog_live_thread *const threads = cudalog_allocate(count * sizeof *threads);
     for (size_t i = 0; i < count; i++) {
         threads[i].tid = tids[i];
     }
@@ -207,11 +195,7 @@ static void inspect_space(const cudalog_process_order *order, const cudalog_spac
     answer_work(space, at_first);
     part->done = is_there;
     tell();
-    for (size_t i = 0; i < count; i++) {
-        free(threads[i].stands);
-    }
     free(at_first);
-    free(threads);
     free(tids);
 }
 

@@ -1,4 +1,4 @@
-#include "command/common/array.h"
+#include "command/common/map.h"
 #include "command/live/looks.h"
 
 #include <string.h>
@@ -131,8 +131,8 @@ static bool peek(const void *space, uint64_t address, void *copy, size_t size) {
 
 cudalog_remote_python cudalog_find_remote_python(const cudalog_space *space) {
     cudalog_remote_python python = {.space = space};
-    for (size_t i = 0; i < space->module_count && python.memory.layout == NULL; i++) {
-        Dwfl_Module *const module = space->modules[i];
+    for (size_t i = 0; i < space->modules.count && python.memory.layout == NULL; i++) {
+        Dwfl_Module *const module = space->modules.items[i];
         if ((module != space->program &&
              !cudalog_is_python_module(cudalog_name_of_module(module))) ||
             cudalog_export_of(module, CUDALOG_CPYTHON_EXPORT) == 0) {
@@ -163,13 +163,11 @@ static uint64_t follow_link(const cudalog_remote_python *python, uint64_t object
                               : in_row);
 }
 
-cudalog_python_thread *cudalog_list_python_threads(const cudalog_remote_python *python,
-                                                   size_t *count) {
+cudalog_python_threads cudalog_list_python_threads(const cudalog_remote_python *python) {
     const cudalog_space *const space = python->space;
     const cudalog_python_layout *const layout = python->memory.layout;
-    cudalog_python_thread *list = NULL;
+    cudalog_python_threads list = {0};
     size_t steps = 0;
-    *count = 0;
     uint64_t interpreter =
         layout != NULL ? follow_link(python, python->runtime, layout->runtime_interpreter) : 0;
     for (; interpreter != 0 && ++steps < MOST_STEPS;
@@ -179,7 +177,7 @@ cudalog_python_thread *cudalog_list_python_threads(const cudalog_remote_python *
              ++steps < MOST_STEPS;
              state = cudalog_follow(space, state, CUDALOG_PYTHON_NEXT_THREAD)) {
             const uint64_t handle = cudalog_follow(space, state, layout->thread_handle);
-            *CUDALOG_APPEND(list, *count) =
+            *CUDALOG_PUSH(list) =
                 (cudalog_python_thread){(pid_t)cudalog_follow(space, handle, HANDLE_TO_TID), state};
         }
     }

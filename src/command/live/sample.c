@@ -106,13 +106,14 @@ bool cudalog_survives_a_stop(pid_t tid, const cudalog_system_call *call) {
 }
 
 static const char *name_restarted(pid_t pid, pid_t tid) {
-    static const char *const NAMES[] = {"nanosleep", "futex", "poll"};
+    static const char *const NAMES[] = {"poll", "futex", "nanosleep"};
     const char *const function = cudalog_kernel_function_of(pid, tid);
-    const char *name = "";
     for (size_t i = 0; i < CUDALOG_COUNT_OF(NAMES); i++) {
-        name = strstr(function, NAMES[i]) != NULL ? NAMES[i] : name;
+        if (strstr(function, NAMES[i]) != NULL) {
+            return NAMES[i];
+        }
     }
-    return name;
+    return "";
 }
 
 const char *cudalog_name_system_call(pid_t pid, pid_t tid, const cudalog_system_call *call) {
@@ -233,8 +234,7 @@ static void *be_the_tracer(void *context) {
     return NULL;
 }
 
-/* Signals wait meanwhile: Ctrl-Z would otherwise hold the other thread for as long as it held us.
- */
+/* Signals wait meanwhile, or Ctrl-Z would hold the other thread for as long as it held us. */
 bool cudalog_take_sample(cudalog_sample *sample) {
     sigset_t all;
     sigset_t before;

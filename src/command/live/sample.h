@@ -1,10 +1,3 @@
-#ifndef CUDALOG_LIVE_SAMPLE_H
-#define CUDALOG_LIVE_SAMPLE_H
-
-#include "command/live/registers.h"
-
-#include <stddef.h>
-
 /* A *sample* is a thread's registers and a copy of the top of its stack. Under Yama only an
  * ancestor may take one in the ways that are here, so the command does it itself, on behalf of its
  * errands.
@@ -13,6 +6,12 @@
  * for that. No care makes it safe: a call that the thread has just entered may return short. And
  * while a main thread is traced, Linux wakes some other thread for each signal that the process
  * ignores, whose call then fails or returns short. */
+#ifndef CUDALOG_LIVE_SAMPLE_H
+#define CUDALOG_LIVE_SAMPLE_H
+
+#include "command/live/registers.h"
+
+#include <stddef.h>
 
 /* What /proc/PID/task/TID/syscall says of a thread that is not running. */
 typedef struct cudalog_system_call {

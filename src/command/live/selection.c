@@ -75,7 +75,6 @@ static void add(cudalog_selection *selection, const entry *each, cudalog_inspect
         return;
     }
     const pid_t pid = each->task.id;
-
     /* A fork has its parent's descriptors, and cannot use them. */
     const bool inherited =
         each->task.only_forked && cudalog_has_open(each->task.parent, ANY_DEVICE);
@@ -124,10 +123,9 @@ cudalog_selection cudalog_choose_families(const pid_t *pids, size_t count) {
 static void mark_siblings(const table *all, const entry *chosen) {
     const char *const program = cudalog_program_of(chosen->task.id);
     for (entry *each = all->entries; each < all->entries + all->count; each++) {
-        if (each->mark == NOT_CHOSEN && each->task.parent == chosen->task.parent) {
-
-            each->mark =
-                strcmp(program, cudalog_program_of(each->task.id)) == 0 ? IF_RANKED : NOT_CHOSEN;
+        if (each->mark == NOT_CHOSEN && each->task.parent == chosen->task.parent &&
+            strcmp(program, cudalog_program_of(each->task.id)) == 0) {
+            each->mark = IF_RANKED;
         }
     }
 }

@@ -40,21 +40,8 @@ cudalog_selection cudalog_choose_by_gpu(void);
 
 void cudalog_selection_free(cudalog_selection *selection);
 
-static inline bool cudalog_is_ranked(const cudalog_inspected *process) {
-    return process->seen.standing.rank >= 0;
-}
-
 static inline bool cudalog_is_member(const cudalog_inspected *process) {
     return process->member == process;
-}
-
-/* The nearest among its ancestors, or NULL. */
-static inline cudalog_inspected *cudalog_member_above(const cudalog_inspected *process) {
-    cudalog_inspected *above = process->parent;
-    while (above != NULL && !cudalog_is_member(above)) {
-        above = above->parent;
-    }
-    return above;
 }
 
 #define CUDALOG_EACH_INSPECTED(process, selection)          \

@@ -1,6 +1,5 @@
 #include "command/live/space.h"
 
-#include "command/common/array.h"
 #include "command/common/terminal.h"
 #include "command/common/text.h"
 #include "command/machine/binary.h"
@@ -15,7 +14,7 @@
 #define KERNELS_MODULE "[vdso]"
 
 typedef struct {
-    cudalog_space *space;
+    const cudalog_space *space;
     const char *name; /* in a call site */
     const char *file; /* where we can open it, or "" */
     size_t size;
@@ -29,7 +28,7 @@ static int find_elf(Dwfl_Module *module, void **context, const char *name, Dwarf
         *elf = cudalog_open_elf(self->file);
         return -1;
     }
-    char *const image = cudalog_map_allocate(&self->space->store, self->size);
+    char *const image = cudalog_allocate(self->size);
     *elf =
         cudalog_peek(self->space, start, image, self->size) ? elf_memory(image, self->size) : NULL;
     return -1;
@@ -43,21 +42,15 @@ static int find_no_debug_file(Dwfl_Module *module, void **context, const char *n
     return -1;
 }
 
-static const char *keep(cudalog_space *space, char *text) {
-    const char *const kept = cudalog_map_string(&space->store, text, strlen(text));
-    free(text);
-    return kept;
-}
-
 /* The process may be in a container, and a program may have been built again since it started. */
 static void add_module(cudalog_space *space, const cudalog_mapping *whole, const char *program) {
     const size_t length = strlen(whole->name);
     const bool is_program = strncmp(program, whole->name, length) == 0 &&
                             strcmp(program + length, whole->deleted ? " (deleted)" : "") == 0;
-    binary *const self = cudalog_map_allocate(&space->store, sizeof *self);
-    const char *const file =
-        keep(space, is_program ? cudalog_text_of("/proc/%d/exe", space->pid)
-                               : cudalog_text_of("/proc/%d/root%s", space->pid, whole->name));
+    binary *const self = cudalog_allocate(sizeof *self);
+    const char *const file = is_program
+                                 ? cudalog_sprint("/proc/%d/exe", space->pid)
+                                 : cudalog_sprint("/proc/%d/root%s", space->pid, whole->name);
     struct stat theirs;
     struct stat ours;
     const bool opens =
@@ -65,15 +58,15 @@ static void add_module(cudalog_space *space, const cudalog_mapping *whole, const
     const bool is_here = opens && stat(whole->name, &ours) == 0 && ours.st_dev == theirs.st_dev &&
                          ours.st_ino == theirs.st_ino;
     const char *const remark = is_here || whole->name[0] != '/' ? "" : " (not here)";
-    *self = (binary){space, keep(space, cudalog_text_of("%s%s", whole->name, remark)),
-                     opens ? file : "", whole->end - whole->start};
+    *self = (binary){space, cudalog_sprint("%s%s", whole->name, remark), opens ? file : "",
+                     whole->end - whole->start};
 
     Dwfl_Module *const module =
         dwfl_report_module(space->session, whole->name, whole->start, whole->end);
     void **context;
     if (dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL) != NULL) {
         *context = self;
-        *CUDALOG_APPEND(space->modules, space->module_count) = module;
+        *CUDALOG_PUSH(space->modules) = module;
         space->program = is_program ? module : space->program;
     }
 }
@@ -114,9 +107,7 @@ void cudalog_open_space(cudalog_space *space, pid_t pid, int memory) {
 
 void cudalog_close_space(cudalog_space *space) {
     dwfl_end(space->session);
-    free(space->modules);
     free(space->maps);
-    cudalog_map_free(&space->store);
 }
 
 uint64_t cudalog_follow(const cudalog_space *space, uint64_t object, uint64_t offset) {

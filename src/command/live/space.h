@@ -3,7 +3,7 @@
 #ifndef CUDALOG_LIVE_SPACE_H
 #define CUDALOG_LIVE_SPACE_H
 
-#include "command/common/map.h"
+#include "command/common/pool.h"
 
 #include <elfutils/libdwfl.h>
 #include <stdbool.h>
@@ -15,12 +15,11 @@ typedef struct cudalog_space {
     int memory; /* its /proc/PID/mem */
     char *maps;
     Dwfl *session;
-    Dwfl_Module **modules;
-    size_t module_count;
+    CUDALOG_LIST_OF(Dwfl_Module *) modules;
     Dwfl_Module *program; /* or NULL */
-    cudalog_map store;
 } cudalog_space;
 
+/* It takes from the pool, which must last as long. */
 void cudalog_open_space(cudalog_space *space, pid_t pid, int memory);
 void cudalog_close_space(cudalog_space *space);
 

@@ -1,9 +1,7 @@
-#include "command/common/array.h"
 #include "command/live/looks.h"
 #include "library/base/hash.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -48,10 +46,10 @@ static uint64_t count_times_blocked(const cudalog_looker *looker, pid_t tid) {
 
 /* A worker that was forked still has its parent's frames, outside those that started it. */
 static void read_python(const cudalog_looker *looker, pid_t own_tid, stand *out) {
-    for (size_t i = 0; i < looker->python_thread_count && out->python_depth == 0; i++) {
-        if (looker->python_threads[i].tid == own_tid) {
-            out->python_depth = cudalog_read_remote_frames(
-                &looker->python, looker->python_threads[i].state, out->python);
+    CUDALOG_EACH(each, looker->python_threads) {
+        if (each.tid == own_tid && out->python_depth == 0) {
+            out->python_depth =
+                cudalog_read_remote_frames(&looker->python, each.state, out->python);
         }
     }
     for (size_t i = 0; looker->is_fork && i < out->python_depth; i++) {
@@ -116,17 +114,18 @@ static uint64_t place_of(const stand *seen, const cudalog_sample *sample) {
                                                     : 0;
 }
 
+static stand *find_or_add_stand(cudalog_live_thread *thread, const stand *seen) {
+    CUDALOG_EACH(known, thread->stands) {
+        if (known->place == seen->place && known->state == seen->state) {
+            return known;
+        }
+    }
+    return *CUDALOG_PUSH(thread->stands) = cudalog_allocate(sizeof(stand));
+}
+
 /* A stack that took a stop is kept until another stop, or until the thread blocks elsewhere. */
-static stand *count_stand(cudalog_live_thread *thread, stand *seen) {
-    size_t at = 0;
-    while (at < thread->stand_count &&
-           (thread->stands[at].place != seen->place || thread->stands[at].state != seen->state)) {
-        at++;
-    }
-    if (at == thread->stand_count) {
-        *CUDALOG_APPEND(thread->stands, thread->stand_count) = (stand){0};
-    }
-    stand *const known = &thread->stands[at];
+static void count_stand(cudalog_live_thread *thread, stand *seen) {
+    stand *const known = find_or_add_stand(thread, seen);
     seen->looks = known->looks + 1;
     seen->tries_to_stop = known->tries_to_stop;
     if (seen->native.depth == 0 ||
@@ -138,8 +137,7 @@ static stand *count_stand(cudalog_live_thread *thread, stand *seen) {
         seen->wait = known->wait;
     }
     *known = *seen;
-    thread->latest = at + 1;
-    return known;
+    thread->latest = known;
 }
 
 static bool wants_a_stop(const stand *known) {
@@ -177,15 +175,11 @@ static void look_anew(const cudalog_looker *looker, cudalog_live_thread *thread,
         seen.wait = describe_wait(looker, task);
         seen.survives_a_stop = cudalog_survives_a_stop(thread->tid, &sample->call);
     }
-    thread->latest = 0;
+    thread->latest = NULL;
     /* With no stack, a look counts only if it shows that the thread has woken. */
     if (seen.place != 0 || (task->state == 'R' && !is_steady && looker->look != 0)) {
         count_stand(thread, &seen);
     }
-}
-
-static stand *latest_stand(const cudalog_live_thread *thread) {
-    return thread->latest != 0 ? &thread->stands[thread->latest - 1] : NULL;
 }
 
 void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *thread) {
@@ -208,15 +202,13 @@ void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *t
     const uint64_t wakings = thread->times_blocked - before;
     thread->wakings += looker->look != 0 ? wakings : 0;
     const bool is_steady = looker->look != 0 && wakings == 0;
-    const size_t earlier = thread->latest;
-    stand *latest = latest_stand(thread);
+    stand *const latest = thread->latest;
     if (is_steady && latest != NULL && latest->stack_pointer != 0 && latest->state == task.state) {
         latest->looks++;
     } else {
         look_anew(looker, thread, &task, is_steady);
-        latest = latest_stand(thread);
     }
-    if (!looker->may_stop || latest == NULL || thread->latest != earlier || !wants_a_stop(latest)) {
+    if (!looker->may_stop || latest == NULL || thread->latest != latest || !wants_a_stop(latest)) {
         return;
     }
     /* One that wakes now and then, only to block at the same place, is nearly as safe to stop. */
@@ -227,8 +219,8 @@ void cudalog_look_at_thread(const cudalog_looker *looker, cudalog_live_thread *t
 
 static size_t count_looks_at(const cudalog_live_thread *thread, uint64_t place) {
     size_t looks = 0;
-    for (size_t i = 0; i < thread->stand_count && place != 0; i++) {
-        looks += thread->stands[i].place == place ? thread->stands[i].looks : 0;
+    CUDALOG_EACH(each, thread->stands) {
+        looks += place != 0 && each->place == place ? each->looks : 0;
     }
     return looks;
 }
@@ -237,7 +229,7 @@ static size_t count_looks_at(const cudalog_live_thread *thread, uint64_t place) 
 static const stand *find_usual(const cudalog_live_thread *thread) {
     const stand *usual = NULL;
     size_t most = 0;
-    for (const stand *each = thread->stands; each != thread->stands + thread->stand_count; each++) {
+    CUDALOG_EACH(each, thread->stands) {
         const size_t looks = count_looks_at(thread, each->place);
         if (usual == NULL || looks > most || (looks == most && each->looks >= usual->looks)) {
             usual = each;
@@ -256,11 +248,10 @@ static bool may_be_drivers_pause(const stand *seen) {
              cudalog_outline_of(stacks_of(seen), false).in_driver));
 }
 
-/* Its few pauses then tell neither where it is nor that it moves: the driver's spin has them too.
- */
+/* If so, its few pauses show neither its place nor that it moves: the driver's spin has some. */
 static bool mostly_ran_unseen(const cudalog_looker *looker, const cudalog_live_thread *thread) {
     size_t looks = 0;
-    for (const stand *each = thread->stands; each != thread->stands + thread->stand_count; each++) {
+    CUDALOG_EACH(each, thread->stands) {
         if (each->state == 'R' && each->place != 0) {
             return false;
         }
@@ -287,14 +278,14 @@ static bool needs_a_stop(const cudalog_looker *looker, const stand *usual) {
 cudalog_seen_thread *cudalog_describe_thread(const cudalog_looker *looker,
                                              const cudalog_live_thread *thread, bool is_main,
                                              bool even_if_idle) {
-    const bool is_seen = thread->stand_count != 0 && !mostly_ran_unseen(looker, thread);
-    const stand unseen = {.state = (char)(thread->stand_count != 0 ? 'R' : thread->first.state)};
+    const bool is_seen = thread->stands.count != 0 && !mostly_ran_unseen(looker, thread);
+    const stand unseen = {.state = (char)(thread->stands.count != 0 ? 'R' : thread->first.state)};
     const stand *const usual = is_seen ? find_usual(thread) : &unseen;
     const cudalog_outline outline = cudalog_outline_of(stacks_of(usual), false);
     const bool spins_in_driver = usual->state == 'R' && usual->looks > 1 && outline.called_driver;
     size_t looks = 0;
-    for (size_t i = 0; is_seen && i < thread->stand_count; i++) {
-        const stand *const each = &thread->stands[i];
+    for (size_t i = 0; is_seen && i < thread->stands.count; i++) {
+        const stand *const each = thread->stands.items[i];
         const bool counts =
             !spins_in_driver || each->place == usual->place || !may_be_drivers_pause(each);
         looks += counts ? each->looks : 0;
