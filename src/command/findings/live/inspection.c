@@ -166,6 +166,5 @@ void cudalog_judge_inspection(const cudalog_subject *subject, cudalog_told_run *
     if (count != 0 && !is_outdated(subject, members, count)) {
         judge(subject, members, count, run);
     }
-
     free(members);
 }

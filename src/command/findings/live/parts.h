@@ -52,8 +52,7 @@ bool cudalog_is_idle_worker(const cudalog_live_stack *stack);
 void cudalog_group_members(cudalog_live_stacks *stacks, const cudalog_member *members, size_t count,
                            cudalog_waiting_list *waiting, cudalog_inspection *inspection);
 
-/* collectives.c adds what NCCL says. Each host's answer is of the whole job, so the first counts.
- */
+/* collectives.c adds what NCCL says. Each host's answer is of the whole job, so one counts. */
 void cudalog_add_collectives(const cudalog_member *members, size_t count,
                              cudalog_inspection *inspection);
 

@@ -4,14 +4,14 @@
 #include "library/incident/codes.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define VARIABLE "CUDA_VISIBLE_DEVICES"
 
 enum {
     FEWEST_DESCRIPTORS = 64, /* that CUDA takes for one GPU, with some to spare */
-    LEAST_DATA = 1 << 30     /* likewise, in bytes */
+    LEAST_DATA = 1 << 30,    /* likewise, in bytes */
+    MOST_NAMED = 16          /* of the interfaces */
 };
 
 static const char *name_numbers(size_t count) {
@@ -30,19 +30,18 @@ static const char *word_flaw(const cudalog_view *view) {
     case CUDALOG_FLAW_UNKNOWN_UUID:
         return cudalog_sprint("but %.*s is not the UUID of just one GPU here; %s is %s. Use one "
                               "that nvidia-smi -L lists.",
-                              length, view->entry, cudalog_name_gpu(view->reachable.gpus[0]),
-                              view->reachable.gpus[0]->uuid);
+                              length, view->entry, cudalog_name_gpu(view->reachable.items[0]),
+                              view->reachable.items[0]->uuid);
     case CUDALOG_FLAW_REPEATED:
         return cudalog_sprint("which names %.*s twice. Name each GPU once.", length, view->entry);
     case CUDALOG_FLAW_NO_NAME:
         return strchr("\"'", view->entry[0]) != NULL
-                   ? cudalog_sprint("and the inner quotes are part of the value. Take them off.")
+                   ? "and the inner quotes are part of the value. Take them off."
                    : cudalog_sprint(
                          "but '%.*s' is neither a number nor a UUID. Write it as 0, or 0,1.",
                          length, view->entry);
     default:
-        return cudalog_sprint("which hides every GPU. Unset it, unless the process is meant to "
-                              "use the CPU alone.");
+        return "which hides every GPU. Unset it, unless the process is meant to use the CPU alone.";
     }
 }
 
@@ -111,14 +110,14 @@ static cudalog_verdict judge_device(const cudalog_survey *survey, const char *pa
 
 /* A job is usually kept from all GPUs but its own, so one that opens is enough. */
 static cudalog_verdict judge_gpu_devices(const cudalog_case *failure) {
-    const cudalog_gpu_list *const gpus = &failure->view->reachable;
+    const cudalog_gpu *const first = CUDALOG_FIRST(failure->view->reachable);
     CUDALOG_EACH(device, failure->survey->devices) {
-        if (gpus->count == 0 && device->state == CUDALOG_DEVICE_USABLE &&
+        if (first == NULL && device->state == CUDALOG_DEVICE_USABLE &&
             fnmatch("/dev/nvidia[0-9]*", device->path, 0) == 0) {
             return CUDALOG_PASSED;
         }
     }
-    const int32_t minor = gpus->count != 0 && gpus->gpus[0]->minor > 0 ? gpus->gpus[0]->minor : 0;
+    const int32_t minor = first != NULL && first->minor > 0 ? first->minor : 0;
     return judge_device(failure->survey, cudalog_sprint("/dev/nvidia%d", minor), "nvidia-smi");
 }
 
@@ -139,10 +138,9 @@ cudalog_verdict cudalog_check_device_files(const cudalog_case *failure) {
 
 /* A new context is also refused by a GPU that is full. */
 static bool lacks_address_space(const cudalog_case *failure) {
-    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
-    bool all_have_room = gpus.count != 0;
-    for (size_t i = 0; i < gpus.count; i++) {
-        all_have_room &= gpus.gpus[i]->free_bytes > INT64_C(2) << 30;
+    bool all_have_room = failure->gpus.count != 0;
+    CUDALOG_EACH(gpu, failure->gpus) {
+        all_have_room &= gpu->free_bytes > INT64_C(2) << 30;
     }
     return failure->code == CUDALOG_CUDA_ERROR_OUT_OF_MEMORY &&
            (strcmp(failure->api, "cuInit") == 0 ||
@@ -192,10 +190,8 @@ cudalog_verdict cudalog_check_limits(const cudalog_case *failure) {
 }
 
 cudalog_verdict cudalog_check_compute_mode(const cudalog_case *failure) {
-    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
-    bool is_known = gpus.count != 0;
-    for (size_t i = 0; i < gpus.count; i++) {
-        const cudalog_gpu *const gpu = gpus.gpus[i];
+    bool is_known = failure->gpus.count != 0;
+    CUDALOG_EACH(gpu, failure->gpus) {
         const cudalog_gpu_holder *const holder = CUDALOG_FIRST(gpu->holders);
         is_known &= gpu->compute_mode != 0;
         if (gpu->compute_mode == CUDALOG_MODE_PROHIBITED) {
@@ -216,11 +212,14 @@ cudalog_verdict cudalog_check_compute_mode(const cudalog_case *failure) {
 }
 
 cudalog_verdict cudalog_check_fabric(const cudalog_case *failure) {
-    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
-    const bool is_missing = failure->survey->fabric_manager == CUDALOG_FABRIC_MISSING;
+    if (failure->survey->fabric_manager == CUDALOG_FABRIC_MISSING) {
+        return failure->code == 0
+                   ? CUDALOG_UNCHECKED
+                   : CUDALOG_FOUND("This machine has NVSwitches, and no fabric manager is running. "
+                                   "Start nvidia-fabricmanager, of the driver's own version.");
+    }
     bool is_ready = failure->survey->fabric_manager == CUDALOG_FABRIC_RUNNING;
-    for (size_t i = 0; i < gpus.count && !is_missing; i++) {
-        const cudalog_gpu *const gpu = gpus.gpus[i];
+    CUDALOG_EACH(gpu, failure->gpus) {
         if (gpu->fabric != 0 && gpu->fabric != CUDALOG_FABRIC_READY) {
             return CUDALOG_FOUND(
                 "%s %s the NVLink fabric. On the host, nvidia-fabricmanager must be "
@@ -231,16 +230,8 @@ cudalog_verdict cudalog_check_fabric(const cudalog_case *failure) {
         }
         is_ready |= gpu->fabric != 0;
     }
-    if (is_missing && failure->code != 0) {
-        return CUDALOG_FOUND("This machine has NVSwitches, and no fabric manager is running. Start "
-                             "nvidia-fabricmanager, of the driver's own version.");
-    }
     return is_ready ? CUDALOG_PASSED : CUDALOG_UNCHECKED;
 }
-
-enum {
-    MOST_NAMED = 16
-};
 
 /* "[^][=]NAME[:PORT],...": ^ takes all but those, and without =, any start of a name will do. */
 static bool is_wanted(const char *at, const char *name) {

@@ -2,6 +2,7 @@
 #ifndef CUDALOG_FINDINGS_MACHINE_CHECKS_H
 #define CUDALOG_FINDINGS_MACHINE_CHECKS_H
 
+#include "command/facts/xid_kinds.h"
 #include "command/findings/result.h"
 
 /* view.c: a *view* is which of a survey's GPUs its process could use. */
@@ -16,16 +17,14 @@ typedef enum cudalog_flaw {
     CUDALOG_FLAW_REPEATED /* this one makes cuInit fail */
 } cudalog_flaw;
 
-typedef struct cudalog_gpu_list {
-    const cudalog_gpu *gpus[CUDALOG_MOST_GPUS];
-    size_t count;
-} cudalog_gpu_list;
+typedef CUDALOG_LIST_OF(const cudalog_gpu *) cudalog_gpu_list;
 
 typedef struct cudalog_view {
     const cudalog_survey *survey;
     bool is_known;              /* the lists are whole, and `flaw` is sure to be the first */
     cudalog_gpu_list reachable; /* those whose device files it may open; or all, if it may none */
     cudalog_gpu_list visible;   /* by CUDA's number */
+    cudalog_gpu_list in_use;    /* those that list the process, or else all that it may have seen */
     bool is_exact;        /* else only the count of `visible` is sure, and not which they are */
     const char *variable; /* CUDA_VISIBLE_DEVICES, or NULL */
     cudalog_flaw flaw;
@@ -33,9 +32,6 @@ typedef struct cudalog_view {
 } cudalog_view;
 
 void cudalog_make_view(const cudalog_survey *survey, cudalog_view *out);
-
-/* The GPUs that list the process, or if none does, all that it may have seen. */
-cudalog_gpu_list cudalog_gpus_in_use(const cudalog_view *view);
 
 /* Whether the process is known to have used that one. */
 bool cudalog_surely_used(const cudalog_view *view, const cudalog_gpu *gpu);
@@ -49,7 +45,7 @@ const char *cudalog_name_gpu(const cudalog_gpu *gpu);
 
 /* A *check* looks for one way in which a set-up breaks. diagnosis.c has the table. */
 
-/* A call that failed, or with a code of 0 and no `is_librarys`, none. */
+/* A call that failed. A code of 0 says that none did, unless the failure `is_librarys`. */
 typedef struct cudalog_case {
     const cudalog_survey *survey;
     const cudalog_view *view;
@@ -57,13 +53,9 @@ typedef struct cudalog_case {
     const char *api;
     const char *cause; /* the driver's own words */
     bool is_librarys;
-    const cudalog_gpu *gpu; /* that the call was for, where that is known */
+    cudalog_gpu_list gpus; /* that the call may have been for */
+    bool knows_gpu;        /* it was for just that one */
 } cudalog_case;
-
-static inline cudalog_gpu_list cudalog_gpus_of(const cudalog_case *failure) {
-    return failure->gpu != NULL ? (cudalog_gpu_list){{failure->gpu}, 1}
-                                : cudalog_gpus_in_use(failure->view);
-}
 
 typedef struct cudalog_verdict {
     bool was_checked;  /* else the survey lacks the facts */
@@ -97,10 +89,14 @@ cudalog_check cudalog_check_driver, cudalog_check_module, cudalog_check_driver_v
  * update of the driver would not help. */
 bool cudalog_libcuda_seems_stale(const cudalog_survey *survey);
 
+/* How to get a driver for that version of CUDA. */
+const char *cudalog_advise_driver(int64_t cuda_version);
+
 /* hardware.c: what the driver says of a GPU's health, and whether that is behind a failure. */
 
 typedef struct cudalog_found_xid {
     cudalog_xid xid;
+    cudalog_xid_kind kind;
     const cudalog_heard_xid *heard;
     const cudalog_gpu *gpu; /* NULL if the survey does not list it */
 } cudalog_found_xid;
@@ -139,12 +135,8 @@ bool cudalog_knows_all_holders(const cudalog_gpu *gpu);
 /* As "pid 1260 (ollama, another user's)". */
 const char *cudalog_name_holder(const cudalog_gpu_holder *holder);
 
-/* diagnosis.c adds what the checks of the set-up, the hardware and memory find. `xid` may be NULL.
- */
+/* diagnosis.c adds what the checks of set-up, hardware and memory find. `xid` may be NULL. */
 void cudalog_diagnose(const cudalog_case *failure, bool had_fault, const cudalog_found_xid *xid,
                       cudalog_cause *cause);
-
-/* How to get a driver for that version of CUDA. */
-const char *cudalog_advise_driver(int64_t cuda_version);
 
 #endif

@@ -6,7 +6,6 @@
 #include "command/findings/machine/checks.h"
 #include "library/incident/codes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -114,13 +113,15 @@ static cudalog_texts judge_trial(const cudalog_view *view, const cudalog_survey 
     const int32_t code =
         trial->driver_error[0] != '\0' ? CUDALOG_cudaErrorInsufficientDriver : trial->code;
     cudalog_cause *const found = CUDALOG_NEW(cudalog_cause);
-    cudalog_diagnose(&(const cudalog_case){view->survey, view, code, trial->api, "", false, gpu},
-                     false, NULL, found);
+    const cudalog_gpu_list gpus = gpu != NULL ? (cudalog_gpu_list){&gpu, 1} : view->in_use;
+    const cudalog_case failure = {view->survey, view,  code, trial->api,
+                                  "",           false, gpus, gpu != NULL};
+    cudalog_diagnose(&failure, false, NULL, found);
     if (found->diagnosis[0] != '\0') {
         cudalog_add_once(&checkup->problems, found->diagnosis);
     } else if (has_failed(trial)) {
-        const char *const limit =
-            cudalog_word_small_data_limit(view->survey); /* it can die of that */
+        /* A trial can die of that limit. */
+        const char *const limit = cudalog_word_small_data_limit(view->survey);
         cudalog_add_once(
             &checkup->problems,
             cudalog_sprint(
@@ -160,7 +161,7 @@ static cudalog_told_gpu *describe_gpu(const cudalog_gpu *gpu, cudalog_checkup *c
 /* Returns how many of CUDA's devices start. One that NVML does not list gets a row of its own. Of a
  * GPU that NVML could not read we know nothing, not even which of the trials it had. */
 static size_t judge_gpus(const cudalog_view *view, cudalog_checkup *checkup) {
-    CUDALOG_LIST_OF(const cudalog_gpu *) listed = {0};
+    cudalog_gpu_list listed = {0};
     CUDALOG_EACH(gpu, view->survey->gpus) {
         if (!gpu->unreadable) {
             *CUDALOG_PUSH(listed) = gpu;

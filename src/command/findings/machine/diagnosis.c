@@ -5,9 +5,7 @@
 #include "command/findings/rules.h"
 #include "library/incident/codes.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     OF_A_LIBRARY = -1,  /* in place of a code */
@@ -170,13 +168,13 @@ void cudalog_diagnose_cause(const cudalog_onset *first, cudalog_sites *sites,
     }
     cudalog_view view;
     cudalog_make_view(seen->observation->survey, &view);
-    const cudalog_case question = {view.survey,
-                                   &view,
-                                   failure->sample.code,
-                                   failure->sample.api,
-                                   failure->sample.cause,
-                                   cudalog_is_from_library(failure),
-                                   NULL};
+    const cudalog_case question = {.survey = view.survey,
+                                   .view = &view,
+                                   .code = failure->sample.code,
+                                   .api = failure->sample.api,
+                                   .cause = failure->sample.cause,
+                                   .is_librarys = cudalog_is_from_library(failure),
+                                   .gpus = view.in_use};
     const bool had_fault = failure->sticky || failure->kernel != NULL;
     cudalog_found_xid xid;
     const bool has_xid =
@@ -204,8 +202,7 @@ static bool find_last_xid(const cudalog_process *process, bool with_own, cudalog
 
 bool cudalog_had_hardware_xid(const cudalog_process *process) {
     cudalog_found_xid found;
-    return find_last_xid(process, true, &found) &&
-           cudalog_kind_of_xid(&found.xid).blame == CUDALOG_BLAME_HARDWARE;
+    return find_last_xid(process, true, &found) && found.kind.blame == CUDALOG_BLAME_HARDWARE;
 }
 
 static bool is_told(const cudalog_told_run *run, const char *host, const char *text) {

@@ -3,9 +3,7 @@
 #include "command/findings/machine/checks.h"
 #include "library/incident/codes.h"
 
-#include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 typedef struct {
     const cudalog_view *view;
@@ -23,9 +21,9 @@ static void read_xids(const cudalog_view *view, heard *out) {
             one->xid = (cudalog_xid){.number = (int32_t)each->number};
             cudalog_copy_string(one->xid.pci, sizeof one->xid.pci, each->gpu.pci);
         }
-        for (size_t n = 0; n < view->reachable.count && one->xid.pci[0] != '\0'; n++) {
-            const cudalog_gpu *const gpu = view->reachable.gpus[n];
-            if (strcasecmp(gpu->pci, one->xid.pci) == 0 &&
+        one->kind = cudalog_kind_of_xid(&one->xid);
+        CUDALOG_EACH(gpu, view->reachable) {
+            if (one->xid.pci[0] != '\0' && strcasecmp(gpu->pci, one->xid.pci) == 0 &&
                 (one->gpu == NULL || cudalog_surely_used(view, gpu))) {
                 one->gpu = gpu;
             }
@@ -43,16 +41,15 @@ static bool are_alike(const cudalog_found_xid *one, const cudalog_found_xid *oth
 
 /* NVML may know nothing of a GPU that is lost, not even its place on the bus. */
 static bool is_on_own_gpu(const heard *all, const cudalog_found_xid *one) {
-    const cudalog_gpu_list used = cudalog_gpus_in_use(all->view);
+    const cudalog_gpu_list used = all->view->in_use;
     return cudalog_lists_process(&one->heard->gpu) ||
            (one->gpu != NULL
                 ? cudalog_surely_used(all->view, one->gpu)
-                : used.count == 1 && used.gpus[0]->lost && used.gpus[0]->pci[0] == '\0');
+                : used.count == 1 && used.items[0]->lost && used.items[0]->pci[0] == '\0');
 }
 
 /* In a container, NVML may list the job's one process by a pid that cannot be told from others'. */
 static bool job_was_alone(const cudalog_gpu *event) {
-
     CUDALOG_EACH(holder, event->holders) {
         if (!holder->this_job && !(holder->outside_pid && event->holders.count == 1)) {
             return false;
@@ -65,12 +62,11 @@ static bool job_was_alone(const cudalog_gpu *event) {
  * it is another's, and no event of another kind may be ours in its place. */
 static bool is_own_event(const heard *all, const cudalog_found_xid *event) {
     bool is_own = is_event(event) && is_on_own_gpu(all, event) && job_was_alone(&event->heard->gpu);
-    const cudalog_blame blame = cudalog_kind_of_xid(&event->xid).blame;
     for (const cudalog_found_xid *one = all->list; one != all->list + all->count; one++) {
-        const cudalog_xid_kind kind = cudalog_kind_of_xid(&one->xid);
         is_own &= !(are_alike(one, event) && one->heard->process == CUDALOG_WHOSE_OTHER);
-        is_own &= !(is_event(one) && kind.remedy == CUDALOG_REMEDY_RESTART && kind.blame != blame &&
-                    is_on_own_gpu(all, one) && one->heard->gpu.holders.count > 1);
+        is_own &= !(is_event(one) && one->kind.remedy == CUDALOG_REMEDY_RESTART &&
+                    one->kind.blame != event->kind.blame && is_on_own_gpu(all, one) &&
+                    one->heard->gpu.holders.count > 1);
     }
     return is_own;
 }
@@ -79,14 +75,13 @@ static bool is_slow_switch(const cudalog_xid *xid) {
     return xid->number == CUDALOG_XID_SLOW_SWITCH && !xid->of_switch;
 }
 
-/* Neither a switch's error nor a slow switch between processes shows as an assert or a bad address.
- */
+/* Neither an NVSwitch's error nor a slow context switch shows as an assert or a bad address. */
 static bool failed_by_itself(const cudalog_survey *survey) {
     return survey->code != 0 && cudalog_code_row(survey->code)->blame == CUDALOG_BLAME_PROGRAM;
 }
 
 static bool is_pinned(const heard *all, const cudalog_found_xid *one, bool had_fault) {
-    const cudalog_xid_kind kind = cudalog_kind_of_xid(&one->xid);
+    const cudalog_xid_kind kind = one->kind;
     const bool names_it = one->heard->process == CUDALOG_WHOSE_THIS;
     const bool is_slow = is_slow_switch(&one->xid);
     if ((kind.remedy == CUDALOG_REMEDY_NONE && kind.meaning[0] != '\0') ||
@@ -108,19 +103,18 @@ static bool is_pinned(const heard *all, const cudalog_found_xid *one, bool had_f
 }
 
 /* A change of the recovery action only follows from another Xid, and a slow switch may. */
-static int precedence_of(const cudalog_xid *xid) {
-    const cudalog_xid_kind kind = cudalog_kind_of_xid(xid);
-    return is_slow_switch(xid)                    ? 0
-           : xid->recovery != 0                   ? 2
-           : kind.blame == CUDALOG_BLAME_HARDWARE ? 4
-           : kind.remedy >= CUDALOG_REMEDY_RESET  ? 3
-                                                  : 1;
+static int precedence_of(const cudalog_found_xid *one) {
+    return is_slow_switch(&one->xid)                   ? 0
+           : one->xid.recovery != 0                    ? 2
+           : one->kind.blame == CUDALOG_BLAME_HARDWARE ? 4
+           : one->kind.remedy >= CUDALOG_REMEDY_RESET  ? 3
+                                                       : 1;
 }
 
 /* Of two that are as grave, the one with most detail counts. */
 static int compare_weights(const cudalog_found_xid *one, const cudalog_found_xid *other) {
-    CUDALOG_DECIDE(precedence_of(&one->xid), precedence_of(&other->xid));
-    CUDALOG_DECIDE(cudalog_kind_of_xid(&one->xid).remedy, cudalog_kind_of_xid(&other->xid).remedy);
+    CUDALOG_DECIDE(precedence_of(one), precedence_of(other));
+    CUDALOG_DECIDE(one->kind.remedy, other->kind.remedy);
     CUDALOG_DECIDE(one->xid.access != NULL, other->xid.access != NULL);
     return CUDALOG_ORDER(!is_event(one), !is_event(other));
 }
@@ -145,7 +139,7 @@ static cudalog_xid_kind recovery_of(const cudalog_gpu *gpu) {
 }
 
 const char *cudalog_word_xid(const cudalog_found_xid *found) {
-    const cudalog_xid_kind kind = cudalog_kind_of_xid(&found->xid);
+    const cudalog_xid_kind kind = found->kind;
     const cudalog_xid_kind asked = found->gpu != NULL ? recovery_of(found->gpu) : kind;
     const char *const advice = cudalog_advise_on(asked.remedy > kind.remedy ? asked : kind);
     return cudalog_sprint("%s%s%s had %s%s%s.%s%s",
@@ -213,23 +207,19 @@ static bool has_others_ecc_error(const cudalog_view *view) {
 /* Where the code already blames the program, only an Xid or a lost GPU says otherwise. */
 void cudalog_check_hardware(const cudalog_case *failure, const cudalog_found_xid *xid,
                             cudalog_cause *cause) {
-    const cudalog_blame blame =
-        xid != NULL ? cudalog_kind_of_xid(&xid->xid).blame : CUDALOG_BLAME_UNKNOWN;
+    const cudalog_blame blame = xid != NULL ? xid->kind.blame : CUDALOG_BLAME_UNKNOWN;
     if (blame == CUDALOG_BLAME_PROGRAM && cause->blame == CUDALOG_BLAME_UNKNOWN) {
         cause->blame = blame;
-    } else if (xid != NULL && blame != CUDALOG_BLAME_PROGRAM &&
-               cudalog_kind_of_xid(&xid->xid).meaning[0] != '\0') {
+    } else if (xid != NULL && blame != CUDALOG_BLAME_PROGRAM && xid->kind.meaning[0] != '\0') {
         diagnose(cause, cudalog_word_xid(xid), blame);
         return;
     }
-    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
-    for (size_t i = 0; i < gpus.count; i++) {
-        const cudalog_gpu *const gpu = gpus.gpus[i];
+    CUDALOG_EACH(gpu, failure->gpus) {
         cudalog_blame its_blame;
         const char *const text = cudalog_word_sickness(gpu, false, &its_blame);
         const bool is_open =
             cause->blame != CUDALOG_BLAME_PROGRAM && !has_others_ecc_error(failure->view);
-        const bool is_own = failure->gpu != NULL || cudalog_surely_used(failure->view, gpu);
+        const bool is_own = failure->knows_gpu || cudalog_surely_used(failure->view, gpu);
         if (text != NULL && is_own && (is_open || gpu->lost) && cause->diagnosis[0] == '\0') {
             diagnose(cause, text, its_blame);
         } else if (text != NULL) {

@@ -2,7 +2,6 @@
 #include "command/findings/machine/checks.h"
 #include "library/base/scan.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -16,7 +15,7 @@ bool cudalog_makes_context(const char *api) {
            cudalog_starts_with(api, "cuCtxCreate");
 }
 
-/* No holder has nothing, so 0 in a log says that NVML did not know. */
+/* Every holder has some memory, so 0 in a log says that NVML did not know. */
 static bool knows_sizes(const cudalog_gpu *gpu) {
     CUDALOG_EACH(holder, gpu->holders) {
         if (holder->bytes <= 0) {
@@ -92,24 +91,27 @@ static int by_free_bytes(const void *one, const void *other) {
 static cudalog_gpu_list gpus_in_question(const cudalog_case *failure, int32_t device) {
     const cudalog_view *const view = failure->view;
     if (device >= 0 && view->is_exact && (size_t)device < view->visible.count) {
-        return (cudalog_gpu_list){{view->visible.gpus[device]}, 1};
+        return (cudalog_gpu_list){&view->visible.items[device], 1};
     }
-    cudalog_gpu_list gpus = failure->gpu != NULL || !cudalog_makes_context(failure->api)
-                                ? cudalog_gpus_of(failure)
-                            : view->is_exact ? view->visible
-                                             : view->reachable;
-    cudalog_sort(gpus.gpus, gpus.count, sizeof(cudalog_gpu *), by_free_bytes);
-    return gpus;
+    if (failure->knows_gpu || !cudalog_makes_context(failure->api)) {
+        return failure->gpus;
+    }
+    return view->is_exact ? view->visible : view->reachable;
 }
 
 void cudalog_describe_shortage(const cudalog_case *failure, cudalog_shortage *memory) {
-    const cudalog_gpu_list gpus = gpus_in_question(failure, memory->device);
+    const cudalog_gpu_list in_question = gpus_in_question(failure, memory->device);
+    cudalog_gpu_list gpus = {0};
+    CUDALOG_EACH(gpu, in_question) {
+        *CUDALOG_PUSH(gpus) = gpu;
+    }
+    cudalog_sort(gpus.items, gpus.count, sizeof(cudalog_gpu *), by_free_bytes);
     const bool is_pinned = strstr(failure->api, "Host") != NULL;
     bool is_hosts = is_pinned || strcmp(failure->api, "cuInit") == 0;
     for (size_t i = 0; i < gpus.count && i < MOST_GPUS && !is_hosts; i++) {
-        is_hosts = gpus.gpus[i]->shares_host_memory;
-        if (gpus.gpus[i]->total_bytes >= 0 || is_hosts) {
-            *CUDALOG_PUSH(memory->gpus) = cudalog_describe_gpu_memory(gpus.gpus[i]);
+        is_hosts = gpus.items[i]->shares_host_memory;
+        if (gpus.items[i]->total_bytes >= 0 || is_hosts) {
+            *CUDALOG_PUSH(memory->gpus) = cudalog_describe_gpu_memory(gpus.items[i]);
         }
     }
     const cudalog_host_memory *const host = failure->survey->host_memory;

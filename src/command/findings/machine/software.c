@@ -3,7 +3,6 @@
 #include "library/base/scan.h"
 #include "library/incident/codes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static int length_of_folder(const char *path) {
@@ -42,7 +41,6 @@ cudalog_verdict cudalog_check_driver(const cudalog_case *failure) {
 /* Whatever /proc and /sys show, a driver that finds a GPU has some way to reach it. */
 cudalog_verdict cudalog_check_module(const cudalog_case *failure) {
     const cudalog_survey *const survey = failure->survey;
-
     const cudalog_gpu *const card = CUDALOG_FIRST(survey->cards);
     if (!survey->no_module || failure->view->reachable.count != 0 || survey->device_count >= 0 ||
         (cudalog_state_of_device(survey, "/dev/nvidiactl") != CUDALOG_DEVICE_MISSING &&
@@ -70,7 +68,7 @@ cudalog_verdict cudalog_check_module(const cudalog_case *failure) {
 /* As "580.95.05", or "". Where it did not tell, a name that has such a number is believed. */
 static const char *release_of_libcuda(const cudalog_survey *survey) {
     const char *const path = cudalog_loaded_library(survey->libraries, "cuda");
-    const cudalog_library_name name = cudalog_name_of_library(path != NULL ? path : "");
+    const cudalog_library_name name = cudalog_name_of_library(cudalog_or_empty(path));
     return survey->libcuda_release[0] != '\0' || name.major < 100 ? survey->libcuda_release
                                                                   : name.number;
 }
@@ -211,13 +209,11 @@ cudalog_verdict cudalog_check_installs(const cudalog_case *failure) {
     const size_t count = failure->survey->libraries.count;
     for (size_t i = 0; i < count; i++) {
         for (size_t n = 0; n < i; n++) {
-            const char *const one = paths[n];
-            const char *const other = paths[i];
-            if (are_of_two_installs(one, other)) {
+            if (are_of_two_installs(paths[n], paths[i])) {
                 return CUDALOG_FOUND(
                     "lib%s is loaded from two installs: %s and %s. Take one of the "
                     "folders off the library path, or uninstall one.",
-                    cudalog_name_of_library(one).family, one, other);
+                    cudalog_name_of_library(paths[n]).family, paths[n], paths[i]);
             }
         }
     }
@@ -232,7 +228,6 @@ typedef enum {
 
 /* How each kind of code is named, and the GPUs that it runs on. */
 static const struct {
-
     const char *prefix;
     const char *suffix;
     reach reach;
@@ -255,32 +250,30 @@ static bool runs_on(const cudalog_gpu_code *code, int64_t architecture) {
     return false;
 }
 
-static void put_architectures(cudalog_buffer *out, const cudalog_gpu_code *code) {
-    const char *before = " has code only for ";
+static const char *word_architectures(const cudalog_gpu_code *code) {
+    cudalog_texts names = {0};
     for (size_t i = 0; i < CUDALOG_KINDS_OF_CODE; i++) {
         CUDALOG_EACH(own, code->of[i]) {
-            cudalog_put(out, before);
-            cudalog_put(out, KINDS[i].prefix);
-            cudalog_put_signed(out, own);
-            cudalog_put(out, KINDS[i].suffix);
-            before = ", ";
+            *CUDALOG_PUSH(names) = cudalog_sprint("%s%ld%s", KINDS[i].prefix, own, KINDS[i].suffix);
         }
     }
+    return cudalog_sprint("%s has code only for %s", code->path,
+                          cudalog_join(names, SIZE_MAX, ", "));
 }
 
 /* The driver's own words are surer than our guess at which GPU it was. */
 static int64_t architecture_of(const cudalog_case *failure, const char **name) {
     const char *at = cudalog_text_after(failure->cause, "for GPU ISA ");
     int32_t said = 0;
-    const cudalog_gpu_list gpus = cudalog_gpus_of(failure);
+    const cudalog_gpu_list gpus = failure->gpus;
     int64_t architecture = at != NULL && cudalog_scan_int32(&at, &said) ? said : 0;
     for (size_t i = 0; i < gpus.count; i++) {
-        const int64_t own = gpus.gpus[i]->architecture;
+        const int64_t own = gpus.items[i]->architecture;
         if (said == 0 && i != 0 && own != architecture) {
             return 0;
         }
         architecture = said != 0 ? said : own;
-        *name = own == architecture ? gpus.gpus[i]->name : *name;
+        *name = own == architecture ? gpus.items[i]->name : *name;
     }
     return architecture;
 }
@@ -294,20 +287,17 @@ cudalog_verdict cudalog_check_architecture(const cudalog_case *failure) {
     if (failure->code != CUDALOG_CUDA_ERROR_NO_BINARY_FOR_GPU || own <= 0) {
         return CUDALOG_UNCHECKED;
     }
-    char lacking[2048];
-    cudalog_buffer out = cudalog_buffer_over(lacking, sizeof lacking);
-    size_t files = 0;
+    cudalog_texts lacking = {0};
     CUDALOG_EACH(code, failure->survey->gpu_code) {
-        if (!runs_on(code, own) && files++ < MOST_FILES) {
-            cudalog_put(&out, files == 1 ? ", and " : "; ");
-            cudalog_put(&out, code->path);
-            put_architectures(&out, code);
+        if (lacking.count < MOST_FILES && !runs_on(code, own)) {
+            *CUDALOG_PUSH(lacking) = word_architectures(code);
         }
     }
-    cudalog_buffer_end(&out);
     return CUDALOG_FOUND(
-        "The GPU%s%s%s is sm_%ld%s. Build with -arch=sm_%ld, or install a build "
+        "The GPU%s%s%s is sm_%ld, and %s. Build with -arch=sm_%ld, or install a build "
         "that supports this GPU.",
         name[0] != '\0' ? " (" : "", name, name[0] != '\0' ? ")" : "", own,
-        files != 0 ? lacking : ", and the code that was loaded has nothing for that", own);
+        lacking.count != 0 ? cudalog_join(lacking, MOST_FILES, "; ")
+                           : "the code that was loaded has nothing for that",
+        own);
 }

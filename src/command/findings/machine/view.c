@@ -5,15 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-static void add(cudalog_gpu_list *list, const cudalog_gpu *gpu) {
-    if (list->count < CUDALOG_MOST_GPUS) {
-        list->gpus[list->count++] = gpu;
-    }
-}
-
-static bool is_in(const cudalog_gpu_list *list, const cudalog_gpu *gpu) {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->gpus[i] == gpu) {
+static bool is_in(cudalog_gpu_list list, const cudalog_gpu *gpu) {
+    CUDALOG_EACH(each, list) {
+        if (each == gpu) {
             return true;
         }
     }
@@ -32,32 +26,31 @@ cudalog_device_state cudalog_state_of_device(const cudalog_survey *survey, const
 /* The process may be in a narrower cgroup or container than the command, and CUDA then numbers only
  * what it can open. */
 static void find_reachable(cudalog_view *view) {
-    cudalog_gpu_list all = {.count = 0};
-    CUDALOG_EACH(gpu, view->survey->gpus) {
-        add(&all, gpu);
+    cudalog_gpu_list all = {0};
+    bool any_opens = false;
+    for (size_t i = 0; i < view->survey->gpus.count && i < CUDALOG_MOST_GPUS; i++) {
+        const cudalog_gpu *const gpu = *CUDALOG_PUSH(all) = view->survey->gpus.items[i];
         if (gpu->minor < 0 ||
             cudalog_state_of_device(view->survey, cudalog_sprint("/dev/nvidia%d", gpu->minor)) ==
                 CUDALOG_DEVICE_USABLE) {
-            add(&view->reachable, gpu);
+            *CUDALOG_PUSH(view->reachable) = gpu;
+            any_opens |= gpu->minor >= 0;
         }
     }
-    bool any_opens = false;
-    for (size_t i = 0; i < view->reachable.count; i++) {
-        any_opens |= view->reachable.gpus[i]->minor >= 0;
+    if (!any_opens) {
+        view->reachable = all;
     }
-    view->reachable = any_opens ? view->reachable : all;
 }
 
 /* By default CUDA puts the fastest first, and NVML goes by the bus. Of MIG instances, CUDA shows a
  * process only one. */
 static void judge_order(cudalog_view *view) {
-    const cudalog_gpu_list *const all = &view->reachable;
     const bool by_bus = view->survey->variables != NULL &&
                         strcmp(view->survey->variables->device_order, "PCI_BUS_ID") == 0;
     view->is_exact = true;
-    for (size_t i = 0; i < all->count; i++) {
-        view->is_exact &= by_bus || strcmp(all->gpus[i]->name, all->gpus[0]->name) == 0;
-        view->is_known &= all->gpus[i]->instance < 0;
+    CUDALOG_EACH(gpu, view->reachable) {
+        view->is_exact &= by_bus || strcmp(gpu->name, view->reachable.items[0]->name) == 0;
+        view->is_known &= gpu->instance < 0;
     }
 }
 
@@ -65,8 +58,7 @@ static void judge_order(cudalog_view *view) {
 static const cudalog_gpu *find_by_uuid(const cudalog_view *view, const char *entry) {
     const cudalog_gpu *found = NULL;
     size_t matches = 0;
-    for (size_t i = 0; i < view->reachable.count; i++) {
-        const cudalog_gpu *const gpu = view->reachable.gpus[i];
+    CUDALOG_EACH(gpu, view->reachable) {
         if (strncasecmp(gpu->uuid, entry, strcspn(entry, ", ")) == 0) {
             found = gpu;
             matches++;
@@ -75,9 +67,9 @@ static const cudalog_gpu *find_by_uuid(const cudalog_view *view, const char *ent
     return matches == 1 ? found : NULL;
 }
 
-static bool all_have_uuids(const cudalog_gpu_list *list) {
-    for (size_t i = 0; i < list->count; i++) {
-        if (list->gpus[i]->uuid[0] == '\0') {
+static bool all_have_uuids(cudalog_gpu_list list) {
+    CUDALOG_EACH(gpu, list) {
+        if (gpu->uuid[0] == '\0') {
             return false;
         }
     }
@@ -90,11 +82,11 @@ static cudalog_flaw take_entry(cudalog_view *view, const char *entry, bool *has_
     const cudalog_gpu *gpu;
     if (cudalog_starts_with(entry, "GPU-") || cudalog_starts_with(entry, "MIG-")) {
         gpu = find_by_uuid(view, entry);
-        view->is_known &= gpu != NULL || all_have_uuids(&view->reachable);
+        view->is_known &= gpu != NULL || all_have_uuids(view->reachable);
     } else if (end == entry || number < 0) {
         return *entry == '\0' || number < 0 ? CUDALOG_FLAW_HIDES : CUDALOG_FLAW_NO_NAME;
     } else {
-        gpu = (size_t)number < view->reachable.count ? view->reachable.gpus[number] : NULL;
+        gpu = (size_t)number < view->reachable.count ? view->reachable.items[number] : NULL;
         *has_numbers = true;
     }
     if (gpu == NULL) {
@@ -102,10 +94,10 @@ static cudalog_flaw take_entry(cudalog_view *view, const char *entry, bool *has_
                : end == entry  ? CUDALOG_FLAW_UNKNOWN_UUID
                                : CUDALOG_FLAW_TOO_HIGH;
     }
-    if (is_in(&view->visible, gpu)) {
+    if (is_in(view->visible, gpu)) {
         return CUDALOG_FLAW_REPEATED;
     }
-    add(&view->visible, gpu);
+    *CUDALOG_PUSH(view->visible) = gpu;
     return CUDALOG_FLAW_NONE;
 }
 
@@ -129,6 +121,14 @@ void cudalog_make_view(const cudalog_survey *survey, cudalog_view *out) {
         at = at != NULL ? at + 1 : NULL;
     }
     out->is_exact = has_numbers ? out->is_exact && out->is_known : out->visible.count != 0;
+    CUDALOG_EACH(gpu, out->reachable) {
+        if (cudalog_lists_process(gpu)) {
+            *CUDALOG_PUSH(out->in_use) = gpu;
+        }
+    }
+    if (out->in_use.count == 0) {
+        out->in_use = out->is_exact ? out->visible : out->reachable;
+    }
 }
 
 bool cudalog_lists_process(const cudalog_gpu *gpu) {
@@ -140,27 +140,11 @@ bool cudalog_lists_process(const cudalog_gpu *gpu) {
     return false;
 }
 
-static cudalog_gpu_list listing_the_process(const cudalog_view *view) {
-    cudalog_gpu_list list = {.count = 0};
-    for (size_t i = 0; i < view->reachable.count; i++) {
-        if (cudalog_lists_process(view->reachable.gpus[i])) {
-            add(&list, view->reachable.gpus[i]);
-        }
-    }
-    return list;
-}
-
-cudalog_gpu_list cudalog_gpus_in_use(const cudalog_view *view) {
-    const cudalog_gpu_list listing = listing_the_process(view);
-    return listing.count != 0 ? listing : view->is_exact ? view->visible : view->reachable;
-}
-
 /* A lost GPU lists no processes. So it is taken for the process's GPU if the process could use it,
  * and no other GPU lists the process. */
 bool cudalog_surely_used(const cudalog_view *view, const cudalog_gpu *gpu) {
-    const cudalog_gpu_list used = cudalog_gpus_in_use(view);
-    return is_in(&used, gpu) && (cudalog_lists_process(gpu) || gpu->lost ||
-                                 (used.count == 1 && view->survey->gpus_listed));
+    return is_in(view->in_use, gpu) && (cudalog_lists_process(gpu) || gpu->lost ||
+                                        (view->in_use.count == 1 && view->survey->gpus_listed));
 }
 
 const char *cudalog_name_gpu(const cudalog_gpu *gpu) {
