@@ -35,9 +35,9 @@ enum {
     PTX = 1,
     CUBIN = 2,
     MOST_ARCHITECTURES = 32,
-    FLAGS_OFFSET = 40,   /* in an entry's header */
-    IS_EXACT = 1 << 20,  /* as sm_90a */
-    IS_FAMILYS = 1 << 21 /* as sm_100f */
+    FLAGS_OFFSET = 40,      /* in an entry's header */
+    IS_EXACT = 1 << 20,     /* as sm_90a */
+    IS_FOR_FAMILY = 1 << 21 /* as sm_100f */
 };
 
 /* ISA 7.0 came with CUDA 11.0, and each step of the one was a step of the other, but for 12.6. */
@@ -53,9 +53,9 @@ static size_t kind_of(const fatbin_entry *entry, const unsigned char *header) {
     if (entry->kind == CUBIN) {
         return (flags & IS_EXACT) != 0 ? CUDALOG_EXACT_CUBINS : CUDALOG_CUBINS;
     }
-    return (flags & IS_EXACT) != 0     ? CUDALOG_EXACT_PTX
-           : (flags & IS_FAMILYS) != 0 ? CUDALOG_FAMILY_PTX
-                                       : CUDALOG_PTX;
+    return (flags & IS_EXACT) != 0        ? CUDALOG_EXACT_PTX
+           : (flags & IS_FOR_FAMILY) != 0 ? CUDALOG_FAMILY_PTX
+                                          : CUDALOG_PTX;
 }
 
 static int by_value(const void *one, const void *other) {
@@ -169,7 +169,6 @@ Elf *cudalog_open_elf(const char *path) {
 }
 
 const char *cudalog_find_release(Elf *elf, const char *before, const char *after) {
-
     const Elf_Data *const data = section_named(elf, ".rodata");
     const char *const end = data != NULL ? (const char *)data->d_buf + data->d_size : NULL;
     for (const char *at = data != NULL ? data->d_buf : NULL;

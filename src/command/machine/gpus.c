@@ -6,7 +6,6 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static cudalog_nvml_functions cudalog_nvml;
@@ -212,7 +211,8 @@ static void survey_gpu(uint32_t index, pid_t job, void *events) {
     const int32_t result = CUDALOG_NVML(DeviceGetHandleByIndex_v2, index, &handle);
     gpu.index = (int32_t)index;
     if (result != 0) {
-        *(result == CUDALOG_NVML_GPU_IS_LOST ? &gpu.lost : &gpu.unreadable) = true;
+        gpu.lost = result == CUDALOG_NVML_GPU_IS_LOST;
+        gpu.unreadable = !gpu.lost;
         tell_gpu(gpu, NULL, job);
         return;
     }

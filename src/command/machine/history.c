@@ -6,7 +6,6 @@
 #include "library/track/reader.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 

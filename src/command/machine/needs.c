@@ -42,8 +42,7 @@ static void add_path(cudalog_texts *list, const char *path) {
     cudalog_add_once(list, list->count < MOST_PATHS ? path : NULL);
 }
 
-/* Counts the binary in the row with that key. Returns the row, unless it was counted there before.
- */
+/* Counts the binary in the row with that key. Returns the row, or NULL if it was there already. */
 static cudalog_need *count_in(walk *self, cudalog_needs *rows, const char *key,
                               const cudalog_needer *needer) {
     cudalog_need **const row = cudalog_map_at(&self->rows, key, sizeof(void *));

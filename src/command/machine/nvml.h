@@ -1,6 +1,5 @@
 /* What we use of NVML, the driver's library for managing GPUs. tests/abi checks these declarations
- * against NVIDIA's. Any call may block on a sick GPU, so only errands (common/errand.h) make one.
- */
+ * against NVIDIA's. Any call may block on a sick GPU, so only errands make one. */
 #ifndef CUDALOG_MACHINE_NVML_H
 #define CUDALOG_MACHINE_NVML_H
 

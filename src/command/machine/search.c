@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <gelf.h>
-#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -28,21 +27,19 @@ typedef struct {
 
 static bool try_folder(const search *self, const char *folder) {
     char *const path = cudalog_path_in(folder, self->name);
-    bool done = !self->is_pattern && self->visit(path, self->context);
-    glob_t found = {0};
-    if (self->is_pattern && glob(path, 0, NULL, &found) == 0) {
-        for (size_t i = 0; i < found.gl_pathc && !done; i++) {
-            done = self->visit(found.gl_pathv[i], self->context);
-        }
+    const cudalog_texts paths =
+        self->is_pattern ? cudalog_find_paths(path) : (cudalog_texts){&(const char *){path}, 1};
+    bool done = false;
+    for (size_t i = 0; i < paths.count && !done; i++) {
+        done = self->visit(paths.items[i], self->context);
     }
-    globfree(&found);
     free(path);
     return done;
 }
 
 /* `$ORIGIN` is the folder of `owner`. */
 static bool try_list(const search *self, const char *list, const char *owner) {
-    char *const copy = cudalog_text_of("%s", list != NULL ? list : "");
+    char *const copy = cudalog_text_of("%s", cudalog_or_empty(list));
     const int origin = (int)(strrchr(owner, '/') != NULL ? strrchr(owner, '/') - owner : 0);
     bool done = false;
     for (char *rest = copy[0] != '\0' ? copy : NULL; rest != NULL && !done;) {
@@ -114,8 +111,7 @@ enum {
 };
 
 static const char *string_at(Elf *elf, size_t strings, size_t offset) {
-    const char *const text = elf_strptr(elf, strings, offset);
-    return text != NULL ? text : "";
+    return cudalog_or_empty(elf_strptr(elf, strings, offset));
 }
 
 /* Whether the binary asks that library for the version with that number. */
@@ -185,7 +181,8 @@ void cudalog_drop_defined(const char *path, cudalog_texts *imports) {
     }
     const cudalog_texts all = *imports;
     imports->count = 0;
-    CUDALOG_EACH(name, all) { /* The loader needs no sections, so without them nothing is known. */
+    /* The loader needs no sections, so a library that has none may define anything. */
+    CUDALOG_EACH(name, all) {
         if (elf == NULL ||
             (symbols != NULL && cudalog_map_find(&defined, name, strlen(name)) == NULL)) {
             imports->items[imports->count++] = name;

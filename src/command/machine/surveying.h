@@ -4,8 +4,7 @@
 
 #include "command/facts/survey.h"
 
-/* survey.c: what may block is an errand, which answers with parts
- * of one. */
+/* survey.c: a process's circumstances and libraries, and what Linux says of the driver. */
 
 /* A copy in the pool. */
 const cudalog_variables *cudalog_describe_variables(const cudalog_variables *variables);
@@ -27,7 +26,7 @@ typedef struct cudalog_survey_order {
     bool with_gpu_code;
 } cudalog_survey_order;
 
-/* An errand, for such an order: all that is not about one process. */
+/* An errand, for such an order. It answers with all of a survey that is not of one process. */
 void cudalog_survey_machine(const void *order);
 
 /* gpus.c: for errands, asks NVML about the GPUs. The descendants of `job` are the job. */
@@ -50,14 +49,14 @@ void cudalog_each_memory_cgroup(pid_t pid,
 
 const cudalog_host_memory *cudalog_describe_host_memory(pid_t pid);
 
-/* needs.c: which of NVIDIA's libraries some binaries need, and what the loader would make of that.
- */
+/* needs.c: which of NVIDIA's libraries some binaries need, and what the loader would find. */
 
 /* An errand, for a list of files and folders that ends with NULL. It answers with a survey's
  * `needs` and `built_for`, and last with the count of `binaries`. */
 void cudalog_survey_needs(const void *paths);
 
 /* trial.c: surveys a machine on which no program is being watched, with trials in its place. */
+
 /* In the pool. Call it before this process has started CUDA. `files` ends with NULL, and may be
  * empty. Without `thorough`, it takes no GPU memory, and waits less. */
 cudalog_survey *cudalog_examine_machine(char *const *files, bool thorough);

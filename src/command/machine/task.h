@@ -5,7 +5,6 @@
 
 #include "library/os/linux/proc.h"
 
-#include <stdio.h>
 #include <sys/types.h>
 
 typedef struct cudalog_task {

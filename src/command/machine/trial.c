@@ -89,7 +89,6 @@ static void try_cuda(const void *unused) {
         part->device_count = count;
     }
     part->finished = true;
-
     tell_of_process(); /* again, since cuInit makes the device files that it can */
 }
 
