@@ -47,7 +47,8 @@ static bool try_list(const search *self, const char *list, const char *owner) {
         const bool is_own =
             cudalog_scan_literal(&at, "$ORIGIN") || cudalog_scan_literal(&at, "${ORIGIN}");
         char *const folder = cudalog_text_of("%.*s%s", is_own ? origin : 0, owner, at);
-        done = try_folder(self, folder[0] != '\0' ? folder : ".");
+        const char *const if_empty = is_own && owner[0] == '/' ? "/" : ".";
+        done = try_folder(self, folder[0] != '\0' ? folder : if_empty);
         free(folder);
     }
     free(copy);

@@ -12,3 +12,5 @@ set_target_properties(standin_nvml PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
 
 add_library(with_gpu_code MODULE with_gpu_code.c)
 cudalog_strict(with_gpu_code)
+
+add_c_suite(${CMAKE_CURRENT_SOURCE_DIR}/library_search.c harness cudalog_report)
