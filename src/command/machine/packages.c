@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -19,7 +20,8 @@ static const char *find_on_path(const char *name) {
         const int length = (int)strcspn(at, ":");
         const char *const path =
             cudalog_sprint("%.*s%s%s", length, at, length != 0 ? "/" : "", name);
-        if (access(path, X_OK) == 0) {
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0) {
             return path;
         }
         if (at[length] == '\0') {

@@ -161,6 +161,18 @@ def run_says_the_same_of_a_job_that_fails_of_it():
 
 
 @test("standin")
+def a_folder_on_the_path_is_not_taken_for_the_program():
+    make_machine(gpu())
+    write("main.c", "int main(void) { return 0; }")
+    for folder in ("bin", "sources/app"):
+        Path(folder).mkdir(parents=True)
+    run(tool("cc"), "main.c", "-Wl,--no-as-needed", link("gone/libcudnn.so.8"), "-o", "bin/app")
+    for path in ("bin", "sources:bin"):
+        said = words(cudalog("run", "app", env={"PATH": path}, status=127).stderr)
+        assert "bin/app needs libcudnn.so.8" in said, path
+
+
+@test("standin")
 def a_packages_add_ons_and_variants_are_no_problem():
     make_machine(gpu())
     tensor = link("gone/libcutensor.so.2")
