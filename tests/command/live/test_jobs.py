@@ -114,6 +114,18 @@ def of_two_ranks_neither_is_odd():
 
 
 @test("none")
+def ranks_in_two_functions_of_a_library_with_no_lines_are_apart():
+    Path("own.c").write_text("int pause(); void load() { pause(); } void save() { pause(); }")
+    run(tool("cc"), "-shared", "-fPIC", "own.c", "-o", "libown.so")
+    script = "\nimport ctypes\nready()\nctypes.CDLL('./libown.so')[sys.argv[1]]()"
+    ways = enumerate(("load", "save", "load"))
+    with together(*(python_job(script, way, env=as_rank(rank, 3)) for rank, way in ways)) as pids:
+        (result,) = inspected(*pids)[1]
+    places = [(group["ranks"], group["place"]["function"]) for group in result["waiting"]]
+    assert places == [([1], "save"), ([0, 2], "load")]
+
+
+@test("none")
 def a_rank_may_set_its_own_number():
     script = "\nos.environ.update(RANK=sys.argv[1], WORLD_SIZE='2')\nready()\ntime.sleep(1000)"
     with together(python_job(script, "0"), python_job(script, "1")) as pids:

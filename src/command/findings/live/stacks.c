@@ -64,7 +64,8 @@ static const void *identity_of(const cudalog_live_stacks *stacks, cudalog_caller
 }
 
 /* Beside Python, a library counts as the user's only if it has lines: many lie in no known folder.
- * Hosts may have one program under different paths, so a line counts for more than an offset. */
+ * Hosts may have one program under different paths, so a line counts for more than an offset.
+ * Where the place that is shown is a function with no line, all of a group must be in that too. */
 static void find_places(cudalog_live_stacks *stacks, cudalog_caller caller,
                         cudalog_live_stack *stack) {
     const cudalog_call *own = NULL;
@@ -76,10 +77,15 @@ static void find_places(cudalog_live_stacks *stacks, cudalog_caller caller,
     stack->outline.has_own_native = own != NULL;
     stack->place.python = stack->place_if_running.python =
         identity_of(stacks, (cudalog_caller){NULL, 0, caller.python_frames, caller.python_depth});
+    const cudalog_users_line *const shown = stack->where.place;
+    const char *const function =
+        shown != NULL && shown->call.own && shown->call.line == 0 ? shown->call.function : "";
     if (own != NULL && own->line > 0) {
         stack->place.native = cudalog_map_string(
-            &stacks->names, cudalog_sprint("%s:%d", own->file, own->line), SIZE_MAX);
-    } else if (!stack->outline.has_python) {
+            &stacks->names, cudalog_sprint("%s:%d %s", own->file, own->line, function), SIZE_MAX);
+    } else if (stack->outline.has_python) {
+        stack->place.native = cudalog_map_string(&stacks->names, function, SIZE_MAX);
+    } else {
         stack->place.native = identity_of(
             stacks, (cudalog_caller){caller.call_site, caller.call_site_depth, NULL, 0});
     }
