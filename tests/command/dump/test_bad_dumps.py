@@ -53,7 +53,7 @@ def a_program():
 @test("standin")
 def compressed():
     done = answer((editor.DUMPS / "gather.core.xz").read_bytes())
-    assert "compressed" in done.stderr or "faults.cu:23" in done.stdout
+    assert "compressed with xz: unpack it first" in done.stderr
 
 
 @test("standin")

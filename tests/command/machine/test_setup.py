@@ -268,7 +268,7 @@ def nvml_is_never_in_the_host():
 def a_program_that_gave_up_before_cuda_started_is_told_why():
     said = words(cudalog("run", ACTOR, "init", "exit=1", status=1).stderr)
     assert "Found: The libcuda that loads is the toolkit's stub" in said
-    assert "nsys" not in said
+    assert "no process was seen to start CUDA" not in said
 
 
 @test("standin")

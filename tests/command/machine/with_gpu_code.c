@@ -1,5 +1,5 @@
 /* A library whose fatbin has a cubin for sm_75, and CUDA 13.0's PTX for compute_80. Both are empty.
- * test_doctor.py reads one that nvcc made, too. */
+ * test_needs.py reads one that nvcc made, too. */
 #include <stdint.h>
 
 /* Kind, the header's size, the code's size, two words, version, architecture. */
