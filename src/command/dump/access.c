@@ -1,4 +1,5 @@
 #include "command/dump/instruction.h"
+#include "command/facts/addresses.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,8 +29,7 @@ enum {
     PLAIN_ADDRESS = 1 << 8 | 1 << 12 | 3 << 26, /* in `high`: a pair of registers and an offset */
     ALWAYS_TRUE = 7,
     FARTHEST_RUN = 16, /* in instructions */
-    MOST_REGISTERS = 255,
-    PAGE = 4096
+    MOST_REGISTERS = 255
 };
 
 static bool is_load(instruction code) {
@@ -140,7 +140,7 @@ static bool read_words(cudalog_dump_file *file, cudalog_section_kind kind,
 static void add_suspect(cudalog_access *access, uint64_t address, bool is_misaligned) {
     bool is_new = !is_misaligned || (access->suspects.count == 0 && address % access->bytes != 0);
     CUDALOG_EACH(known, access->suspects) {
-        is_new &= known->address / PAGE != address / PAGE;
+        is_new &= known->address / CUDALOG_GPU_PAGE != address / CUDALOG_GPU_PAGE;
     }
     if (is_new) {
         CUDALOG_ADD(cudalog_suspect_address, access->suspects)->address = address;

@@ -4,6 +4,12 @@
 
 #include "command/facts/survey.h"
 
+enum {
+    CUDALOG_GPU_PAGE = 4096, /* the kernel's log gives no more of an address */
+    /* CUDA maps whole blocks, so an overrun faults only at the end of one. */
+    CUDALOG_GPU_BLOCK = 2 << 20
+};
+
 /* The one of a core dump's suspects that was bad. */
 typedef struct cudalog_seen_address {
     uint64_t address;

@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-enum {
-    PAGE = 4096 /* the kernel's log gives no more of an address */
-};
-
 cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *seen,
                                                  cudalog_sites *sites) {
     cudalog_told_allocation *const allocation = CUDALOG_NEW(cudalog_told_allocation);
@@ -63,7 +59,8 @@ void cudalog_add_address(const cudalog_process *process, cudalog_sites *sites,
     if (cause->xid != NULL && cause->xid->has_address && cause->xid->host_mapping[0] == '\0') {
         cudalog_told_xid *const xid = CUDALOG_NEW(cudalog_told_xid);
         *xid = *cause->xid;
-        cudalog_prefer_arguments(&cause->suspects, xid->said.address, PAGE, &xid->allocations);
+        cudalog_prefer_arguments(&cause->suspects, xid->said.address, CUDALOG_GPU_PAGE,
+                                 &xid->allocations);
         cause->xid = xid;
     }
     if (cause->kernel == NULL) {

@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-enum {
-    /* CUDA maps whole blocks of 2 MiB, so an overrun faults only at the end of one. */
-    BLOCK = 2 << 20
-};
-
 static double as_real(uint64_t bits, bool is_float) {
     float single;
     double whole;
@@ -100,7 +95,9 @@ static uint64_t distance_to(const cudalog_told_argument *argument, uint64_t star
     const uint64_t distance = start >= end                        ? start - end + 1
                               : start + size <= argument->address ? argument->address - start
                                                                   : 0;
-    return bytes != 0 && distance <= (bytes > BLOCK ? bytes : BLOCK) ? distance : UINT64_MAX;
+    return bytes != 0 && distance <= (bytes > CUDALOG_GPU_BLOCK ? bytes : CUDALOG_GPU_BLOCK)
+               ? distance
+               : UINT64_MAX;
 }
 
 void cudalog_prefer_arguments(const cudalog_suspects *suspects, uint64_t start, uint64_t size,

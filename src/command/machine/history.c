@@ -40,12 +40,6 @@ cudalog_caller cudalog_stacks_at(const cudalog_track_history *history, cudalog_t
     return cudalog_track_caller(history, site, cudalog_allocate(sizeof(cudalog_caller_room)));
 }
 
-enum {
-    PAGE = 4096,
-    /* CUDA maps whole blocks of 2 MiB, so an overrun faults only at the end of one. */
-    FARTHEST = 2 << 20
-};
-
 /* CUDA keeps the GPU's addresses free with mappings that allow nothing, and shares those that are
  * pinned or managed. */
 static void find_host_mapping(uint64_t page, const char *maps, cudalog_heard_xid *xid) {
@@ -122,10 +116,10 @@ static neighbours find_neighbours(const cudalog_track_history *history, uint64_t
             } else if (found.inside == NULL || one->number > found.inside->number) {
                 found.inside = one;
             }
-        } else if (is_live && end <= start && start - end < FARTHEST &&
+        } else if (is_live && end <= start && start - end < CUDALOG_GPU_BLOCK &&
                    (found.below == NULL || one->address > found.below->address)) {
             found.below = one;
-        } else if (is_live && one->address > start && one->address - start <= FARTHEST &&
+        } else if (is_live && one->address > start && one->address - start <= CUDALOG_GPU_BLOCK &&
                    (found.above == NULL || one->address < found.above->address)) {
             found.above = one;
         }
@@ -159,7 +153,9 @@ const cudalog_seen_address *cudalog_pick_address(const cudalog_track_history *hi
     for (size_t i = 0; access != NULL && i < access->suspects.count; i++) {
         const cudalog_suspect_address *const one = access->suspects.items[i];
         if (access->suspects.count == 1 ||
-            !find_neighbours(history, one->address / PAGE * PAGE, PAGE).is_inside_live) {
+            !find_neighbours(history, one->address / CUDALOG_GPU_PAGE * CUDALOG_GPU_PAGE,
+                             CUDALOG_GPU_PAGE)
+                 .is_inside_live) {
             if (picked != NULL) {
                 return NULL;
             }
@@ -178,6 +174,6 @@ void cudalog_describe_address(uint64_t page, const char *maps, const cudalog_tra
                               cudalog_heard_xid *xid) {
     find_host_mapping(page, maps, xid);
     if (history != NULL && cudalog_track_is_readable(history) && xid->host_mapping[0] == '\0') {
-        xid->allocations = find_allocations(history, page, PAGE);
+        xid->allocations = find_allocations(history, page, CUDALOG_GPU_PAGE);
     }
 }

@@ -35,8 +35,8 @@ static void deliver_line(workspace *space, size_t index) {
 }
 
 static void deliver(workspace *space) {
-    if (space->backlog.lost + space->backlog.count !=
-        0) { /* else the driver may not have answered */
+    /* With neither, the driver may not have answered. */
+    if (space->backlog.lost + space->backlog.count != 0) {
         cudalog_backlog_forget();
     }
     if (space->backlog.lost != 0) {
