@@ -246,10 +246,10 @@ static bool continues(const line_in_hand *line, voice *from, const char *body) {
         return true;
     }
     if (from->phase != IN_WORDS || from->lines >= MOST_LINES ||
-        cudalog_has(LONE_EXCEPTION "|" HEADING "|File \"", body) ||
         !(strspn(body, " \t") > from->indent || cudalog_has(GOES_ON, body) ||
           cudalog_has(LEAVES_OPEN, words) ||
-          (line->may_open && cudalog_has("(?:CUDA|Cuda) error$", words)))) {
+          (line->may_open && cudalog_has("(?:CUDA|Cuda) error$", words))) ||
+        cudalog_has(LONE_EXCEPTION, body) || cudalog_has(HEADING "|File \"", body)) {
         return false;
     }
     add_words(line, from, body);
