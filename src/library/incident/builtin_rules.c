@@ -39,8 +39,10 @@ static const rule RULES[] = {
     {"cuGetProcAddress", CUDALOG_CUDA_ERROR_INVALID_VALUE,
      "cudaVersion argument (*) exceeds the driver version (*)", NULL},
 
-    /* Before CUDA 13.2, a kernel's parameters are counted by asking for one too many. */
-    {"cu*GetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
+    /* Before CUDA 13.2, a kernel's parameters are counted by asking for one too many. A star in
+     * the name would have to be tried against every call that fails with this common code. */
+    {"cuFuncGetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
+    {"cuKernelGetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
 
     /* cuda.core grants a new memory pool to the device that owns it, which has access already. */
     {"cuMemPoolSetAccess", CUDALOG_CUDA_ERROR_INVALID_DEVICE,
