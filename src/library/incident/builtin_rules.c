@@ -11,8 +11,9 @@ static const char *const NO_CODE_FOR_GPU[] = {
     "Error handling fatbinary*", "No available relocatable PTX entries for GPU",
     "No device code available for GPU ISA *", "To get more information*", NULL};
 
-/* All are globs. The cause must have `line`, and beside it only lines of `others`: with any line
- * more, the incident is something else, and stays primary. */
+/* `api` is a name without its suffix, or "*". The lines are globs. The cause must have `line`, and
+ * beside it only lines of `others`: with any line more, the incident is something else, and stays
+ * primary. */
 typedef struct {
     const char *api;
     int32_t code;
@@ -39,8 +40,7 @@ static const rule RULES[] = {
     {"cuGetProcAddress", CUDALOG_CUDA_ERROR_INVALID_VALUE,
      "cudaVersion argument (*) exceeds the driver version (*)", NULL},
 
-    /* Before CUDA 13.2, a kernel's parameters are counted by asking for one too many. A star in
-     * the name would have to be tried against every call that fails with this common code. */
+    /* Before CUDA 13.2, a kernel's parameters are counted by asking for one too many. */
     {"cuFuncGetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
     {"cuKernelGetParamInfo", CUDALOG_CUDA_ERROR_INVALID_VALUE, "*", NULL},
 
@@ -70,8 +70,13 @@ static const rule RULES[] = {
     {"cuGraphExecUpdate", CUDALOG_CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE, "*", NULL},
 };
 
-bool cudalog_api_matches(const char *glob, const char *api) {
-    return cudalog_glob(glob, api, strcspn(api, "_")) || cudalog_glob(glob, api, strlen(api));
+/* Every failing call comes here, and a glob would add a tenth to its time. */
+static bool covers_api(const rule *candidate, const char *api) {
+    const char *name = candidate->api;
+    while (*name != '\0' && *name == *api) {
+        name++, api++;
+    }
+    return *name == '*' || (*name == '\0' && (*api == '\0' || *api == '_'));
 }
 
 static bool is_among(const char *const *globs, const char *line, size_t length) {
@@ -102,8 +107,8 @@ static bool covers_cause(const rule *candidate, const char *cause) {
 
 bool cudalog_matches_builtin_rule(const cudalog_record *incident) {
     for (size_t i = 0; i < CUDALOG_COUNT_OF(RULES) && RULES[i].code <= incident->code; i++) {
-        if (RULES[i].code == incident->code && covers_cause(&RULES[i], incident->cause) &&
-            cudalog_api_matches(RULES[i].api, incident->api)) {
+        if (RULES[i].code == incident->code && covers_api(&RULES[i], incident->api) &&
+            covers_cause(&RULES[i], incident->cause)) {
             return true;
         }
     }

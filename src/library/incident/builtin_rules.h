@@ -6,8 +6,4 @@
 
 bool cudalog_matches_builtin_rule(const cudalog_record *incident);
 
-/* The driver names its entry points with suffixes, such as _v2 and _ptsz, which a glob may leave
- * out. */
-bool cudalog_api_matches(const char *glob, const char *api);
-
 #endif

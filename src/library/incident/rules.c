@@ -5,10 +5,16 @@
 #include "library/incident/builtin_rules.h"
 #include "library/record/status.h"
 
+/* The driver names its entry points with suffixes, such as _v2 and _ptsz, which a glob may leave
+ * out. */
+static bool api_matches(const char *glob, const char *api) {
+    return cudalog_glob(glob, api, strcspn(api, "_")) || cudalog_glob(glob, api, strlen(api));
+}
+
 static bool matches_set(const cudalog_rule_set *set, const cudalog_record *incident) {
     for (size_t i = 0; i < set->count; i++) {
         if ((set->rules[i].code == 0 || set->rules[i].code == incident->code) &&
-            cudalog_api_matches(set->rules[i].api, incident->api) &&
+            api_matches(set->rules[i].api, incident->api) &&
             cudalog_glob(set->rules[i].cause, incident->cause, strlen(incident->cause))) {
             return true;
         }
