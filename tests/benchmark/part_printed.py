@@ -13,6 +13,7 @@ KINDS = {
     "a training log": "[rank3]: 2026-03-01 10:00:00 INFO step {0} loss 2.{0} tokens/s {0}\n",
     "tracebacks": '[rank3]:   File "/venv/torch/nn/modules/module.py", line {0}, in _call_impl\n'
     "[rank3]:     return forward_call(*args, **kwargs)\n[rank3]: KeyError: {0}\n",
+    "an error on every line": "ERROR: request {0} failed with status 503, retrying in 4 s\n",
     "a flood of asserts": "/pytorch/aten/Indexing.cu:1141: indexSelect: block: [{0},0,0], "
     "thread: [5,0,0] Assertion `srcIndex < srcSelectDimSize` failed.\n",
 }
