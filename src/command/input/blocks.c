@@ -176,8 +176,8 @@ static bool read_frame(const line_in_hand *line, voice *from) {
         from->skips_frames = cudalog_has("^Thread ", line->body);
         return true;
     }
-    if (!cudalog_search(FRAME, line->body, &found) ||
-        (from->phase != IN_FRAMES && !cudalog_has("File \"|Cell In", line->body))) {
+    if ((from->phase != IN_FRAMES && !cudalog_has("File \"|Cell In", line->body)) ||
+        !cudalog_search(FRAME, line->body, &found)) {
         return false;
     }
     if (from->phase != IN_FRAMES && !of_threads && !wraps_another(from)) {
