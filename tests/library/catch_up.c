@@ -63,22 +63,22 @@ TEST(real, an_earlier_warning_keeps_its_level_and_its_newlines) {
     assert_string_equal(heard->records[0].text, "CUDA_MODULE_LOADING invalid value A\nB, ignoring");
 }
 
-static void *emit_a_line(void *unused) {
-    assert_ok(cudalog_emit(CUDALOG_SEVERITY_WARNING, "mine"));
+static void *fail_on_a_thread(void *unused) {
+    fail_call();
     return unused;
 }
 
-TEST(real, a_catch_up_that_times_out_can_be_repeated) {
+TEST(real, a_catch_up_behind_a_stuck_sink_times_out_and_can_be_repeated) {
     fail_call();
     collector *const heard = listen_with(NULL);
     heard->blocked = true;
-    const pthread_t thread = start_thread(emit_a_line, NULL);
+    const pthread_t thread = start_thread(fail_on_a_thread, NULL);
     WAIT_UNTIL(heard->entered == 1)
     assert_int_equal(cudalog_catch_up(), CUDALOG_ERR_TIMEOUT);
     heard->blocked = false;
     pthread_join(thread, NULL);
 
     assert_ok(cudalog_catch_up());
-    assert_int_equal(heard->count, 3);
-    assert_string_equal(heard->records[2].text, FAIL_RESULT);
+    assert_int_equal(heard->count, 4);
+    assert_string_equal(heard->records[3].text, FAIL_RESULT);
 }

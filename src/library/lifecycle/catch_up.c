@@ -58,6 +58,11 @@ static cudalog_status catch_up(cudalog_deadline deadline) {
                          "cudalog_catch_up needs a register or an acquire first.")) {
         return CUDALOG_ERR_BAD_ARGUMENT;
     }
+    /* A thread that is stuck in a sink may hold the driver's lock, which has no deadline. */
+    if (!cudalog_dispatch_lock_until(deadline)) {
+        return CUDALOG_ERR_TIMEOUT;
+    }
+    cudalog_dispatch_unlock();
     workspace *const space = calloc(1, sizeof *space);
     if (space == NULL) {
         return CUDALOG_ERR_NO_MEMORY;
