@@ -240,6 +240,18 @@ def each_launchers_word_on_an_end_is_read():
 
 
 @test("none")
+def an_exit_code_of_windows_is_quoted_and_is_no_signal():
+    for line in (
+        "Process finished with exit code -1",
+        "Process finished with exit code -1073741819 (0xC0000005)",
+        "main.exe (process 712) exited with code -1073740791.",
+        "worker exited with code 3221225477",
+    ):
+        said = cudalog("report", "-", input=steps(3) + line + "\n").stdout
+        assert f"| {line}" in said and "SIG" not in said, said
+
+
+@test("none")
 def output_after_a_summary_is_a_new_run_unless_it_is_another_nodes():
     first = prefixed("[rank0]: ", traceback("KeyError: 1")) + summary(0)
     other = prefixed("[rank8]: ", traceback("KeyError: 2"))
