@@ -56,6 +56,7 @@ SAME_FIELD(cudalog_kernel_call, extra, CUDA_KERNEL_NODE_PARAMS_v2, extra);
 SAME_FIELD(cudalog_kernel_call, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
 SAME(CUDALOG_CU_KERNEL_NODE, CU_GRAPH_NODE_TYPE_KERNEL);
 SAME(CUDALOG_CU_CHILD_GRAPH_NODE, CU_GRAPH_NODE_TYPE_GRAPH);
+SAME(CUDALOG_CU_CONDITIONAL_NODE, CU_GRAPH_NODE_TYPE_CONDITIONAL);
 SAME(4, WORD(cuGraphAddKernelNode_v2_params, nodeParams));
 SAME(2, WORD(cuGraphExecKernelNodeSetParams_v2_params, nodeParams));
 

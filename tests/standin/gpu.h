@@ -91,6 +91,7 @@ int cuGraphAddKernelNode_v2(standin_node **node, standin_graph *graph, const voi
                             size_t count, const cudalog_kernel_call *kernel);
 int cuGraphAddChildGraphNode(standin_node **node, standin_graph *graph, const void *after,
                              size_t count, standin_graph *child);
+void standin_add_conditional_node(standin_graph *graph);
 int cuGraphInstantiateWithFlags(const char **instance, standin_graph *graph, uint64_t flags);
 int cuGraphExecUpdate_v2(const char *instance, standin_graph *graph, void *outcome);
 int cuGraphExecKernelNodeSetParams_v2(const char *instance, standin_node *node,

@@ -24,6 +24,7 @@ static size_t declared;
 
 struct standin_node {
     standin_graph *child; /* NULL for a kernel */
+    bool is_conditional;
     cudalog_kernel_call kernel;
     uint64_t values[MOST_PARAMETERS];
     const void *arguments[MOST_PARAMETERS];
@@ -137,6 +138,10 @@ int cuGraphAddChildGraphNode(standin_node **node, standin_graph *graph, const vo
     return 0;
 }
 
+void standin_add_conditional_node(standin_graph *graph) {
+    standin_add_node(graph, NULL)->is_conditional = true;
+}
+
 static int instantiate(const uint64_t *words) {
     *(const char **)pointer_at(words[0]) = ((const standin_graph *)pointer_at(words[1]))->name;
     return 0;
@@ -184,7 +189,9 @@ int cuGraphGetNodes(const standin_graph *graph, standin_node **nodes, size_t *co
 }
 
 int cuGraphNodeGetType(const standin_node *node, int *type) {
-    *type = node->child != NULL ? CUDALOG_CU_CHILD_GRAPH_NODE : CUDALOG_CU_KERNEL_NODE;
+    *type = node->is_conditional  ? CUDALOG_CU_CONDITIONAL_NODE
+            : node->child != NULL ? CUDALOG_CU_CHILD_GRAPH_NODE
+                                  : CUDALOG_CU_KERNEL_NODE;
     return 0;
 }
 

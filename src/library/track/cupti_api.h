@@ -73,6 +73,7 @@ enum {
     CUDALOG_CU_EXTRA_BUFFER_SIZE = 2,
     CUDALOG_CU_KERNEL_NODE = 0,
     CUDALOG_CU_CHILD_GRAPH_NODE = 4,
+    CUDALOG_CU_CONDITIONAL_NODE = 13,
     /* The words of CUDA_MEMCPY2D and CUDA_MEMCPY3D that are device pointers. */
     CUDALOG_CU_POINTERS_IN_2D = 1 << 4 | 1 << 11,
     CUDALOG_CU_POINTERS_IN_3D = 1 << 6 | 1 << 17

@@ -127,14 +127,16 @@ static bool append_nodes(node_list *nodes, uint64_t graph) {
     return has_them;
 }
 
-/* Those of the graphs within it too. None if any could not be listed. */
+/* Those of the graphs within it too. None if any could not be listed, as a conditional node's
+ * cannot: one of those might be taken for a kernel with its name. */
 static node_list list_kernels(uint64_t graph) {
     node_list nodes = {0};
     size_t kernel_count = 0;
     bool is_whole = append_nodes(&nodes, graph);
     for (size_t i = 0; is_whole && i < nodes.count; i++) {
         int type;
-        is_whole = CUDALOG_OWN_CALL(cuGraphNodeGetType, nodes.handles[i], &type) == 0;
+        is_whole = CUDALOG_OWN_CALL(cuGraphNodeGetType, nodes.handles[i], &type) == 0 &&
+                   type != CUDALOG_CU_CONDITIONAL_NODE;
         if (is_whole && type == CUDALOG_CU_KERNEL_NODE) {
             nodes.handles[kernel_count++] = nodes.handles[i];
         } else if (is_whole && type == CUDALOG_CU_CHILD_GRAPH_NODE) {

@@ -199,6 +199,23 @@ instance = instantiate(outer)
 
 
 @test("standin")
+def a_graph_with_a_conditional_node_has_no_kernel_named():
+    for more, expected in (("", [("gather", 4)]), ("cuda.standin_add_conditional_node(graph)", [])):
+        summary(
+            f"""
+weight, stream = allocate(MB), begin_capture()
+launch("gather", stream, [weight, weight])
+graph = end_capture(stream)
+{more}
+instance = instantiate(graph)
+"""
+            + LOSE
+            + REPLAY
+        )
+        assert suspects_in_graph() == expected, more
+
+
+@test("standin")
 def memory_that_a_graph_makes_itself_has_not_gone():
     summary(
         """
