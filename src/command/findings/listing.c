@@ -135,6 +135,9 @@ static bool is_listed(const cudalog_told_run *run, const char *words) {
 
 /* Those that are CUDA's are among the causes. */
 void cudalog_list_other_exceptions(const cudalog_subject *subject, cudalog_told_run *run) {
+    const bool has_failed =
+        subject->ending->failed ||
+        (subject->causes->earliest != NULL && !cudalog_was_survived(subject->causes->list[0]));
     for (size_t i = 0; i < subject->attempt->count; i++) {
         const cudalog_process *const process = subject->attempt->processes[i];
         for (const cudalog_fact *fact = process->facts; fact != process->facts + process->count;
@@ -142,8 +145,7 @@ void cudalog_list_other_exceptions(const cudalog_subject *subject, cudalog_told_
             const cudalog_last_words *const words = cudalog_observes(fact, CUDALOG_OF_LAST_WORDS)
                                                         ? fact->observation->last_words
                                                         : NULL;
-            if (words != NULL && words->error == NULL &&
-                !(words->is_consequence && subject->ending->failed) &&
+            if (words != NULL && words->error == NULL && !(words->is_consequence && has_failed) &&
                 run->other_exceptions.count < MOST_OTHER_EXCEPTIONS &&
                 !is_listed(run, words->words)) {
                 *CUDALOG_PUSH(run->other_exceptions) =

@@ -246,6 +246,7 @@ static bool continues(const line_in_hand *line, voice *from, const char *body) {
         return true;
     }
     if (from->phase != IN_WORDS || from->lines >= MOST_LINES ||
+        (line->prefix.level == CUDALOG_LEVEL_MILD && from->block.level > CUDALOG_LEVEL_MILD) ||
         !(strspn(body, " \t") > from->indent || cudalog_has(GOES_ON, body) ||
           cudalog_has(LEAVES_OPEN, words) ||
           (line->may_open && cudalog_has("(?:CUDA|Cuda) error$", words))) ||

@@ -57,8 +57,8 @@ static const struct {
      " (?!0)" EXIT_CODE,
      OTHERS, 0},
     {"\\] exits with return code = (?!0)" EXIT_CODE, OTHERS, 0},
-    {"^(?:\\S+: line \\d+: +\\d+ |\\[\\d+\\][+-]? +(?:\\d+ )?|\\[\\S+\\] Signal: )?(?<name>" DEATH
-     ")(?: +\\((?:core dumped|\\d+)\\)|$|\\n|  |(?<=\\d Killed) )",
+    {"^(?:\\S+: line \\d+: +\\d+ |\\[\\d+\\][+-]? +(?:\\d+ )?|(?:\\[\\S+\\] )?Signal: )?"
+     "(?<name>" DEATH ")(?: +\\((?:core dumped|\\d+)\\)|$|\\n|  |(?<=\\d Killed) )",
      OTHERS, 0},
 };
 

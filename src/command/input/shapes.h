@@ -10,12 +10,14 @@
 #define MAY_OPEN \
     "(?=[A-Z_])(?:Error\\b(?!:? ?\\d+\\.\\d)|ERROR|Exception|Traceback|File \"|Cell In|Interrupt|" \
     "Assert|ASSERT|Fatal|FATAL|CRITICAL|Check failed|[EF]\\d{4,8} \\d|Root Cause|Failures:|ABORT|" \
-    "EXIT C|Aborted|Killed|Segmentation|Bus e|Illegal i|Floating p|WorkNCCL|Operation timed|NVRM|" \
+    "EXIT C|Aborted|Killed|Segmentation|Bus e|Illegal |Floating p|WorkNCCL|Operation timed|NVRM|" \
+    "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|" \
     "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
     "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
-    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:)|xit(?:s with|ed with| ?code)|" \
-    "nqueued)|c(?:udaError|uda (?:\\w+ )?error|oredump:)|f(?:atal|orked|ailed collective)|" \
-    "t(?:erminate c|ime +: )|n(?:ccl[UISR]|oticed that)|assert|panic|what\\(\\)|srun: |died from)"
+    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
+    "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
+    "f(?:atal|orked|ailed collective)|t(?:erminate c|ime +: )|n(?:ccl[UISR]|oticed that)|" \
+    "d(?:ied from|ouble free)|assert|panic|what\\(\\)|srun: )"
 
 #define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
 #define CHAINING "The above exception was the direct cause|During handling of the above exception"
@@ -48,10 +50,11 @@
     "^(?:E {3,}| ?)" \
     "(?<words>(?:\\w+\\.)*[A-Z]\\w*(?:Error|Exception|OutOfResources)(?:\\(\\w+\\))?:(?: .*|$))"
 
-/* How C++, Python itself and Rust begin to tell of their death. */
+/* How C++, Python itself, Rust and Java begin to tell of their death. */
 #define LAST_CRY \
     "^ *(?:terminate called (?:after throwing an instance of '(?<type>[^']*)'|with)|" \
-    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: )|thread '.*' panicked at)"
+    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: )|thread '.*' panicked at|" \
+    "Exception in thread \"main\" )"
 
 /* These stand within a block, and tell nothing of its own failure. */
 #define FILLER \
@@ -62,7 +65,7 @@
 
 /* A line continues a block if it is indented, if it begins so, or if the block ends so. */
 #define GOES_ON \
-    "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|" \
+    "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|-> |" \
     " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
 #define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
 

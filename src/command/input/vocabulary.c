@@ -14,13 +14,14 @@ enum {
 /* Of a message's line: how it begins; its last sentence before the error; and what follows that. */
 #define IS_CODE_OR_PROSE                                                                         \
     "^(?:\\s*(?:#+ |//|/\\*|[-*|] |\\d+\\. |FAILED |>>> |(?:raise|except|return|case|assert) )|" \
-    "(?:A|The|This|Last|Our) (?![^:]*(?:ed|rror):).*\\.$)|PASSED|;$"
+    "(?:A|The|This|Last|Our) (?![^:]*(?:ed|rror):).*\\.$|"                                       \
+    "(?=.*;$)(?![^\"]*(?i:error|failure)[\\w ]{0,24}: ))|PASSED"
 #define LEADS_TO_MENTION                                                                       \
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
     "\\bis (?:CUDA|\\w+Error)|(?:^| )(?:[Ii]f|I|I'm|[Ww]e|[Yy]ou|may|might|e\\.g\\.|such as|"  \
     "[Ff]or example,?|[Hh]ow to|avoid\\w*|prevent\\w*|[Ww]orkaround:?|Look for) )(?!.*[.?] )|" \
     "(?:[=!]= |[/._]|::| (?:when|about) (?:CUDA )?)$|"                                         \
-    "^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\()[\"`][^\"`]++$"
+    "^(?:[^\"`]*+[\"`][^\"`]*+[\"`])*+[^\"`]*+(?<!\\w\\(| err=| error=| msg=)[\"`][^\"`]++$"
 #define GOES_ON_AS_MENTION "^['\")\\]]* (?:(?:is|are|means|comes|by|usually|can)\\b|[={])"
 
 bool cudalog_is_report(const char *words, const char *start, const char *end) {
@@ -31,9 +32,10 @@ bool cudalog_is_report(const char *words, const char *start, const char *end) {
            !cudalog_has(GOES_ON_AS_MENTION, end);
 }
 
-#define OF_FAILURE                                                                      \
-    "(?i)error(?!s)|fail|assert|fatal|exception|warning|abort|cannot|could not|unable|" \
-    "(?:returned|result|code|status|hit|caught|raised|encountered|died with)\\W+$"
+#define OF_FAILURE                                                                        \
+    "(?i)error(?!s)|fail|assert|fatal|exception|warning|abort|cannot|could not|unable|"   \
+    "panic|(?:returned|result|code|status|hit|caught|raised|encountered|died with)\\W+$|" \
+    "\\bcu\\w+(?:\\(\\):| returned \\d+\\n->) $"
 #define NAMES_CUDA "(?i:cuda)|GPUassert|\\.cuh?\\b|\\bcu[A-Z]"
 
 typedef struct {
@@ -175,7 +177,8 @@ static cudalog_printed_error *find_unknown(reading *self) {
     }
     const bool found =
         finds(self,
-              "\\b(?:CUDA|Cuda|cuDNN|cuBLAS) (?:\\w+ )?(?:[Ee]rror|failure)(?=:|$|\\n| at | in )",
+              "\\b(?:CUDA|Cuda|cuDNN|cuBLAS) (?:\\w+ )?(?:[Ee]rror|failure|Exception)"
+              "(?=:|$|\\n| at | in )",
               true) ||
         (self->is_exception &&
          finds(self,

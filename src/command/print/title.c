@@ -1,5 +1,7 @@
 /* A cause's first line: what happened, and in brackets how often and with what outcome. */
 #include "command/print/parts.h"
+#include "library/base/scan.h"
+#include "library/record/sentence.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -25,10 +27,15 @@ static const char *word_what(const cudalog_cause *cause) {
                               is_quoted ? cause->code_name : "");
     }
     const char *const overrun = cudalog_word_overrun(cause);
+    const char *text = cause->text;
+    /* A job's own words do not tell the runtime's calls from the driver's. */
+    if (cause->words[0] != '\0' && cudalog_scan_literal(&text, CUDALOG_SENTENCE_NO_API)) {
+        text = cudalog_sprint("A CUDA call%s", text);
+    }
     return cause->memory.verdict != CUDALOG_NO_VERDICT ? VERDICTS[cause->memory.verdict]
            : overrun != NULL                           ? overrun
            : cause->culprit[0] != '\0'                 ? cause->culprit
-                                                       : cause->text;
+                                                       : text;
 }
 
 static void put_what(FILE *stream, const cudalog_cause *cause) {

@@ -67,6 +67,8 @@ x = y[i]  # RuntimeError: CUDA error: device-side assert triggered
     printf("CUDA error: invalid argument\\n");
     if (error == cudaErrorMemoryAllocation) {
     case cudaErrorInvalidValue:
+    throw std::runtime_error("CUDA error: out of memory");
+    with raises(RuntimeError, match="a CUDA error: out of memory"):
     return cudaErrorInvalidValue;
     cudaError_t error = cudaErrorIllegalAddress;
     CUDA_ERROR_OUT_OF_MEMORY = 2,

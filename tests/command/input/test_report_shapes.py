@@ -101,6 +101,10 @@ def so_are_the_last_words_of_other_languages():
             "thread 'main' panicked at a.rs:1:2:\nno\n",
             ("thread 'main' panicked at a.rs:1:2:\nno", None),
         ),
+        (
+            'Exception in thread "main" java.lang.Error: no\n',
+            ('Exception in thread "main" java.lang.Error: no', None),
+        ),
         ("error: no weights\nAborted (core dumped)\n", ("error: no weights", None)),
     ):
         assert exception_of(text) == expected
@@ -145,6 +149,11 @@ def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
             "error: the MPS client has been terminated by the server",
             "CUDA_ERROR_MPS_CLIENT_TERMINATED",
         ),
+        ("CUDA failure 2: out of memory ; expr=cudaMalloc(&p, n);", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("cuCtxCreate(): out of memory", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("cudaGetDeviceCount returned 3\n-> initialization error", "CUDA_ERROR_NOT_INITIALIZED"),
+        ("panic: CUDA_ERROR_ILLEGAL_ADDRESS", "CUDA_ERROR_ILLEGAL_ADDRESS"),
+        ('msg="no model" error="it ended: CUDA error: out of memory"', "CUDA_ERROR_OUT_OF_MEMORY"),
         ("ImportError: libcudnn.so.9: cannot open shared object file", None),
         ("n1:7:9 [0] init.cc:808 (start) NCCL WARN Duplicate GPU detected", None),
     ):
@@ -157,6 +166,42 @@ def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
 
 
 @test("none")
+def a_printed_error_is_not_said_to_be_the_runtimes():
+    said = cudalog("report", input="cuInit(0) failed -> CUDA_ERROR_NO_DEVICE\n").stdout
+    assert said.startswith("A CUDA call failed with CUDA_ERROR_NO_DEVICE"), said
+
+
+@test("none")
+def a_complaint_is_quoted_only_if_the_output_ends_with_it():
+    for line in (
+        "Failed to initialize NVML: Driver/library version mismatch",
+        "Could not load library libcudnn_ops.so.9",
+        "./app: error while loading shared libraries: libcudart.so.12",
+        "[E:engine, node.cc:19 Run] the buffer is too large",
+        "Program received signal SIGSEGV: Segmentation fault - invalid memory reference.",
+        "double free or corruption (out)",
+    ):
+        for after in ("", "Aborted (core dumped)\n"):
+            assert line in cudalog("report", input=f"{steps(3)}{line}\n{after}").stdout
+        done = cudalog("report", input=f"{line}\n{steps(1)}", status=1)
+        assert "nothing failed in it" in done.stderr, line
+
+
+@test("none")
+def a_servers_shutdown_after_its_engines_error_adds_nothing():
+    engine = traceback("RuntimeError: CUDA error: misaligned address", function="loop")
+    server = "(Server pid=1) ERROR 05-12 10:01:05 [api.py:4] "
+    stop = "(Server pid=1) INFO:     Shutting down\n"
+    follows = traceback("e.DeadError: See stack trace (above).", function="serve")
+    result = run_of(prefixed("(Engine pid=3) ", engine) + prefixed(server, follows) + stop)
+    assert len(result["causes"]) == 1 and not result.get("other_exceptions")
+    (own,) = run_of(prefixed(server, traceback("KeyError: 1", function="serve")) + stop)[
+        "other_exceptions"
+    ]
+    assert own["words"] == "KeyError: 1"
+
+
+@test("none")
 def a_job_that_ran_on_has_not_failed():
     for text in (
         traceback("TimeoutError: slow", function="fetch") + "retrying\ndone\n",
@@ -164,6 +209,8 @@ def a_job_that_ran_on_has_not_failed():
         + traceback("OSError: x", function="_bootstrap_inner")
         + steps(1),
         steps(3) + "Exception ignored in: <f>\n" + traceback("TypeError: x", function="__del__"),
+        "Cannot improve further; stopping early.\n",
+        "cudaGetDeviceCount returned 0\n-> no error\n",
         "ERROR: could not reach the mirror\n" + steps(1),
         "last CUDA error: no error\nCUDA error checking is on\nval error: 0.25\n",
     ):
@@ -224,6 +271,7 @@ def each_launchers_word_on_an_end_is_read():
         ("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode -1.", (1, 255)),
         ("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode 1001.", (1, 233)),
         ("srun: error: n1: tasks 2-3: Segmentation fault (core dumped)", (2, 11)),
+        ("[n1:123] Signal: Segmentation fault (11)\n[n1:123] Signal code: 2", (None, 11)),
         ("n1: rank 5 died from signal 11", (5, 11)),
         ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
         ("Process finished with exit code 139", (None, 139)),
