@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define STATUS "(?<status>\\d{1,3})\\b"
 #define SIGNAL "(?<signal>\\d{1,2})\\b"
@@ -60,12 +61,13 @@ static const struct {
     {"^(?:\\S+: line \\d+: +\\d+ |\\[\\d+\\][+-]? +(?:\\d+ )?|(?:\\[\\S+\\] )?Signal: )?"
      "(?<name>" DEATH ")(?: +\\((?:core dumped|\\d+)\\)|$|\\n|  |(?<=\\d Killed) )",
      OTHERS, 0},
+    {"^zsh: (?<name>killed|abort|segmentation fault|bus error) ", OTHERS, 0},
 };
 
 static uint8_t signal_called(const char *name) {
     static const int NUMBERS[] = {SIGKILL, SIGTERM, SIGABRT, SIGSEGV, SIGBUS, SIGILL, SIGFPE};
     for (size_t i = 0; i < CUDALOG_COUNT_OF(NUMBERS); i++) {
-        if (strcmp(strsignal(NUMBERS[i]), name) == 0) {
+        if (name[0] != '\0' && strncasecmp(strsignal(NUMBERS[i]), name, strlen(name)) == 0) {
             return (uint8_t)NUMBERS[i];
         }
     }

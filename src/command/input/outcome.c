@@ -2,6 +2,7 @@
 #include "command/common/pattern.h"
 #include "command/facts/assertion.h"
 #include "command/input/printed.h"
+#include "command/input/shapes.h"
 #include "library/base/unconst.h"
 #include "library/incident/advice.h"
 #include "library/incident/codes.h"
@@ -24,14 +25,6 @@ enum {
     "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] |^(?:srun|wandb|make)\\b|" \
     "warn|shut|exit|clos|terminat|clean|stop|signal|trace"
 #define IS_MARKED_MILD "^(?:\\S+ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W"
-/* Such a line is quoted if the output ends with it. An exit code of Windows is among them, since it
- * is neither a status nor a signal of ours. */
-#define IS_MARKED_ERROR                                                                            \
-    "^(?:\\S+: )?[[* ]*(?:(?i:fatal(?: \\w+)?(?: error)?|error|panic)[]:!]|double free|"           \
-    "[Ee]rror (?:while|response) |Out of memory |"                                                 \
-    "(?:Failed to|Could not|Cannot|Unable to|Illegal) .*(?i:cuda|cudnn|cublas|nvml|nvidia|nccl))|" \
-    "\\[E:\\w|(?:signal|:) SIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b|[Aa]ssert\\w*.* failed|Check failed|"   \
-    "^Process finished with exit code -|exit(?:ed with)? code:? (?:-10737|32212)\\d{5}\\b"
 #define IS_CONSEQUENCE                                                                            \
     "^[\\w.]*(?:CalledProcessError|SignalException|KeyboardInterrupt|RendezvousConnectionError)|" \
     "(?:stack trace|root cause) \\(?above"

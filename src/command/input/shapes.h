@@ -1,4 +1,4 @@
-/* The patterns by which blocks.c knows the lines of a block. */
+/* The patterns by which we know the lines of a block. */
 #ifndef CUDALOG_INPUT_SHAPES_H
 #define CUDALOG_INPUT_SHAPES_H
 
@@ -10,14 +10,15 @@
 #define MAY_OPEN \
     "(?=[A-Z_])(?:Error\\b(?!:? ?\\d+\\.\\d)|ERROR|Exception|Traceback|File \"|Cell In|Interrupt|" \
     "Assert|ASSERT|Fatal|FATAL|CRITICAL|Check failed|[EF]\\d{4,8} \\d|Root Cause|Failures:|ABORT|" \
-    "EXIT C|Aborted|Killed|Segmentation|Bus e|Illegal |Floating p|WorkNCCL|Operation timed|NVRM|" \
-    "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|" \
+    "EXIT C|Aborted|Killed|Seg[mf]|Bus e|Illegal |Floating p|WorkNCCL|Operation timed|NVRM|" \
+    "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|NVIDIA-SMI h|" \
     "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
     "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
-    "\\b(?=[a-w])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
+    "\\b(?=[a-z])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
     "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
-    "f(?:atal|orked|ailed collective)|t(?:erminate c|ime +: )|n(?:ccl[UISR]|oticed that)|" \
-    "d(?:ied from|ouble free)|assert|panic|what\\(\\)|srun: )"
+    "f(?:atal|orked|ailed collective)|t(?:erminate(?: c|d by)|ime +: )|assert|panic|" \
+    "n(?:ccl[UISR]|oticed that)|d(?:ied from|ouble free)|s(?:run: |eg[mf]|tack sm)|job killed|" \
+    "zsh: |(?:what|free|malloc)\\(\\))"
 
 #define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
 #define CHAINING "The above exception was the direct cause|During handling of the above exception"
@@ -68,6 +69,20 @@
     "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|-> |" \
     " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
 #define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
+
+/* A line that is quoted if the output ends with it: one that is marked as an error, says that
+ * something of NVIDIA's could not be done, or tells of a death in a way that no launcher of ours
+ * does. An exit code of Windows is neither a status nor a signal here. */
+#define IS_MARKED_ERROR \
+    "^(?:\\S+: )?[[* ]*(?:(?i:fatal(?: \\w+)?(?: error)?|error|panic)[]:!]|" \
+    "[Ee]rror (?:while|response) |Out of memory |" \
+    "(?:Failed to|Could not|Cannot|Unable to|Illegal) .*(?i:gpu\\d|cuda|cudnn|cublas|nvml|nccl)|" \
+    "(?:==\\d+==|\\w+ )(?:ERROR|fatal) *: [A-Za-z]|\\w+\\(\\): (?:invalid|corrupted|double) |" \
+    "double free|stack smashing|Aborted at |Process finished with exit code -)|" \
+    "\\[E:\\w|[Aa]ssert\\w*.* failed|Check failed|NVIDIA-SMI has failed|job killed|" \
+    "[Ss]eg(?:mentation )?fault\\b|\\bSIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b(?! handler)|" \
+    "(?:terminated|Exited) (?:by signal|with exit code) [1-9]|" \
+    "exit(?:ed with)? code:? (?:-10737|32212)\\d{5}\\b"
 
 /* The words of an exception that quotes another, with its frames. */
 #define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"

@@ -179,6 +179,12 @@ def a_complaint_is_quoted_only_if_the_output_ends_with_it():
         "./app: error while loading shared libraries: libcudart.so.12",
         "[E:engine, node.cc:19 Run] the buffer is too large",
         "Program received signal SIGSEGV: Segmentation fault - invalid memory reference.",
+        "Caught signal 11 (Segmentation fault: address not mapped to object)",
+        "*** SIGSEGV received at time=1700000000 on cpu 3 ***",
+        "=>> PBS: job killed: walltime 3620 exceeded limit 3600",
+        "command terminated with exit code 137",
+        "LLVM ERROR: no such target",
+        "free(): invalid pointer",
         "double free or corruption (out)",
     ):
         for after in ("", "Aborted (core dumped)\n"):
@@ -209,6 +215,9 @@ def a_job_that_ran_on_has_not_failed():
         + traceback("OSError: x", function="_bootstrap_inner")
         + steps(1),
         steps(3) + "Exception ignored in: <f>\n" + traceback("TypeError: x", function="__del__"),
+        "installed a SIGSEGV handler\n",
+        "Exited with exit code 0.\n",
+        "VAL ERROR: 0.25\n",
         "Cannot improve further; stopping early.\n",
         "cudaGetDeviceCount returned 0\n-> no error\n",
         "ERROR: could not reach the mirror\n" + steps(1),
@@ -272,6 +281,7 @@ def each_launchers_word_on_an_end_is_read():
         ("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode 1001.", (1, 233)),
         ("srun: error: n1: tasks 2-3: Segmentation fault (core dumped)", (2, 11)),
         ("[n1:123] Signal: Segmentation fault (11)\n[n1:123] Signal code: 2", (None, 11)),
+        ("zsh: abort (core dumped)  ./app", (None, 6)),
         ("n1: rank 5 died from signal 11", (5, 11)),
         ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
         ("Process finished with exit code 139", (None, 139)),
