@@ -20,9 +20,9 @@ enum {
 };
 
 /* What a process prints as it goes, and what stands around a pasted log. */
-#define IS_NO_SIGN_OF_LIFE                                                         \
-    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|"                 \
-    "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] |^(?:srun|wandb|make)\\b|" \
+#define IS_NO_SIGN_OF_LIFE                                                                \
+    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|"                        \
+    "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] |^(?:srun|wandb|make|please)\\b|" \
     "warn|shut|exit|clos|terminat|clean|stop|signal|trace"
 #define IS_MARKED_MILD "^(?:\\S+ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W"
 #define IS_CONSEQUENCE                                                                            \

@@ -17,7 +17,7 @@
     "\\b(?=[a-z])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
     "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
     "f(?:atal|orked|ailed collective)|t(?:erminate(?: c|d by)|ime +: )|assert|panic|" \
-    "n(?:ccl[UISR]|oticed that)|d(?:ied from|ouble free)|s(?:run: |eg[mf]|tack sm)|job killed|" \
+    "n(?:ccl[UISR]|oticed that)|d(?:ied from|ouble free)|s(?:run: |egm|tack sm)|job killed|" \
     "zsh: |(?:what|free|malloc)\\(\\))"
 
 #define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
@@ -80,7 +80,7 @@
     "(?:==\\d+==|\\w+ )(?:ERROR|fatal) *: [A-Za-z]|\\w+\\(\\): (?:invalid|corrupted|double) |" \
     "double free|stack smashing|Aborted at |Process finished with exit code -)|" \
     "\\[E:\\w|[Aa]ssert\\w*.* failed|Check failed|NVIDIA-SMI has failed|job killed|" \
-    "[Ss]eg(?:mentation )?fault\\b|\\bSIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b(?! handler)|" \
+    "Segfault |[Ss]egmentation fault|\\bSIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b(?! handler)|" \
     "(?:terminated|Exited) (?:by signal|with exit code) [1-9]|" \
     "exit(?:ed with)? code:? (?:-10737|32212)\\d{5}\\b"
 

@@ -187,7 +187,7 @@ def a_complaint_is_quoted_only_if_the_output_ends_with_it():
         "free(): invalid pointer",
         "double free or corruption (out)",
     ):
-        for after in ("", "Aborted (core dumped)\n"):
+        for after in ("", "Please check your library path!\nAborted (core dumped)\n"):
             assert line in cudalog("report", input=f"{steps(3)}{line}\n{after}").stdout
         done = cudalog("report", input=f"{line}\n{steps(1)}", status=1)
         assert "nothing failed in it" in done.stderr, line
