@@ -58,16 +58,15 @@ def no_thread_is_stopped_and_no_call_is_cut_short():
 
 @test("standin")
 def nor_does_run_stop_a_job_that_outlasts_ctrl_c():
+    """The look begins at once, so the job signals from the line where it stays."""
     script = """
 import ctypes, os, signal, time
 ctypes.CDLL("libcuda.so.1").cuInit(0)
-signal.signal(signal.SIGINT, lambda *_: None)
+signal.signal(signal.SIGINT, signal.SIG_IGN)
 def stops():
     return open("/proc/self/status").read().partition("voluntary_ctxt_switches:")[2].split()[0]
-before, end = stops(), time.monotonic() + 8
-os.kill(0, signal.SIGINT)
-while time.monotonic() < end:
-    pass
+before, end, sent = stops(), time.monotonic() + 8, False
+while time.monotonic() < end: sent = sent or not os.kill(0, signal.SIGINT)
 print(int(stops()) - int(before))
 exit(1)
 """
