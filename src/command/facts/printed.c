@@ -60,6 +60,9 @@ static const struct {
     {"message truncated", PROGRAM,
      "The ranks gave one collective different sizes, or have different NCCL settings. Pad the "
      "tensors to one size, or exchange their sizes first."},
+    {"\\nby thread \\(|: Race reported", PROGRAM,
+     "compute-sanitizer found this. Mend its first report first, since the others often follow "
+     "from it."},
     {"out of resource: ", PROGRAM,
      "The kernel asks for more than this GPU has. Lower its block sizes or its num_stages."},
     {"libcu\\w+\\.so|libnv\\w+\\.so|libnccl\\.so|VERSION_MISMATCH|LOADING_FAILED|"

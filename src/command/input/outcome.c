@@ -20,10 +20,11 @@ enum {
 };
 
 /* What a process prints as it goes, and what stands around a pasted log. */
-#define IS_NO_SIGN_OF_LIFE                                                                \
-    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|"                        \
-    "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] |^(?:srun|wandb|make|please)\\b|" \
-    "warn|shut|exit|clos|terminat|clean|stop|signal|trace"
+#define IS_NO_SIGN_OF_LIFE                                         \
+    "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|" \
+    "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] "          \
+    "|^(?:srun|wandb|make|please|click|view)\\b|"                  \
+    "warn|shut|exit|quit|clos|terminat|clean|stop|signal|trace|kernel \\S+ restarted"
 #define IS_MARKED_MILD "^(?:\\S+ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W"
 #define IS_CONSEQUENCE                                                                            \
     "^[\\w.]*(?:CalledProcessError|SignalException|KeyboardInterrupt|RendezvousConnectionError)|" \

@@ -44,6 +44,7 @@ enum {
     "|[A-Z][a-z]{2} +\\d+ " CLOCK " \\S+ [^ :]+: " /* syslog */                                  \
     "|\\[?" SOURCE_LINE "(?::\\w+)?\\] ?"                                                        \
     "|[^|]{0,100}+(?<=\\d%)\\|[^|]*+\\| *\\S+ \\[[^]]*\\]" /* a progress bar */                  \
+    "| *={9}(?: |$)"                                       /* compute-sanitizer */               \
     "|> )"
 
 /* What names a process still does so after words that we do not know. */

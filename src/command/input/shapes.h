@@ -13,12 +13,13 @@
     "EXIT C|Aborted|Killed|Seg[mf]|Bus e|Illegal |Floating p|WorkNCCL|Operation timed|NVRM|" \
     "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|NVIDIA-SMI h|" \
     "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
+    "Terminated$|Kernel crashed|KernelRestarter|CUDA capability sm|(?<=\\={9} )|" \
     "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
     "\\b(?=[a-z])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
     "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
     "f(?:atal|orked|ailed collective)|t(?:erminate(?: c|d by)|ime +: )|assert|panic|" \
-    "n(?:ccl[UISR]|oticed that)|d(?:ied from|ouble free)|s(?:run: |egm|tack sm)|job killed|" \
-    "zsh: |(?:what|free|malloc)\\(\\))"
+    "n(?:ccl[UISR]|oticed that)|d(?:ied(?: from|\\.)|ouble free)|s(?:run: |egm|tack sm)|" \
+    "job killed|out of (?:GPU|CUDA|device|video) |zsh: |(?:what|free|malloc)\\(\\))"
 
 #define HEADING "(?<quoted>traceback : )?Traceback \\(most recent call last\\)"
 #define CHAINING "The above exception was the direct cause|During handling of the above exception"
@@ -62,7 +63,8 @@
     "^(?:E +| *)(?:Search for `cuda|CUDA kernel errors might|For debugging consider|" \
     "Compile with `TORCH|Device-side assertions? (?:were|track)|For more detailed error|" \
     "GPU device may be out of|Exception raised from|frame (?:#|https)|The CUDA driver logged|" \
-    "Returning \\d|Extension modules:|[-=]*$)"
+    "Returning \\d|Extension modules:|Saved host backtrace|(?:Host|Device) Frame:|in /\\S+$|" \
+    "[-=]*$)"
 
 /* A line continues a block if it is indented, if it begins so, or if the block ends so. */
 #define GOES_ON \
@@ -78,7 +80,9 @@
     "[Ee]rror (?:while|response) |Out of memory |" \
     "(?:Failed to|Could not|Cannot|Unable to|Illegal) .*(?i:gpu\\d|cuda|cudnn|cublas|nvml|nccl)|" \
     "(?:==\\d+==|\\w+ )(?:ERROR|fatal) *: [A-Za-z]|\\w+\\(\\): (?:invalid|corrupted|double) |" \
-    "double free|stack smashing|Aborted at |Process finished with exit code -)|" \
+    "double free|stack smashing|Aborted at |Process finished with exit code -|Terminated$)|" \
+    "^[\\w.-]+: (?:\\w+ ){1,2}error: [a-z]|\\bout of (?:GPU|CUDA|device|video) [\\w ]*memory\\.?$|" \
+    "[Kk]ernel (?:crashed|appears to have died)|KernelRestarter: restarting|" \
     "\\[E:\\w|[Aa]ssert\\w*.* failed|Check failed|NVIDIA-SMI has failed|job killed|" \
     "Segfault |[Ss]egmentation fault|\\bSIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b(?! handler)|" \
     "(?:terminated|Exited) (?:by signal|with exit code) [1-9]|" \

@@ -14,7 +14,7 @@ enum {
 /* Of a message's line: how it begins; its last sentence before the error; and what follows that. */
 #define IS_CODE_OR_PROSE                                                                         \
     "^(?:\\s*(?:#+ |//|/\\*|[-*|] |\\d+\\. |FAILED |>>> |(?:raise|except|return|case|assert) )|" \
-    "(?:A|The|This|Last|Our) (?![^:]*(?:ed|rror):).*\\.$|"                                       \
+    "(?:A|The|This|Last|Our) (?![^:]*(?:ed|rror):|[Kk]ernel (?:crashed|appears)).*\\.$|"         \
     "(?=.*;$)(?![^\"]*(?i:error|failure)[\\w ]{0,24}: ))|PASSED"
 #define LEADS_TO_MENTION                                                                       \
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
@@ -129,6 +129,11 @@ static cudalog_printed_error *find_frameworks(reading *self) {
             return error_with_cause(ROWS[i].code, self->found.start);
         }
     }
+    if (finds(self, "(?m)^.* with CUDA capability sm_\\w+ is not compatible with", true)) {
+        cudalog_printed_error *const error = error_with_cause(0, self->found.start);
+        error->is_warning = true;
+        return error;
+    }
     const bool lacks_memory =
         finds(self, "CUDA out of memory\\.|Out of memory while trying to allocate", true) ||
         finds(self, "Allocation on device|RESOURCE_EXHAUSTED: Failed to allocate request", false) ||
@@ -217,6 +222,32 @@ static cudalog_printed_error *find_dumped(const reading *self) {
     return error;
 }
 
+/* compute-sanitizer reports each thread. The cause has what they share: the line, or else the
+ * function. It has no code, since the kernel may not fault when it runs alone. */
+static cudalog_printed_error *find_sanitized(const reading *self) {
+    cudalog_match found;
+    if (!cudalog_search(
+            "^(?|(?<what>.*?)\\.?\\nat (?<where>.*)\\nby thread \\(|"
+            "(?:Error|ERROR): (?<what>Race reported) between \\w+ access at (?<where>.*))",
+            self->words, &found)) {
+        return NULL;
+    }
+    cudalog_match place;
+    const char *const where = cudalog_group(&found, "where");
+    const bool has_line = cudalog_search("[^\\s/\\\\:]++:\\d++", where, &place);
+    const bool has_place =
+        has_line || cudalog_search("\\b[A-Za-z_]\\w*+(?=[<(+]|$)", where, &place);
+    cudalog_printed_error *const error = cudalog_error_with_code(0);
+    error->cause =
+        cudalog_sprint("%.*s%s%s", LONGEST_CAUSE, cudalog_group(&found, "what"),
+                       has_line    ? " at "
+                       : has_place ? " in "
+                                   : "",
+                       has_place ? first_sentence(cudalog_keep_part(place.start, place.end)) : "");
+    error->words = self->words;
+    return error;
+}
+
 /* Its cause leaves out what differs from line to line. */
 static cudalog_printed_error *find_xid(reading *self) {
     cudalog_xid xid;
@@ -250,7 +281,8 @@ static cudalog_printed_error *find_kind(reading *self) {
 }
 
 /* Each of the patterns above has one of these, or the runtime's words. */
-#define MAY_BE_OURS "(?i)cu|nv|nccl|xid|coredump|memory|oom|alloc|resource|triton|tensorrt"
+#define MAY_BE_OURS \
+    "(?i)cu|nv|nccl|xid|coredump|memory|oom|alloc|resource|triton|tensorrt|by thread|race rep"
 
 cudalog_printed_error *cudalog_find_error(const char *words, bool is_exception) {
     if (!cudalog_has(MAY_BE_OURS, words) &&
@@ -260,6 +292,7 @@ cudalog_printed_error *cudalog_find_error(const char *words, bool is_exception) 
     reading self = {words, is_exception, {.start = NULL}};
     cudalog_printed_error *error = find_xid(&self);
     error = error != NULL ? error : find_dumped(&self);
+    error = error != NULL ? error : find_sanitized(&self);
     if (error != NULL || (error = find_kind(&self)) == NULL) {
         return error;
     }

@@ -81,6 +81,9 @@ static const special_advice WITH_CODE[] = {
     {DRIVER(CUDA_ERROR_NOT_INITIALIZED), "*", "*" CUDALOG_IN_WORKER, CUDALOG_BLAME_PROGRAM,
      "Most often the worker was forked after its parent had started CUDA, and so cannot use it. "
      "Keep a data loader's tensors on the CPU, or start workers with spawn."},
+    {DRIVER(CUDA_ERROR_NOT_INITIALIZED), "", "*", CUDALOG_BLAME_UNKNOWN,
+     "CUDA could not start. In a child that was forked after it had, start workers with spawn or "
+     "exec. Otherwise run cudalog doctor on the job's environment."},
     {DRIVER(cudaErrorInsufficientDriver), "*", "Failed to load*", CUDALOG_BLAME_SETUP,
      "The CUDA runtime could not load a driver that it can use; install or update the NVIDIA "
      "driver, and check that a container has access to the GPUs."},

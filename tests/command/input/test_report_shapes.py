@@ -166,6 +166,41 @@ def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
 
 
 @test("none")
+def compute_sanitizers_reports_are_one_cause_for_each_place():
+    def found(thread, where):
+        return prefixed(
+            "========= ",
+            f"Invalid __global__ write of size 4 bytes\n    at {where}\n"
+            f"    by thread ({thread},0,0) in block (3,0,0)\n    Address 0x7f{thread} is misaligned\n"
+            "    Saved host backtrace up to driver entry point at kernel launch time\n"
+            "    Host Frame: [0x2ef370]\n               in /lib/libcuda.so.1\n\n",
+        )
+
+    race = "========= Error: Race reported between Write access at f(int)+0x9 in /a/f.cu:14\n"
+    text = "".join(found(n, "scale(float *)+0x70 in /a/app.cu:12") for n in range(3))
+    causes = run_of(text + found(0, "0x3b0 in void add<long>(long*)") + race)["causes"]
+    assert [(each["text"], each["count"], each["blame"]) for each in causes] == [
+        ("Invalid __global__ write of size 4 bytes at app.cu:12", 3, "program"),
+        ("Invalid __global__ write of size 4 bytes in add", 1, "program"),
+        ("Race reported at f.cu:14", 1, "program"),
+    ]
+    assert causes[0]["words"].endswith("Address 0x7f0 is misaligned")
+
+
+@test("none")
+def pytorchs_warning_of_too_new_a_gpu_is_only_a_warning():
+    words = "GPU X with CUDA capability sm_120 is not compatible with the current PyTorch"
+    (cause,) = run_of(f"init.py:2: UserWarning: \n{words}.\n{steps(3)}")["causes"]
+    assert (cause["text"], cause["severity"]) == (words, "warning")
+
+
+@test("none")
+def a_program_that_names_no_driver_call_is_not_told_to_call_cuinit():
+    (cause,) = run_of(traceback("RuntimeError: CUDA error: initialization error"))["causes"]
+    assert "spawn" in cause["hint"] and "cuInit" not in cause["hint"]
+
+
+@test("none")
 def a_printed_error_is_not_said_to_be_the_runtimes():
     said = cudalog("report", input="cuInit(0) failed -> CUDA_ERROR_NO_DEVICE\n").stdout
     assert said.startswith("A CUDA call failed with CUDA_ERROR_NO_DEVICE"), said
@@ -186,6 +221,12 @@ def a_complaint_is_quoted_only_if_the_output_ends_with_it():
         "LLVM ERROR: no such target",
         "free(): invalid pointer",
         "double free or corruption (out)",
+        "nvidia-container-cli: requirement error: unsatisfied condition: cuda>=12.4",
+        "System is out of GPU and shared host memory",
+        "The kernel appears to have died. It will restart automatically.",
+        "The Kernel crashed while executing code in the current cell or a previous cell.",
+        "KernelRestarter: restarting kernel (1/5), keep random ports",
+        "Terminated",
     ):
         for after in ("", "Please check your library path!\nAborted (core dumped)\n"):
             assert line in cudalog("report", input=f"{steps(3)}{line}\n{after}").stdout
@@ -218,6 +259,8 @@ def a_job_that_ran_on_has_not_failed():
         "installed a SIGSEGV handler\n",
         "Exited with exit code 0.\n",
         "VAL ERROR: 0.25\n",
+        "solver: relative error: 3e-7\n",
+        "========= COMPUTE-SANITIZER\ndone\n========= ERROR SUMMARY: 0 errors\n",
         "Cannot improve further; stopping early.\n",
         "cudaGetDeviceCount returned 0\n-> no error\n",
         "ERROR: could not reach the mirror\n" + steps(1),
