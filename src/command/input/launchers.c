@@ -97,8 +97,12 @@ static cudalog_seen_end describe_end(const cudalog_match *found, cudalog_end_rea
 
 bool cudalog_read_end(const char *words, cudalog_told_end *out) {
     cudalog_match found;
+    const size_t length = strlen(words);
+    const bool may_be_slurms = cudalog_has("^(?:srun|slurmstepd|error)", words);
     size_t i = 0;
-    while (i < CUDALOG_COUNT_OF(ENDS) && !cudalog_search(ENDS[i].pattern, words, &found)) {
+    while (i < CUDALOG_COUNT_OF(ENDS) &&
+           ((ENDS[i].teller == SLURMS && !may_be_slurms) ||
+            !cudalog_search_within(ENDS[i].pattern, words, length, &found))) {
         i++;
     }
     if (i < CUDALOG_COUNT_OF(ENDS) && out != NULL) {

@@ -50,7 +50,7 @@
     "(?<words>(?:(?:\\w+\\.)+\\w+|[A-Z]\\w*[a-z]\\w*)(?:\\(\\w+\\))?(?:: .*|:?$))"
 #define LONE_EXCEPTION \
     "^(?:E {3,}| ?)" \
-    "(?<words>(?:\\w+\\.)*[A-Z]\\w*(?:Error|Exception|OutOfResources)(?:\\(\\w+\\))?:(?: .*|$))"
+    "(?<words>(?:\\w++\\.)*+[A-Z]\\w*(?:Error|Exception|OutOfResources)(?:\\(\\w+\\))?:(?: .*|$))"
 
 /* How C++, Python itself, Rust and Java begin to tell of their death. */
 #define LAST_CRY \
@@ -70,7 +70,7 @@
 #define GOES_ON \
     "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|-> |" \
     " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
-#define LEAVES_OPEN "(?::|exited|exited on|panicked at \\S+)$"
+#define LEAVES_OPEN "(?s)^(?:.*+(?<=:|exited|exited on)|thread '.*' panicked at \\S+$)"
 
 /* A line that is quoted if the output ends with it: one that is marked as an error, says that
  * something of NVIDIA's could not be done, or tells of a death in a way that no launcher of ours

@@ -15,7 +15,7 @@ enum {
 #define IS_CODE_OR_PROSE                                                                         \
     "^(?:\\s*(?:#+ |//|/\\*|[-*|] |\\d+\\. |FAILED |>>> |(?:raise|except|return|case|assert) )|" \
     "(?:A|The|This|Last|Our) (?![^:]*(?:ed|rror):|[Kk]ernel (?:crashed|appears)).*\\.$|"         \
-    "(?=.*;$)(?![^\"]*(?i:error|failure)[\\w ]{0,24}: ))|PASSED"
+    "(?=.*+(?<=;))(?![^\"]*(?i:error|failure)[\\w ]{0,24}: ))"
 #define LEADS_TO_MENTION                                                                       \
     "(?: # | // |printf\\(|Returning |\\b(?:Tip|TIP|Hint|HINT|Note|NOTE|errors):|"             \
     "\\bis (?:CUDA|\\w+Error)|(?:^| )(?:[Ii]f|I|I'm|[Ww]e|[Yy]ou|may|might|e\\.g\\.|such as|"  \
@@ -27,7 +27,9 @@ enum {
 bool cudalog_is_report(const char *words, const char *start, const char *end) {
     const char *const newline = memrchr(words, '\n', (size_t)(start - words));
     const char *const line = newline != NULL ? newline + 1 : words;
-    return !cudalog_search_within(IS_CODE_OR_PROSE, line, strcspn(line, "\n"), NULL) &&
+    const size_t length = strcspn(line, "\n");
+    return !cudalog_search_within(IS_CODE_OR_PROSE, line, length, NULL) &&
+           !cudalog_search_within("PASSED", line, length, NULL) &&
            !cudalog_search_within(LEADS_TO_MENTION, line, (size_t)(start - line), NULL) &&
            !cudalog_has(GOES_ON_AS_MENTION, end);
 }
