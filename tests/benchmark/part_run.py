@@ -150,12 +150,16 @@ def stderr_pipe(build: Path, rounds: int) -> None:
     print("| Stderr into a pipe | Through `cat`, s | Under `run`, s |\n|---|--:|--:|")
     for name, size, count in (("1,000,000 lines", 100, 10**6), ("2 GB", 1 << 16, 1 << 15)):
         writer = f"dd if=/dev/zero bs={size} count={count} status=none >&2"
-        seconds = []
-        for middle in ('sh -c "$1" 2>&1 | cat', '"$0" run sh -c "$1" 2>&1'):
-            command = ["sh", "-c", f"{middle} | cat >/dev/null", str(build / "cudalog"), writer]
-            times = timeit.repeat(partial(subprocess.check_call, command), number=1, repeat=rounds)
-            seconds.append(statistics.median(times))
-        print(f"| {name} | {seconds[0]:.2f} | {seconds[1]:.2f} |")
+        commands = [
+            ["sh", "-c", f"{middle} | cat >/dev/null", str(build / "cudalog"), writer]
+            for middle in ('sh -c "$1" 2>&1 | cat', '"$0" run sh -c "$1" 2>&1')
+        ]
+        turns = [
+            [timeit.timeit(partial(subprocess.check_call, each), number=1) for each in commands]
+            for _ in range(rounds)
+        ]
+        through_cat, under_run = map(statistics.median, zip(*turns))
+        print(f"| {name} | {through_cat:.2f} | {under_run:.2f} |")
 
 
 def library_path(build: Path) -> str:
@@ -169,7 +173,7 @@ def measure(build: Path, rounds: int) -> None:
         return
     short_program(build, rounds)
     print()
-    stderr_pipe(build, min(rounds, 5))
+    stderr_pipe(build, rounds)
     print()
     training(build, rounds)
     print()
