@@ -385,7 +385,8 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     cudalog_match sign = {.start = NULL};
     const bool may_open = cudalog_search(MAY_OPEN, text, &sign) ||
                           cudalog_search(cudalog_pattern_of_runtime_words(), text, &sign);
-    if (!may_open && self->open_count == 0 && self->output >= self->follows_until) {
+    if (!may_open && self->open_count == 0 && self->output >= self->follows_until &&
+        !cudalog_awaits_progress(self)) {
         self->output++;
         return;
     }

@@ -54,8 +54,10 @@ static const struct {
     {"^\\S+: rank " RANK " (?:exited with code " STATUS "|died from signal " SIGNAL ")", OTHERS, 0},
     {"^(?:kernel: )?(?:Memory cgroup o|O)ut of memory: Killed process|^ *Reason: +OOMKilled",
      OTHERS, CUDALOG_REASON_HOST_MEMORY},
-    {"^(?:Process finished with exit code(?! -)|\\S+ exited with code|= +EXIT CODE:)"
-     " (?!0)" EXIT_CODE,
+    {"^(?:(?:Process finished|\\S*Process completed) with exit code(?! -)|\\S+ exited with code|"
+     "= +EXIT CODE:|Exit Code: *) (?!0)" EXIT_CODE,
+     OTHERS, 0},
+    {"^\\S+ Main process exited, code=(?:exited, status=(?!0)" STATUS "|dumped, status=" SIGNAL ")",
      OTHERS, 0},
     {"\\] exits with return code = (?!0)" EXIT_CODE, OTHERS, 0},
     {"^(?:\\S+: line \\d+: +\\d+ |\\[\\d+\\][+-]? +(?:\\d+ )?|(?:\\[\\S+\\] )?Signal: )?"

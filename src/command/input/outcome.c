@@ -24,8 +24,9 @@ enum {
     "(?i)^\\W*$|^\\S+@\\S+.*[$#]$|0x[0-9a-f]{4}|[[:xdigit:]]{12}|" \
     "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] "          \
     "|^(?:srun|wandb|make|please|click|view)\\b|"                  \
-    "warn|shut|exit|quit|clos|terminat|clean|stop|signal|trace|kernel \\S+ restarted"
-#define IS_MARKED_MILD "^(?:\\S++ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W"
+    "warn|shut|exit|quit|clos|terminat|clean|stop|signal|trace|failed!?$|kernel \\S+ restarted"
+#define IS_MARKED_MILD \
+    "^(?:\\S++ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W|^Unable to register cu\\w+ factory"
 #define IS_CONSEQUENCE                                                                            \
     "^[\\w.]*(?:CalledProcessError|SignalException|KeyboardInterrupt|RendezvousConnectionError)|" \
     "(?:stack trace|root cause) \\(?above"
@@ -134,10 +135,13 @@ static void tell_end(cudalog_printed_reader *self, cudalog_block block, cudalog_
     }
 }
 
+static uint64_t output_before_end(const cudalog_printed_reader *self) {
+    return self->run.output_at_end != 0 ? self->run.output_at_end - 1 : self->output;
+}
+
 static void tell_memory(const cudalog_printed_reader *self, const memory *said) {
     const bool has_failed = self->run.has_failed || self->job_failed;
-    const uint64_t ended =
-        self->run.output_at_end != 0 ? self->run.output_at_end - 1 : self->output;
+    const uint64_t ended = output_before_end(self);
     if (said->fatal.last.words != NULL) {
         const uint64_t next = said->latest.is_fatal ? said->latest.output_before : ended;
         tell_last_words(self, &said->fatal,
@@ -158,6 +162,13 @@ static int by_line(const void *one, const void *other) {
                          both[1]->fatal.line + both[1]->latest.line);
 }
 
+/* Whether the complaint still tells what became of the job, after so much output. */
+static bool is_unanswered(const cudalog_printed_run *run, uint64_t output) {
+    return run->message.last.words != NULL && !run->made_progress &&
+           output <= run->message.output_before + NEAR &&
+           cudalog_has(IS_GRAVE, run->message.last.words);
+}
+
 void cudalog_end_run(cudalog_printed_reader *self) {
     cudalog_printed_run *const run = &self->run;
     cudalog_told_end end;
@@ -170,9 +181,9 @@ void cudalog_end_run(cudalog_printed_reader *self) {
         cudalog_read_end(run->first_exit.last.words, &end)) {
         tell_end(self, run->first_exit, end);
     }
+    const uint64_t ended = output_before_end(self);
     if (!run->is_explained && run->message.last.words != NULL &&
-        run->message.output_before + 1 >=
-            (run->output_at_end != 0 ? run->output_at_end : self->output + 1)) {
+        (run->message.output_before >= ended || is_unanswered(run, ended))) {
         tell_last_words(self, &run->message, false);
     }
     memory **const all = (memory **)cudalog_map_list(&run->speakers);
@@ -369,6 +380,17 @@ static bool read_failure(cudalog_printed_reader *self, cudalog_block *block) {
     return true;
 }
 
+/* Those that come soon after a grave one most often follow from it. */
+static void note_complaint(cudalog_printed_reader *self, const cudalog_block *block) {
+    cudalog_printed_run *const run = &self->run;
+    if (run->output_at_end == 0 &&
+        (block->line > run->message.line + NEAR || !is_unanswered(run, block->output_before))) {
+        run->message = *block;
+        run->made_progress = false;
+    }
+    self->follows_until = self->output + FOLLOWED;
+}
+
 void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block) {
     cudalog_told_end end;
     const char *const words = block.last.words;
@@ -393,15 +415,22 @@ void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block) {
     if (block.level == CUDALOG_LEVEL_ERROR ||
         (block.level == CUDALOG_LEVEL_NONE && cudalog_has(IS_MARKED_ERROR, words) &&
          cudalog_is_report(words, words, ""))) {
-        self->run.message = self->run.output_at_end == 0 ? block : self->run.message;
-        self->follows_until = self->output + FOLLOWED;
+        note_complaint(self, &block);
     } else {
         cudalog_note_output(self, &block.speaker, words);
     }
 }
 
+bool cudalog_awaits_progress(const cudalog_printed_reader *self) {
+    return self->run.message.last.words != NULL && !self->run.made_progress &&
+           self->output <= self->run.message.output_before + NEAR;
+}
+
 bool cudalog_note_output(cudalog_printed_reader *self, const cudalog_speaker *speaker,
                          const char *body) {
+    if (cudalog_awaits_progress(self) && self->run.output_at_end == 0) {
+        self->run.made_progress = cudalog_has(SHOWS_PROGRESS, body);
+    }
     if ((self->output < self->follows_until || self->open_count != 0) &&
         cudalog_has(IS_NO_SIGN_OF_LIFE, body)) {
         return false;

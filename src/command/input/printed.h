@@ -48,7 +48,8 @@ typedef struct cudalog_printed_run {
     bool watchdog_threw; /* which `terminate` says again */
     int32_t quoted_rank;
     uint64_t output_at_end; /* when a launcher last told of an end, plus one; or 0 */
-    cudalog_block message;  /* the last that is no more than marked as an error */
+    cudalog_block message;  /* a complaint, which is no more than marked as an error */
+    bool made_progress;     /* since that */
     cudalog_block assert;   /* the first since an error last claimed one. They have no prefix */
     bool assert_is_claimed;
     cudalog_block first_exit; /* torchrun's line, for want of its summary */
@@ -115,6 +116,9 @@ bool cudalog_is_report(const char *words, const char *start, const char *end);
 /* outcome.c */
 
 void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block);
+
+/* Whether the next line may yet show that the job got over its complaint. */
+bool cudalog_awaits_progress(const cudalog_printed_reader *self);
 
 /* For a line of no block, which came soon after one. Returns whether it shows that its speaker went
  * on. */

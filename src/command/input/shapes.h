@@ -13,7 +13,8 @@
     "EXIT C|Aborted|Killed|Seg[mf]|Bus e|Illegal |Floating p|WorkNCCL|Operation timed|NVRM|" \
     "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|NVIDIA-SMI h|" \
     "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
-    "Terminated$|Kernel crashed|KernelRestarter|CUDA capability sm|(?<=\\={9} )|" \
+    "(?<!  )Terminated$|Kernel crashed|KernelRestarter|CUDA capability sm|(?<=\\={9} )|(?<=\\[)E[] ]|" \
+    "Unhandled exc|No devices were|Main process exited|Exit Code:|FAILED  \\]|" \
     "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
     "\\b(?=[a-z])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
     "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
@@ -72,12 +73,13 @@
     " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
 #define LEAVES_OPEN "(?s)^(?:.*+(?<=:|exited|exited on)|thread '.*' panicked at \\S+$)"
 
-/* A line that is quoted if the output ends with it: one that is marked as an error, says that
- * something of NVIDIA's could not be done, or tells of a death in a way that no launcher of ours
- * does. An exit code of Windows is neither a status nor a signal here. */
+/* A *complaint* is quoted if the output ends with it. It is marked as an error, says that something
+ * of NVIDIA's could not be done, or tells of a death in a way that no launcher of ours does. An exit
+ * code of Windows is neither a status nor a signal here. */
 #define IS_MARKED_ERROR \
     "^(?:\\S+: )?[[* ]*(?:(?i:fatal(?: \\w+)?(?: error)?|error|panic)[]:!]|" \
-    "[Ee]rror (?:while|response) |Out of memory |" \
+    "[Ee]rror (?:while|response|\\w+ing) |Out of memory |Unhandled exception|No devices were|" \
+    "(?:FAILED  |(?<=\\[)E)\\] |" \
     "(?:Failed to|Could not|Cannot|Unable to|Illegal) .*(?i:gpu\\d|cuda|cudnn|cublas|nvml|nccl)|" \
     "(?:==\\d+==|\\w+ )(?:ERROR|fatal) *: [A-Za-z]|\\w+\\(\\): (?:invalid|corrupted|double) |" \
     "double free|stack smashing|Aborted at |Process finished with exit code -|Terminated$)|" \
@@ -87,6 +89,17 @@
     "Segfault |[Ss]egmentation fault|\\bSIG(?:ABRT|BUS|FPE|ILL|SEGV)\\b(?! handler)|" \
     "(?:terminated|Exited) (?:by signal|with exit code) [1-9]|" \
     "exit(?:ed with)? code:? (?:-10737|32212)\\d{5}\\b"
+
+/* A complaint that tells of a death, or of the GPU, is often followed by a stack, advice or a
+ * summary. So it is quoted unless one of those lines shows progress. */
+#define IS_GRAVE \
+    "(?i)\\b(?:fatal error|panic|unhandled|seg(?:fault|m)|sig(?:abrt|bus|fpe|ill|segv)\\b|" \
+    "job killed|double free|stack smash|assert|check failed|gpu|cu(?:da|dnn|blas)|nv|nccl)|" \
+    "sanitizer: |\\w\\(\\): |FAILED  \\]"
+#define SHOWS_PROGRESS \
+    "(?i)\\b(?:(?:step|epoch|iter|iteration|batch|loss)\\W{1,3}\\d|done|finished|completed|" \
+    "success|succeed|ok\\b|passed|sav(?:ed|ing)|load(?:ed|ing)|start(?:ed|ing)|ready|listening|" \
+    "serving|retrying|continuing|fall(?:ing)? ?back|using|INFO\\b)|\\d%\\||HTTP/|^\\s*\\d[\\s\\d.e+-]*$"
 
 /* The words of an exception that quotes another, with its frames. */
 #define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"

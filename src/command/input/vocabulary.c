@@ -100,7 +100,8 @@ static cudalog_printed_error *find_cudas(reading *self) {
     if (finds(self, cudalog_pattern_of_runtime_words(), true)) {
         const cudalog_runtime_error worded = cudalog_runtime_error_called(whole_match(self));
         const bool of_failure = self->is_exception || leads_with(self, OF_FAILURE);
-        if (worded.is_common ? of_failure && leads_with(self, NAMES_CUDA)
+        if (worded.is_common ? of_failure && (leads_with(self, NAMES_CUDA) ||
+                                              cudalog_has("^ in \\S+\\.cuh?\\b", self->found.end))
                              : of_failure || leads_with(self, "(?:: |\\()$") ||
                                    cudalog_has("^\\.?(?:\\n|$)", self->found.end)) {
             return cudalog_error_with_code(worded.code);
@@ -137,7 +138,10 @@ static cudalog_printed_error *find_frameworks(reading *self) {
         return error;
     }
     const bool lacks_memory =
-        finds(self, "CUDA out of memory\\.|Out of memory while trying to allocate", true) ||
+        finds(self,
+              "CUDA out of memory\\.|Out of (?:GPU memory|memory while) trying to allocate|"
+              "Out of memory allocating \\d+ bytes of device memory",
+              true) ||
         finds(self, "Allocation on device|RESOURCE_EXHAUSTED: Failed to allocate request", false) ||
         (self->is_exception &&
          cudalog_has("OutOfMemory|\\bOOM when|(?i:out of memory)", self->words) &&

@@ -69,7 +69,7 @@ void cudalog_print_exceptions(FILE *stream, const cudalog_told_run *run, bool wi
         put_exception(stream,
                       other->ran_on         ? cudalog_sprint("%s went on after this", who)
                       : run->ending != NULL ? cudalog_sprint("%s also printed this", who)
-                                            : "The output ends with this",
+                                            : "Near its end, the output has this",
                       other, style);
     }
 }

@@ -151,6 +151,9 @@ def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
         ),
         ("CUDA failure 2: out of memory ; expr=cudaMalloc(&p, n);", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("cuCtxCreate(): out of memory", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("ERROR: out of memory in /src/pool.cuh at line 436", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("ERROR: Out of GPU memory trying to allocate 7.4 GiB", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("Out of memory allocating 4096 bytes of device memory", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("cudaGetDeviceCount returned 3\n-> initialization error", "CUDA_ERROR_NOT_INITIALIZED"),
         ("panic: CUDA_ERROR_ILLEGAL_ADDRESS", "CUDA_ERROR_ILLEGAL_ADDRESS"),
         ('msg="no model" error="it ended: CUDA error: out of memory"', "CUDA_ERROR_OUT_OF_MEMORY"),
@@ -232,6 +235,26 @@ def a_complaint_is_quoted_only_if_the_output_ends_with_it():
             assert line in cudalog("report", input=f"{steps(3)}{line}\n{after}").stdout
         done = cudalog("report", input=f"{line}\n{steps(1)}", status=1)
         assert "nothing failed in it" in done.stderr, line
+
+
+@test("none")
+def a_grave_complaint_is_quoted_past_its_stack_and_advice_unless_progress_follows():
+    after = "\nImage     Routine\napp       main\nSee the manual for tips.\n-------\n"
+    for line in (
+        "==12==ERROR: AddressSanitizer: heap-buffer-overflow",
+        "forrtl: severe (174): SIGSEGV, segmentation fault occurred",
+        "panic: runtime error: index out of range",
+        "Unhandled exception. System.DllNotFoundException: cudart",
+        "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.",
+        "Fatal error: no GPU is detected",
+        "[E] the plan failed an assertion",
+    ):
+        for text in (line + after, line + after + "ERROR: giving up\n"):
+            assert f"| {line}\n" in cudalog("report", input=steps(3) + text).stdout, text
+        for life in (steps(1), "Using the CPU.\n", " 100 -3.5e+02 0.25\n", "and so on\n" * 50):
+            cudalog("report", input=line + after + life, status=1)
+    cudalog("report", input="ERROR: the mirror is down" + after, status=1)
+    cudalog("report", input="E a.cc:4] Unable to register cuFFT factory: twice" + after, status=1)
 
 
 @test("none")
@@ -328,9 +351,14 @@ def each_launchers_word_on_an_end_is_read():
         ("n1: rank 5 died from signal 11", (5, 11)),
         ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
         ("Process finished with exit code 139", (None, 139)),
+        ("##[error]Process completed with exit code 134.", (None, 134)),
+        ("a.service: Main process exited, code=dumped, status=6/ABRT", (None, 6)),
+        ("  State:    Terminated\n    Reason:   Error\n    Exit Code:    139", (None, 139)),
     ):
         ending = run_of(text + "\n")["ending"]
         assert (ending.get("rank"), ending.get("signal") or ending["status"]) == expected, text
+    pod = "  State:    Terminated\n    Reason:   OOMKilled\n    Exit Code:    137\n"
+    assert run_of(pod)["ending"]["reason"] == "host_memory"
     aborted = run_of("MPI_ABORT was invoked on rank 1 in communicator W\nwith errorcode 256.\n")
     assert aborted["ending"]["rank"] == 1
     for why, reason in (
