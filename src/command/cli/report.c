@@ -79,11 +79,25 @@ static void read_folder(reading *state, char *path) {
     fts_close(tree);
 }
 
+static void say_nothing_found(const char *name, const cudalog_facts *facts, uint64_t lines_before) {
+    if (facts->lines.passed_over == lines_before || facts->lines.of_newer_format != 0) {
+        cudalog_say(name, "no record found; expected a job's output, cudalog's or the driver's "
+                          "log, or a GPU core dump");
+    } else if (facts->doubtful_end == NULL) {
+        cudalog_say(name, "nothing failed in it: it has no CUDA error, no uncaught exception, no "
+                          "fatal signal, and no record of cudalog's or the driver's");
+    } else {
+        cudalog_say(name, "it has no failure that we know, but these last lines may tell of one:");
+        cudalog_print_quote(stderr, facts->doubtful_end, &(const cudalog_style){0});
+    }
+}
+
 static void read_argument(reading *state, char *path, bool one_of_several) {
     const bool is_input = strcmp(path, "-") == 0;
     const char *const name = is_input ? "standard input" : path;
     const size_t before = state->files_with_records;
     const uint64_t lines_before = state->summary->facts.lines.passed_over;
+    state->summary->facts.doubtful_end = NULL;
     struct stat status;
     cudalog_read_result read = CUDALOG_READ_NOTHING;
     if (!is_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
@@ -94,13 +108,7 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     state->all_read =
         state->all_read && (read == CUDALOG_READ_RECORDS || read == CUDALOG_READ_NOTHING);
     if (read == CUDALOG_READ_NOTHING && state->files_with_records == before) {
-        const bool has_lines = state->summary->facts.lines.passed_over > lines_before &&
-                               state->summary->facts.lines.of_newer_format == 0;
-        cudalog_say(
-            name, has_lines ? "nothing failed in it: it has no CUDA error, no uncaught exception, "
-                              "no fatal signal, and no record of cudalog's or the driver's"
-                            : "no record found; expected a job's output, cudalog's or the driver's "
-                              "log, or a GPU core dump");
+        say_nothing_found(name, &state->summary->facts, lines_before);
     }
 }
 

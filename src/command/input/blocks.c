@@ -376,11 +376,11 @@ static const char *shorten(const char *body, const char *sign) {
     return cudalog_sprint("%.*s", LONGEST_WORDS, is_late ? sign - LONGEST_WORDS / 20 : body);
 }
 
-void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
+bool cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
                                uint64_t repeats) {
     if (self->run.assert.last.words != NULL && !self->run.assert_is_claimed &&
         strstr(text, "] Assertion `") != NULL) {
-        return; /* they come in floods, of which the first is enough */
+        return false; /* they come in floods, of which the first is enough */
     }
     cudalog_match sign = {.start = NULL};
     const bool may_open = cudalog_search(MAY_OPEN, text, &sign) ||
@@ -388,7 +388,7 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     if (!may_open && self->open_count == 0 && self->output >= self->follows_until &&
         !cudalog_awaits_progress(self)) {
         self->output++;
-        return;
+        return false;
     }
     line_in_hand line = {self, cudalog_read_prefix(text, NULL), NULL, may_open, number, repeats};
     const char *rest = line.prefix.body;
@@ -403,6 +403,7 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     line.body = shorten(rest, is_flat ? NULL : sign.start);
     self->latest = find_taker(&line);
     self->idle_lines = self->latest != NULL ? 0 : self->idle_lines + 1;
+    const bool is_of_exception = self->latest != NULL && self->latest->block.is_exception;
 
     if (self->idle_lines == MOST_IDLE_LINES) {
         close_up_to(self, SIZE_MAX);
@@ -412,6 +413,7 @@ void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     if (bytes > CUDALOG_ROOM_FOR_PRINTED / (self->open_count == 0 ? 2 : 1)) {
         make_room(self, false);
     }
+    return is_of_exception;
 }
 
 void cudalog_finish_printed(cudalog_printed_reader *self) {

@@ -51,6 +51,8 @@ static const struct {
      OTHERS, 0},
     {"(?s)^\\w+ (?<first>noticed) that process rank " RANK " .*?exited\\son\\ssignal " SIGNAL,
      OTHERS, 0},
+    {"^(?<first>Process name): \\[\\S+," RANK "\\]\\s+Exit code: +" STATUS, OTHERS, 0},
+    {"^(?<first>Abort)\\((?<status>-?\\d+)\\) on node " RANK " .*MPI_Abort", OTHERS, 0},
     {"^\\S+: rank " RANK " (?:exited with code " STATUS "|died from signal " SIGNAL ")", OTHERS, 0},
     {"^(?:kernel: )?(?:Memory cgroup o|O)ut of memory: Killed process|^ *Reason: +OOMKilled",
      OTHERS, CUDALOG_REASON_HOST_MEMORY},

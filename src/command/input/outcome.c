@@ -25,8 +25,7 @@ enum {
     "^\\s*(?:#|\\[ ?\\d+\\]|\\d+:|at )|^\\[\\S+:\\d+\\] "          \
     "|^(?:srun|wandb|make|please|click|view)\\b|"                  \
     "warn|shut|exit|quit|clos|terminat|clean|stop|signal|trace|failed!?$|kernel \\S+ restarted"
-#define IS_MARKED_MILD \
-    "^(?:\\S++ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W|^Unable to register cu\\w+ factory"
+#define IS_MARKED_MILD "^(?:\\S++ )?(?:\\w*Warning|WARNING|warning|WARN)\\b|^\\[W|^" IS_HARMLESS
 #define IS_CONSEQUENCE                                                                            \
     "^[\\w.]*(?:CalledProcessError|SignalException|KeyboardInterrupt|RendezvousConnectionError)|" \
     "(?:stack trace|root cause) \\(?above"

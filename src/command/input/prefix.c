@@ -39,6 +39,7 @@ enum {
     "|(?<level>[IWEF]) " SOURCE_LINE "\\] ?"                                                     \
     "|" LEVEL "(?: *\\] ?|:[\\w.]*:| +[-|] | +(?=\\[|" STAMP "))"                                \
     "|(?<level>INFO|DEBUG|WARNING):? )"                                                          \
+    "|\\[" STAMP "\\] \\[\\d+\\] (?=\\[[A-Z]+\\] )" /* gunicorn, whose number is a pid */        \
     "|\\[?" STAMP "(?:\\]|:| [-|]| std(?:out|err) [FP])? ?"                                      \
     "|\\[ *\\d+\\.\\d+\\] "                        /* dmesg */                                   \
     "|[A-Z][a-z]{2} +\\d+ " CLOCK " \\S+ [^ :]+: " /* syslog */                                  \

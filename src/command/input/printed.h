@@ -82,8 +82,9 @@ typedef struct cudalog_printed_reader {
 
 /* blocks.c */
 
-/* Takes each line in which no other reader found a record. */
-void cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
+/* Takes each line in which no other reader found a record. Returns whether it is of an exception.
+ */
+bool cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, size_t number,
                                uint64_t repeats);
 
 void cudalog_finish_printed(cudalog_printed_reader *self);

@@ -1,5 +1,6 @@
 #include "command/input/reader.h"
 
+#include "command/input/last_lines.h"
 #include "command/input/parts.h"
 #include "library/base/scan.h"
 #include "library/incident/line.h"
@@ -69,6 +70,7 @@ typedef struct {
     cudalog_joiner joiner;
     cudalog_bare_lines bare;
     cudalog_printed_reader printed;
+    cudalog_last_lines last_lines;
     cudalog_envelope_reader envelopes;
     size_t envelopes_open;
     cudalog_text_line line; /* the file's own, whatever it wraps */
@@ -185,7 +187,9 @@ static void read_line(reader *self, char *line) {
     if (cudalog_read_library_line(unread, &entry)) {
         deliver(self, &entry);
     } else {
-        cudalog_read_printed_line(&self->printed, unread, self->line.number, self->repeats);
+        if (!cudalog_read_printed_line(&self->printed, unread, self->line.number, self->repeats)) {
+            cudalog_note_last_line(&self->last_lines, unread);
+        }
         cudalog_read_bare_line(&self->bare, unread);
     }
 }
@@ -225,6 +229,14 @@ static void on_line(void *context, cudalog_text_line line) {
     }
 }
 
+static void keep_doubtful_end(const reader *self) {
+    cudalog_facts *const facts = self->file.facts;
+    if (facts != NULL && facts->doubtful_end == NULL) {
+        const char *const end = cudalog_find_doubtful_end(&self->last_lines);
+        facts->doubtful_end = end != NULL ? cudalog_map_string(&facts->names, end, SIZE_MAX) : NULL;
+    }
+}
+
 static const char *read_all(reader *self, gzFile input) {
     self->joiner = (cudalog_joiner){.handle = on_joined_line, .context = self};
     self->bare = (cudalog_bare_lines){.handle = deliver, .context = self};
@@ -235,6 +247,7 @@ static const char *read_all(reader *self, gzFile input) {
     cudalog_pool of_end = {.bytes = 0};
     cudalog_pool *const pool = cudalog_use_pool(&of_end);
     cudalog_finish_printed(&self->printed);
+    keep_doubtful_end(self);
     cudalog_pool_free(cudalog_use_pool(pool));
     cudalog_bare_lines_finish(&self->bare);
     return problem;

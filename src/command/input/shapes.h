@@ -14,7 +14,7 @@
     "Failed to |Could not |Cannot |Unable to |E:\\w|SIG[ABFIS]|NVIDIA-SMI h|" \
     "Xid|_STATUS_|_ERROR_|CUFFT_|OutOfRes|OOM when|Out of memory|NVIDIA driver|No CUDA|" \
     "(?<!  )Terminated$|Kernel crashed|KernelRestarter|CUDA capability sm|(?<=\\={9} )|(?<=\\[)E[] ]|" \
-    "Unhandled exc|No devices were|Main process exited|Exit Code:|FAILED  \\]|" \
+    "Unhandled exc|No devices were|Main process exited|Exit Code:|Process name: \\[|Abort\\(|FAILED  \\]|" \
     "(?:CUDA|Cuda|DNN|BLAS|NCCL) (?:\\w+ )?(?:[Ee]rror|fail))|" \
     "\\b(?=[a-z])(?:e(?:rror(?:[]:!](?! ?\\d+\\.\\d)| \\d{3}:| while )|nqueued|" \
     "xit(?:s with|ed with| ?code))|c(?:udaError|uda (?:\\w+ )?error|uda\\w+ returned|oredump:)|" \
@@ -56,7 +56,7 @@
 /* How C++, Python itself, Rust and Java begin to tell of their death. */
 #define LAST_CRY \
     "^ *(?:terminate called (?:after throwing an instance of '(?<type>[^']*)'|with)|" \
-    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: )|thread '.*' panicked at|" \
+    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: |Windows fatal exception: )|thread '.*' panicked at|" \
     "Exception in thread \"main\" )"
 
 /* These stand within a block, and tell nothing of its own failure. */
@@ -70,7 +70,7 @@
 /* A line continues a block if it is indented, if it begins so, or if the block ends so. */
 #define GOES_ON \
     "^(?:E {3}|nccl\\w+: |Last error:|NCCL Last Error|(?:on )?signal \\d|with errorcode|-> |" \
-    " *(?:host|rank|exitcode|error_file|traceback) *: |coredump: (?:  |Stack trace))"
+    " *(?:host|rank|exitcode|Exit code|error_file|traceback) *: |coredump: (?:  |Stack trace))"
 #define LEAVES_OPEN "(?s)^(?:.*+(?<=:|exited|exited on)|thread '.*' panicked at \\S+$)"
 
 /* A *complaint* is quoted if the output ends with it. It is marked as an error, says that something
@@ -93,13 +93,16 @@
 /* A complaint that tells of a death, or of the GPU, is often followed by a stack, advice or a
  * summary. So it is quoted unless one of those lines shows progress. */
 #define IS_GRAVE \
-    "(?i)\\b(?:fatal error|panic|unhandled|seg(?:fault|m)|sig(?:abrt|bus|fpe|ill|segv)\\b|" \
-    "job killed|double free|stack smash|assert|check failed|gpu|cu(?:da|dnn|blas)|nv|nccl)|" \
-    "sanitizer: |\\w\\(\\): |FAILED  \\]"
+    "(?i)\\b(?:assert|c(?:heck failed|u(?:da|dnn|blas))|double free|fa(?:tal error|iled  \\])|" \
+    "gpu|job killed|n(?:v|ccl)|panic|unhandled|s(?:eg[fm]|ig(?:abrt|bus|fpe|ill|segv)\\b|" \
+    "tack smash)|\\w++(*SKIP)(?:\\(\\)|(?<=sanitizer)): )"
 #define SHOWS_PROGRESS \
-    "(?i)\\b(?:(?:step|epoch|iter|iteration|batch|loss)\\W{1,3}\\d|done|finished|completed|" \
+    "(?i)\\b(?:(?:step|epoch|iter|iteration|batch|loss|accuracy)\\W{1,3}\\d|done|finished|completed|" \
     "success|succeed|ok\\b|passed|sav(?:ed|ing)|load(?:ed|ing)|start(?:ed|ing)|ready|listening|" \
     "serving|retrying|continuing|fall(?:ing)? ?back|using|INFO\\b)|\\d%\\||HTTP/|^\\s*\\d[\\s\\d.e+-]*$"
+
+/* XLA marks this as an error in most healthy jobs. */
+#define IS_HARMLESS "Unable to register cu\\w+ factory"
 
 /* The words of an exception that quotes another, with its frames. */
 #define WRAPS "^[^\\n]*(?::(?:\\n|$)|RayTaskError|DataLoader worker process)"

@@ -3,7 +3,7 @@
 #ifndef CUDALOG_PRINT_PARTS_H
 #define CUDALOG_PRINT_PARTS_H
 
-#include "command/findings/result.h"
+#include "command/print/print.h"
 
 #define CUDALOG_PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
 #define CUDALOG_INDENT "   "
@@ -30,9 +30,6 @@ void cudalog_print_text(FILE *stream, const char *before, const char *text, cons
 
 /* The text of its line, if that is known. */
 void cudalog_print_source(FILE *stream, const cudalog_call *call);
-
-/* A job's own words, each line behind a bar. */
-void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style);
 
 /* As "2 times". */
 void cudalog_print_count(FILE *stream, const char *before, uint64_t count, const char *one,

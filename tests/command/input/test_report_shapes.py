@@ -98,6 +98,10 @@ def so_are_the_last_words_of_other_languages():
         (terminate * 2 + "  what():  map::at\n", ("std::out_of_range: map::at", None)),
         (threads, ("Fatal Python error: Segmentation fault", 12)),
         (
+            threads.replace("Fatal Python error", "Windows fatal exception"),
+            ("Windows fatal exception: Segmentation fault", 12),
+        ),
+        (
             "thread 'main' panicked at a.rs:1:2:\nno\n",
             ("thread 'main' panicked at a.rs:1:2:\nno", None),
         ),
@@ -151,6 +155,7 @@ def an_error_is_known_by_its_name_in_any_sentence_and_has_a_next_step():
         ),
         ("CUDA failure 2: out of memory ; expr=cudaMalloc(&p, n);", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("cuCtxCreate(): out of memory", "CUDA_ERROR_OUT_OF_MEMORY"),
+        ("MemoryError: out_of_memory: RMM failure at:pool.hpp:3", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("ERROR: out of memory in /src/pool.cuh at line 436", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("ERROR: Out of GPU memory trying to allocate 7.4 GiB", "CUDA_ERROR_OUT_OF_MEMORY"),
         ("Out of memory allocating 4096 bytes of device memory", "CUDA_ERROR_OUT_OF_MEMORY"),
@@ -258,6 +263,29 @@ def a_grave_complaint_is_quoted_past_its_stack_and_advice_unless_progress_follow
 
 
 @test("none")
+def last_lines_in_no_known_shape_are_quoted_and_not_called_healthy():
+    for text in (
+        "Unable to load any of {libcudnn_ops.so.9}\nInvalid handle.\n",
+        "# A fatal error has been detected\n# C [libcuda.so.1+0x1a]\n",
+        "init.cu:1035: building transport map failed\n",
+        "./app: symbol lookup error: \x07\n",
+    ):
+        said = cudalog("report", input=steps(20) + text, status=1).stderr
+        assert said.endswith(":\n" + prefixed("      | ", text.replace("\x07", "\\x07"))), said
+        assert "nothing failed" not in said
+        for after in (steps(1), "and so on\n" * 8):
+            assert "nothing failed" in cudalog("report", input=text + after, status=1).stderr
+    for text in ("3 ran, 0 failed", "failed: 0", "Max error: 0.01", "UserWarning: cannot tell"):
+        assert "nothing failed" in cudalog("report", input=text + "\n", status=1).stderr, text
+
+
+@test("none")
+def gunicorns_pid_is_no_rank():
+    text = "[2026-03-01 10:00:00 +0000] [1] [CRITICAL] WORKER TIMEOUT (pid:7)\n"
+    assert "rank" not in run_of(text)["ending"]
+
+
+@test("none")
 def a_servers_shutdown_after_its_engines_error_adds_nothing():
     engine = traceback("RuntimeError: CUDA error: misaligned address", function="loop")
     server = "(Server pid=1) ERROR 05-12 10:01:05 [api.py:4] "
@@ -349,6 +377,8 @@ def each_launchers_word_on_an_end_is_read():
         ("[n1:123] Signal: Segmentation fault (11)\n[n1:123] Signal code: 2", (None, 11)),
         ("zsh: abort (core dumped)  ./app", (None, 6)),
         ("n1: rank 5 died from signal 11", (5, 11)),
+        ("  Process name: [[4321,1],3]\n  Exit code:    2", (3, 2)),
+        ("Abort(7) on node 3 (rank 0 in comm 9): application called MPI_Abort(c, 7)", (3, 7)),
         ("[ERROR] [launch.py:3:kill] ['python'] exits with return code = -9", (None, 9)),
         ("Process finished with exit code 139", (None, 139)),
         ("##[error]Process completed with exit code 134.", (None, 134)),
