@@ -56,7 +56,8 @@
 /* How C++, Python itself, Rust and Java begin to tell of their death. */
 #define LAST_CRY \
     "^ *(?:terminate called (?:after throwing an instance of '(?<type>[^']*)'|with)|" \
-    "what\\(\\): *(?<what>.*)|(?<python>Fatal Python error: |Windows fatal exception: )|thread '.*' panicked at|" \
+    "what\\(\\): *(?<what>.*)|thread '.*' panicked at|" \
+    "(?<python>Fatal Python error: |Windows fatal exception: (?:access violation|stack overflow))|" \
     "Exception in thread \"main\" )"
 
 /* These stand within a block, and tell nothing of its own failure. */
@@ -97,9 +98,10 @@
     "gpu|job killed|n(?:v|ccl)|panic|unhandled|s(?:eg[fm]|ig(?:abrt|bus|fpe|ill|segv)\\b|" \
     "tack smash)|\\w++(*SKIP)(?:\\(\\)|(?<=sanitizer)): )"
 #define SHOWS_PROGRESS \
-    "(?i)\\b(?:(?:step|epoch|iter|iteration|batch|loss|accuracy)\\W{1,3}\\d|done|finished|completed|" \
-    "success|succeed|ok\\b|passed|sav(?:ed|ing)|load(?:ed|ing)|start(?:ed|ing)|ready|listening|" \
-    "serving|retrying|continuing|fall(?:ing)? ?back|using|INFO\\b)|\\d%\\||HTTP/|^\\s*\\d[\\s\\d.e+-]*$"
+    "(?i)\\b(?:(?:step|epoch|iter|iteration|batch|loss|accuracy)\\W{1,3}\\d|done|finished|" \
+    "completed|success|succeed|ok\\b|passed|sav(?:ed|ing)|load(?:ed|ing)|start(?:ed|ing)|ready|" \
+    "listening|serving|retrying|continuing|fall(?:ing)? ?back|using|INFO\\b)|\\d%\\||HTTP/|" \
+    "^\\s*\\d[\\s\\d.e+-]*$"
 
 /* XLA marks this as an error in most healthy jobs. */
 #define IS_HARMLESS "Unable to register cu\\w+ factory"

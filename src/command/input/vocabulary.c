@@ -143,8 +143,8 @@ static cudalog_printed_error *find_frameworks(reading *self) {
               "Out of memory allocating \\d+ bytes of device memory",
               true) ||
         finds(self,
-              "Allocation on device|out_of_memory: RMM failure|RESOURCE_EXHAUSTED: Failed to "
-              "allocate request",
+              "Allocation on device|out_of_memory: RMM failure|"
+              "RESOURCE_EXHAUSTED: Failed to allocate request",
               false) ||
         (self->is_exception &&
          cudalog_has("OutOfMemory|\\bOOM when|(?i:out of memory)", self->words) &&
@@ -290,9 +290,9 @@ static cudalog_printed_error *find_kind(reading *self) {
 }
 
 /* Each of the patterns above has one of these, or the runtime's words. */
-#define MAY_BE_OURS                                                       \
-    "(?i)c(?:u|oredump)|n(?:v|ccl)|xid|memory|oom|alloc|r(?:esource|ace " \
-    "rep)|t(?:riton|ensorrt)|by thread"
+#define MAY_BE_OURS                                                            \
+    "(?i)c(?:u|oredump)|n(?:v|ccl)|xid|memory|oom|alloc|r(?:esource|ace rep)|" \
+    "t(?:riton|ensorrt)|by thread"
 
 cudalog_printed_error *cudalog_find_error(const char *words, bool is_exception) {
     if (!cudalog_has(MAY_BE_OURS, words) &&

@@ -98,8 +98,8 @@ def so_are_the_last_words_of_other_languages():
         (terminate * 2 + "  what():  map::at\n", ("std::out_of_range: map::at", None)),
         (threads, ("Fatal Python error: Segmentation fault", 12)),
         (
-            threads.replace("Fatal Python error", "Windows fatal exception"),
-            ("Windows fatal exception: Segmentation fault", 12),
+            "Windows fatal exception: access violation\n" + threads.partition("\n")[2],
+            ("Windows fatal exception: access violation", 12),
         ),
         (
             "thread 'main' panicked at a.rs:1:2:\nno\n",
@@ -179,7 +179,8 @@ def compute_sanitizers_reports_are_one_cause_for_each_place():
         return prefixed(
             "========= ",
             f"Invalid __global__ write of size 4 bytes\n    at {where}\n"
-            f"    by thread ({thread},0,0) in block (3,0,0)\n    Address 0x7f{thread} is misaligned\n"
+            f"    by thread ({thread},0,0) in block (3,0,0)\n"
+            f"    Address 0x7f{thread} is misaligned\n"
             "    Saved host backtrace up to driver entry point at kernel launch time\n"
             "    Host Frame: [0x2ef370]\n               in /lib/libcuda.so.1\n\n",
         )
@@ -308,6 +309,7 @@ def a_job_that_ran_on_has_not_failed():
         + steps(1),
         steps(3) + "Exception ignored in: <f>\n" + traceback("TypeError: x", function="__del__"),
         "installed a SIGSEGV handler\n",
+        "Windows fatal exception: code 0x8001010d\n" + steps(1),  # one that Windows handles
         "Exited with exit code 0.\n",
         "VAL ERROR: 0.25\n",
         "solver: relative error: 3e-7\n",
