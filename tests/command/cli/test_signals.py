@@ -54,6 +54,15 @@ def a_signal_to_the_group_arrives_once():
 
 
 @test("standin")
+def so_does_one_that_comes_as_the_program_starts():
+    script = "trap 'echo got' USR1; kill -USR1 0; sleep 0.2"
+    many = [os.open(os.devnull, os.O_RDONLY) for _ in range(900)]  # for the command to close
+    for _ in range(10):
+        done = cudalog("run", "sh", "-c", script, start_new_session=True, pass_fds=many)
+        assert done.stdout == "got\n"
+
+
+@test("standin")
 def a_signal_to_every_process_arrives_once():
     def send(pid, number):
         for each in (*children(pid, with_tap=True), pid):

@@ -14,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -58,31 +59,39 @@ int cudalog_exec(char **program) {
     return error == ENOENT ? NOT_FOUND : CANNOT_RUN;
 }
 
-/* A pipe that closes with no byte in it says that exec succeeded. */
-static pid_t start_program(char **program, const sigset_t *mask, const cudalog_output_tap *tap,
-                           bool *started) {
+/* The child waits for a byte on `channel`, and sends one back if exec fails. */
+static pid_t fork_program(char **program, const sigset_t *mask, const cudalog_output_tap *tap,
+                          int *channel) {
     const pid_t parent = getpid();
     const sighandler_t on_child = signal(SIGCHLD, SIG_DFL); /* if ignored, it hides the status */
     int ends[2];
-    const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    const pid_t child = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
     if (child < 0) {
         cudalog_say(program[0], strerror(errno));
         return child;
     }
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL); /* the one signal that we cannot pass on */
+        close(ends[0]);
         cudalog_enter_tap(tap);
+        (void)!read(ends[1], &(char){0}, 1);
         (void)signal(SIGCHLD, on_child);
         sigprocmask(SIG_SETMASK, mask, NULL);
         const int status = getppid() == parent ? cudalog_exec(program) : CANNOT_RUN;
-        (void)!write(ends[1], "", 1);
+        send(ends[1], "", 1, MSG_NOSIGNAL);
         _exit(status);
     }
-    char byte;
     close(ends[1]);
-    *started = read(ends[0], &byte, 1) == 0;
-    close(ends[0]);
+    *channel = ends[0];
     return child;
+}
+
+/* Returns false if exec failed. */
+static bool let_program_start(int channel) {
+    send(channel, "", 1, MSG_NOSIGNAL);
+    const bool started = read(channel, &(char){0}, 1) != 1;
+    close(channel);
+    return started;
 }
 
 /* Every child is collected: a container's first process is given all orphans. A stop is told of
@@ -99,23 +108,20 @@ static bool has_ended(pid_t program, int *wait_status) {
     return ended;
 }
 
-static int wait_for_program(pid_t program, char **arguments, cudalog_watch *watch) {
-    cudalog_relay relay;
-    cudalog_relay_start(&relay, program, arguments);
-    watch->program = program;
+static int wait_for_program(cudalog_relay *relay, cudalog_watch *watch) {
+    watch->program = relay->program;
     int wait_status = 0;
     int patience_ms = -1;
-    while (!has_ended(program, &wait_status)) {
-        struct pollfd sources[] = {{.fd = relay.fd, .events = POLLIN},
+    while (!has_ended(relay->program, &wait_status)) {
+        struct pollfd sources[] = {{.fd = relay->fd, .events = POLLIN},
                                    {.fd = watch->epoll, .events = POLLIN}};
         poll(sources, CUDALOG_COUNT_OF(sources),
-             cudalog_sooner(patience_ms, cudalog_relay_patience_ms(&relay)));
-        const sigset_t came = cudalog_relay_serve(&relay);
+             cudalog_sooner(patience_ms, cudalog_relay_patience_ms(relay)));
+        const sigset_t came = cudalog_relay_serve(relay);
         watch->interrupted = sigismember(&came, SIGINT) == 1;
         watch->terminated = sigismember(&came, SIGTERM) == 1;
         patience_ms = cudalog_watch_serve(watch);
     }
-    cudalog_relay_end(&relay);
     return wait_status;
 }
 
@@ -127,11 +133,17 @@ cudalog_child cudalog_supervise(char **program, cudalog_watch *watch) {
 
     cudalog_child child = {.wait_status = W_EXITCODE(CANNOT_RUN, 0)};
     const cudalog_output_tap tap = cudalog_tap_output(program);
-    const pid_t pid = start_program(program, &before, &tap, &child.started);
+    int channel = -1;
+    const pid_t pid = fork_program(program, &before, &tap, &channel);
     cudalog_leave_tap(&tap);
     if (pid > 0) {
         let_go_of_inherited();
-        child.wait_status = wait_for_program(pid, program, watch);
+        /* The relay comes first, or a signal to the group could reach the program twice. */
+        cudalog_relay relay;
+        cudalog_relay_start(&relay, pid, program);
+        child.started = let_program_start(channel);
+        child.wait_status = wait_for_program(&relay, watch);
+        cudalog_relay_end(&relay);
     }
     child.output = cudalog_close_tap(&tap, child.started && child.wait_status != 0);
     return child;
