@@ -73,3 +73,20 @@ void cudalog_print_wrapped(FILE *stream, const char *label, const char *text,
     }
     (void)fputc('\n', stream);
 }
+
+void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style) {
+    enum {
+        LONGEST_LINE = 600
+    };
+    const int most = style->brevity == CUDALOG_BAREST ? 3 : 6;
+    for (int lines = 0; *words != '\0' && lines < most; lines++) {
+        const size_t length = strcspn(words, "\n");
+        const bool is_cut = length > LONGEST_LINE || (lines + 1 == most && words[length] != '\0');
+        char line[LONGEST_LINE + sizeof " ..."];
+        (void)snprintf(line, sizeof line, "%.*s%s",
+                       length < LONGEST_LINE ? (int)length : LONGEST_LINE, words,
+                       is_cut ? " ..." : "");
+        cudalog_print_wrapped(stream, "      | ", line, style);
+        words += length + (words[length] == '\n');
+    }
+}

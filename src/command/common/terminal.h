@@ -19,6 +19,9 @@ cudalog_style cudalog_style_for(FILE *stream, bool all_frames);
 void cudalog_print_wrapped(FILE *stream, const char *label, const char *text,
                            const cudalog_style *style);
 
+/* A job's own words, each line behind a bar. */
+void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style);
+
 /* Says so and exits if `memory` is NULL. */
 void *cudalog_must(void *memory);
 

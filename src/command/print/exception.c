@@ -1,4 +1,5 @@
 /* What a job printed of its own failure, where no cause quotes it. */
+#include "command/common/terminal.h"
 #include "command/print/parts.h"
 
 #include <stdio.h>

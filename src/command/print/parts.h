@@ -3,7 +3,7 @@
 #ifndef CUDALOG_PRINT_PARTS_H
 #define CUDALOG_PRINT_PARTS_H
 
-#include "command/print/print.h"
+#include "command/findings/result.h"
 
 #define CUDALOG_PRINT(...) ((void)fprintf(stream, __VA_ARGS__))
 #define CUDALOG_INDENT "   "

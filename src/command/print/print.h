@@ -12,7 +12,4 @@ void cudalog_print_result(FILE *stream, const cudalog_result *result, const char
 void cudalog_print_notes(FILE *stream, const cudalog_result *result, const char *lead,
                          const cudalog_style *style);
 
-/* A job's own words, each line behind a bar. */
-void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style);
-
 #endif

@@ -91,20 +91,3 @@ bool cudalog_print_moment(FILE *stream, const char *before, const cudalog_moment
 void cudalog_print_source(FILE *stream, const cudalog_call *call) {
     cudalog_print_text(stream, "      | ", call->source, "\n");
 }
-
-void cudalog_print_quote(FILE *stream, const char *words, const cudalog_style *style) {
-    enum {
-        LONGEST_LINE = 600
-    };
-    const int most = style->brevity == CUDALOG_BAREST ? 3 : 6;
-    for (int lines = 0; *words != '\0' && lines < most; lines++) {
-        const size_t length = strcspn(words, "\n");
-        const bool is_cut = length > LONGEST_LINE || (lines + 1 == most && words[length] != '\0');
-        cudalog_print_wrapped(stream, "      | ",
-                              cudalog_sprint("%.*s%s",
-                                             length < LONGEST_LINE ? (int)length : LONGEST_LINE,
-                                             words, is_cut ? " ..." : ""),
-                              style);
-        words += length + (words[length] == '\n');
-    }
-}
