@@ -386,7 +386,7 @@ bool cudalog_read_printed_line(cudalog_printed_reader *self, const char *text, s
     const bool may_open = cudalog_search(MAY_OPEN, text, &sign) ||
                           cudalog_search(cudalog_pattern_of_runtime_words(), text, &sign);
     if (!may_open && self->open_count == 0 && self->output >= self->follows_until &&
-        !cudalog_awaits_progress(self)) {
+        !cudalog_awaits_progress(&self->run, self->output)) {
         self->output++;
         return false;
     }

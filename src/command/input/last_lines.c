@@ -3,6 +3,7 @@
 #include "command/common/pattern.h"
 #include "command/input/printed.h"
 #include "command/input/shapes.h"
+#include "library/base/buffer.h"
 
 #include <string.h>
 
@@ -14,8 +15,7 @@
     "(?!\\W+(?:no error|none|\\w*success|0\\b|\\d+[.%e]))"
 
 void cudalog_note_last_line(cudalog_last_lines *self, const char *line) {
-    char *const place = self->ring[self->count++ % CUDALOG_LAST_LINES];
-    *(char *)mempcpy(place, line, strnlen(line, sizeof self->ring[0] - 1)) = '\0';
+    cudalog_copy_string(self->ring[self->count++ % CUDALOG_LAST_LINES], sizeof self->ring[0], line);
 }
 
 static bool tells_of_failure(const char *line) {

@@ -161,11 +161,14 @@ static int by_line(const void *one, const void *other) {
                          both[1]->fatal.line + both[1]->latest.line);
 }
 
+bool cudalog_awaits_progress(const cudalog_printed_run *run, uint64_t output) {
+    return run->message.last.words != NULL && !run->made_progress &&
+           output <= run->message.output_before + NEAR;
+}
+
 /* Whether the complaint still tells what became of the job, after so much output. */
 static bool is_unanswered(const cudalog_printed_run *run, uint64_t output) {
-    return run->message.last.words != NULL && !run->made_progress &&
-           output <= run->message.output_before + NEAR &&
-           cudalog_has(IS_GRAVE, run->message.last.words);
+    return cudalog_awaits_progress(run, output) && cudalog_has(IS_GRAVE, run->message.last.words);
 }
 
 void cudalog_end_run(cudalog_printed_reader *self) {
@@ -420,14 +423,9 @@ void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block) {
     }
 }
 
-bool cudalog_awaits_progress(const cudalog_printed_reader *self) {
-    return self->run.message.last.words != NULL && !self->run.made_progress &&
-           self->output <= self->run.message.output_before + NEAR;
-}
-
 bool cudalog_note_output(cudalog_printed_reader *self, const cudalog_speaker *speaker,
                          const char *body) {
-    if (cudalog_awaits_progress(self) && self->run.output_at_end == 0) {
+    if (cudalog_awaits_progress(&self->run, self->output) && self->run.output_at_end == 0) {
         self->run.made_progress = cudalog_has(SHOWS_PROGRESS, body);
     }
     if ((self->output < self->follows_until || self->open_count != 0) &&

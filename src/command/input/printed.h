@@ -118,8 +118,8 @@ bool cudalog_is_report(const char *words, const char *start, const char *end);
 
 void cudalog_tell_block(cudalog_printed_reader *self, cudalog_block block);
 
-/* Whether the next line may yet show that the job got over its complaint. */
-bool cudalog_awaits_progress(const cudalog_printed_reader *self);
+/* Whether, after so much output, a line may yet show that the job got over its complaint. */
+bool cudalog_awaits_progress(const cudalog_printed_run *run, uint64_t output);
 
 /* For a line of no block, which came soon after one. Returns whether it shows that its speaker went
  * on. */
