@@ -8,11 +8,9 @@ import statistics
 import subprocess
 import sys
 import time
-import timeit
-from functools import partial
 from pathlib import Path
 
-from timing import ratios, summarise
+from timing import interleave, ratios, seconds_of, summarise
 
 START = """
 import ctypes
@@ -118,12 +116,7 @@ def short_program(build: Path, rounds: int) -> None:
     if subprocess.run(commands["alone"], check=False).returncode != 0:
         print("A program that only starts CUDA: not measured, since it needs a GPU.")
         return
-    values: dict[str, list[float]] = {name: [] for name in commands}
-    for round_ in range(rounds):
-        for name in list(commands)[:: -1 if round_ % 2 else 1]:
-            start = time.perf_counter()
-            subprocess.run(commands[name], check=True)
-            values[name].append((time.perf_counter() - start) * 1e3)
+    values = interleave(commands, rounds, lambda *command: 1e3 * seconds_of(*command))
     print("| A program that only starts CUDA | ms | Ratio |\n|---|--:|--:|")
     for name, times in values.items():
         print(
@@ -150,15 +143,12 @@ def stderr_pipe(build: Path, rounds: int) -> None:
     print("| Stderr into a pipe | Through `cat`, s | Under `run`, s |\n|---|--:|--:|")
     for name, size, count in (("1,000,000 lines", 100, 10**6), ("2 GB", 1 << 16, 1 << 15)):
         writer = f"dd if=/dev/zero bs={size} count={count} status=none >&2"
-        commands = [
-            ["sh", "-c", f"{middle} | cat >/dev/null", str(build / "cudalog"), writer]
+        commands: dict[str, list[str | Path]] = {
+            middle: ["sh", "-c", f"{middle} | cat >/dev/null", build / "cudalog", writer]
             for middle in ('sh -c "$1" 2>&1 | cat', '"$0" run sh -c "$1" 2>&1')
-        ]
-        turns = [
-            [timeit.timeit(partial(subprocess.check_call, each), number=1) for each in commands]
-            for _ in range(rounds)
-        ]
-        through_cat, under_run = map(statistics.median, zip(*turns))
+        }
+        seconds = interleave(commands, rounds, seconds_of)
+        through_cat, under_run = map(statistics.median, seconds.values())
         print(f"| {name} | {through_cat:.2f} | {under_run:.2f} |")
 
 
