@@ -183,6 +183,8 @@ static void fail_and_flush(void) {
 
 TEST(standin, a_quoted_percent_before_p_is_no_process_id) {
     register_with("CUDALOG_METRICS", "100%%p.prom");
+    /* A worker that is starting holds AddressSanitizer's lock, which a child would inherit. */
+    assert_ok(cudalog_flush());
     assert_int_equal(in_child(fail_and_flush), 0);
     assert_contains(slurp("100%p.prom"), "role=\"primary\"} 0\n");
     assert_int_equal(files_matching("100%p.*.prom"), 1);
