@@ -209,4 +209,4 @@ def a_frameworks_block_was_only_reserved():
     (seen,) = [line["seen"] for line in lines if line.get("of") == "crash"]
     seen["allocation"]["allocated"]["call_site"][0]["module"] = "/env/torch/lib/libc10_cuda.so"
     said = cudalog("report", input="".join(json.dumps(line) + "\n" for line in lines)).stdout
-    assert "which torch shares out among its tensors, and reserved at <module> (job.py:4)" in said
+    assert "which torch reserved at <module> (job.py:4)" in said

@@ -26,4 +26,7 @@ CUDALOG_SHAPE(cudalog_assertion, FIELD(file), FIELD(line), FIELD(function), FIEL
 /* In the pool, or NULL if the text has none. */
 const cudalog_assertion *cudalog_describe_assertion(const char *text);
 
+/* A core dump takes the place of the message. This gives what the kernel alone tells, or NULL. */
+const cudalog_assertion *cudalog_assertion_of_kernel(const char *symbol);
+
 #endif

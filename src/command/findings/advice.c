@@ -29,14 +29,6 @@ static const char *advise_on_culprit(const cudalog_cause *cause, const char *rer
                : rerun;
 }
 
-static bool suspects_only_kernels(const cudalog_suspects *suspects) {
-    bool only = true;
-    CUDALOG_EACH(launch, suspects->launches) {
-        only &= launch->work == CUDALOG_WORK_KERNEL || launch->work == CUDALOG_WORK_GRAPH;
-    }
-    return only;
-}
-
 /* The hint of a kernel's fault says what happened, and then what to do. A summary opens with the
  * former. A hint that the user's rule gave is left alone. */
 void cudalog_fit_hint(cudalog_cause *cause) {
@@ -44,7 +36,7 @@ void cudalog_fit_hint(cudalog_cause *cause) {
     const char *const deed = cudalog_code_row((int32_t)cause->code)->deed;
     const bool is_fault = lost != NULL && deed != NULL && cause->kernel == NULL &&
                           cause->blame == CUDALOG_BLAME_PROGRAM && cause->diagnosis[0] == '\0';
-    if (is_fault && cause->culprit[0] == '\0' && suspects_only_kernels(&cause->suspects)) {
+    if (is_fault && cause->culprit[0] == '\0') {
         cause->deed = deed;
     }
     if (cause->assertion != NULL && cause->hint[0] != '\0') {
@@ -52,6 +44,11 @@ void cudalog_fit_hint(cudalog_cause *cause) {
     } else if (is_fault && (cause->culprit[0] != '\0' || cause->deed[0] != '\0')) {
         const char *rerun = lost + strlen(CUDALOG_FAULT_LOST);
         rerun += *rerun == ' ';
-        cause->hint = cause->culprit[0] != '\0' ? advise_on_culprit(cause, rerun) : rerun;
+        const bool has_no_kernel =
+            cause->suspects.launches.count != 0 && cudalog_count_kernels(&cause->suspects) == 0;
+        cause->hint = cause->culprit[0] != '\0' ? advise_on_culprit(cause, rerun)
+                      : has_no_kernel ? "Check the addresses and sizes that it was given, and that "
+                                        "their memory lives until it has finished."
+                                      : rerun;
     }
 }

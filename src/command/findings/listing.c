@@ -34,6 +34,8 @@ static void describe_failure(cudalog_cause *cause, const cudalog_fact *fact) {
         cause->xid = cudalog_describe_xid(&xid);
     } else if (quoted != NULL) {
         cause->assertion = cudalog_describe_assertion(quoted);
+    } else if (cause->kernel != NULL && cause->code == CUDALOG_CUDA_ERROR_ASSERT) {
+        cause->assertion = cudalog_assertion_of_kernel(cause->kernel->symbol);
     }
 }
 

@@ -11,18 +11,21 @@ enum {
 static cudalog_memory_figures gather_figures(const cudalog_cause *cause, bool gave_up) {
     const cudalog_shortage *const memory = &cause->memory;
     cudalog_memory_figures bytes = cudalog_read_memory_figures(cause->words);
-    if (bytes.total >= 0 || memory->tensor_bytes == 0 || memory->gpus.count != 1 || !gave_up ||
-        memory->requested_bytes > INT64_MAX / 8 || memory->held_bytes > INT64_MAX / 8 ||
-        memory->tensor_bytes > memory->held_bytes) {
+    if (bytes.total >= 0 || memory->gpus.count != 1 || memory->requested_bytes > INT64_MAX / 8 ||
+        memory->held_bytes > INT64_MAX / 8) {
         return bytes;
     }
     const cudalog_told_gpu *const gpu = memory->gpus.items[0];
-    return (cudalog_memory_figures){.requested = (int64_t)memory->requested_bytes,
-                                    .total = gpu->figures.total_bytes,
-                                    .free = gpu->figures.free_bytes,
-                                    .in_use = (int64_t)memory->tensor_bytes,
-                                    .cached = (int64_t)(memory->held_bytes - memory->tensor_bytes),
-                                    .of_process = CUDALOG_UNKNOWN};
+    bytes.total = gpu->figures.total_bytes;
+    if (memory->requested_bytes != 0) {
+        bytes.requested = (int64_t)memory->requested_bytes;
+    }
+    if (gave_up && memory->tensor_bytes != 0 && memory->tensor_bytes <= memory->held_bytes) {
+        bytes.free = gpu->figures.free_bytes;
+        bytes.in_use = (int64_t)memory->tensor_bytes;
+        bytes.cached = (int64_t)(memory->held_bytes - memory->tensor_bytes);
+    }
+    return bytes;
 }
 
 /* A process's context and libraries take up to a few GiB beside its allocator. */
@@ -33,6 +36,7 @@ void cudalog_judge_memory(cudalog_cause *cause, bool gave_up) {
     const int64_t others = bytes.total - bytes.free - own;
     const bool has_figures = bytes.requested >= 0 && bytes.total >= 0;
     const cudalog_holding *const largest = CUDALOG_FIRST(cause->memory.holders);
+    cause->memory.mostly_free &= bytes.requested < 0;
     if (has_figures && bytes.requested > bytes.total) {
         cause->memory.verdict = CUDALOG_VERDICT_TOO_LARGE;
         cause->hint = "Check the shapes at this line, or work in parts.";
@@ -47,11 +51,11 @@ void cudalog_judge_memory(cudalog_cause *cause, bool gave_up) {
             cause->memory.growing_steps);
     } else if (!has_figures) {
         return;
-    } else if (bytes.cached > bytes.requested && bytes.cached > bytes.total / 10) {
+    } else if (bytes.cached + bytes.free > bytes.requested && bytes.cached > bytes.total / 10) {
         cause->memory.verdict = CUDALOG_VERDICT_FRAGMENTATION;
         cause->hint = cudalog_sprint(
-            "The allocator's cache is fragmented: it holds %s that no tensor uses, but in no one "
-            "piece. Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
+            "The allocator's cache is fragmented: it holds %s that no tensor uses, but cannot "
+            "join or release that. Set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.",
             cudalog_name_bytes(bytes.cached));
     } else if (bytes.free >= 0 && bytes.cached >= 0 && others > bytes.total / 10 &&
                others + bytes.free > bytes.requested) {
@@ -61,6 +65,7 @@ void cudalog_judge_memory(cudalog_cause *cause, bool gave_up) {
                            "nvidia-smi what holds it, and that each rank selects its own GPU.",
                            cudalog_name_bytes(others));
     } else if (bytes.in_use > bytes.total / 2) {
+        cause->memory.full_of_tensors = true;
         cause->hint = cudalog_sprint("This process's own tensors hold %s. Lower the batch size, or "
                                      "keep fewer of them alive.",
                                      cudalog_name_bytes(bytes.in_use));

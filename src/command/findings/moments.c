@@ -37,7 +37,10 @@ cudalog_moment *cudalog_describe_instant(cudalog_instant instant) {
         moment->prefix = cudalog_prefix_counts(writer) ? writer->key.label : "";
         moment->local_rank = writer->key.local_rank;
     }
-    set_time(moment, instant);
+    /* Under `run`, nobody has the printed lines in a file to count them in. */
+    if (instant.clock != CUDALOG_CLOCK_LINE_NUMBER || !instant.process->has_start) {
+        set_time(moment, instant);
+    }
     moment->scope = cudalog_or_empty(instant.scope);
     return moment;
 }

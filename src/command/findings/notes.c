@@ -168,19 +168,19 @@ void cudalog_add_notes(const cudalog_run_facts *run, cudalog_result *result) {
     if (has_errors || cudalog_program_failed(run)) {
         add_all(notes, run->of_unheard);
     }
-    const char *const flag = run->checks ? "--error-exitcode: " : "";
-    if (run->loss[0] != '\0') {
-        cudalog_add_once(notes, cudalog_sprint("%s%s", flag, run->loss));
-    } else if (cudalog_misses_a_watch(run)) {
-        cudalog_add_once(notes,
-                         cudalog_sprint("%snothing was watched%s", flag, explain_unwatched(run)));
-    }
     CUDALOG_EACH(need, run->unmet) {
         if (cudalog_is_sure_lack(need)) {
             cudalog_add_once(notes, cudalog_sprint("the job may have failed to load a library. %s",
                                                    cudalog_word_lack(need)));
             break;
         }
+    }
+    const char *const flag = run->checks ? "--error-exitcode: " : "";
+    if (run->loss[0] != '\0') {
+        cudalog_add_once(notes, cudalog_sprint("%s%s", flag, run->loss));
+    } else if (cudalog_misses_a_watch(run)) {
+        cudalog_add_once(notes,
+                         cudalog_sprint("%snothing was watched%s", flag, explain_unwatched(run)));
     }
     if (run->checks && (has_errors || result->no_gpu)) {
         cudalog_add_once(

@@ -153,6 +153,15 @@ static inline const cudalog_told_launch *cudalog_guilty_kernel(const cudalog_sus
                                                              : NULL;
 }
 
+/* Graphs count too. */
+static inline size_t cudalog_count_kernels(const cudalog_suspects *suspects) {
+    size_t count = 0;
+    CUDALOG_EACH(launch, suspects->launches) {
+        count += launch->work == CUDALOG_WORK_KERNEL || launch->work == CUDALOG_WORK_GRAPH;
+    }
+    return count;
+}
+
 /* The live allocations of one line. */
 typedef struct cudalog_holding {
     cudalog_where where;
@@ -211,12 +220,14 @@ typedef struct cudalog_shortage {
     double seconds_later;
     bool process_had_gone;
     bool mostly_free;
+    bool full_of_tensors; /* where there is no verdict */
     cudalog_memory_verdict verdict;
 } cudalog_shortage;
 CUDALOG_SHAPE(cudalog_shortage, FIELD(requested_bytes), FIELD(held_bytes), FIELD(tensor_bytes),
               FIELD(growing_steps), FIELD(device), LIST(holders, cudalog_holding),
               LIST(gpus, cudalog_told_gpu), OBJECT(host, cudalog_host_memory), FIELD(seconds_later),
-              FIELD(process_had_gone), FIELD(mostly_free), WORD(verdict, cudalog_verdict_name));
+              FIELD(process_had_gone), FIELD(mostly_free), FIELD(full_of_tensors),
+              WORD(verdict, cudalog_verdict_name));
 
 typedef struct cudalog_told_xid {
     cudalog_xid said;
@@ -270,7 +281,7 @@ typedef struct cudalog_cause {
     const cudalog_told_address *address;
     bool launched_it;
     const char *culprit;
-    const char *deed; /* of a kernel that is not named */
+    const char *deed; /* of work that is not named */
     cudalog_suspects suspects;
     cudalog_shortage memory;
     cudalog_steps pointer;

@@ -3,6 +3,7 @@
 #include "command/print/parts.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const char *word_place(const cudalog_told_allocation *allocation) {
     if (allocation->bytes_before >= 0) {
@@ -28,8 +29,7 @@ void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation
                                         ", and destroyed with its context"};
     CUDALOG_EACH(step, allocation->pointer) {
         if (step->was == CUDALOG_STEP_ALLOCATED && allocation->allocator[0] != '\0') {
-            CUDALOG_PRINT(", which %s shares out among its tensors, and reserved",
-                          allocation->allocator);
+            CUDALOG_PRINT(", which %s reserved", allocation->allocator);
         } else {
             CUDALOG_PRINT("%s", STEPS[step->was - 1]);
         }
@@ -54,17 +54,28 @@ static const char *word_access(const cudalog_access *access) {
     return access->kind == CUDALOG_ACCESS_WRITE ? "wrote" : "read";
 }
 
+cudalog_told_allocations cudalog_near_fault(const cudalog_cause *cause) {
+    return cause->address != NULL ? cause->address->allocations
+           : cause->xid != NULL   ? cause->xid->allocations
+                                  : (cudalog_told_allocations){0};
+}
+
 const char *cudalog_word_overrun(const cudalog_cause *cause) {
-    const cudalog_told_allocation *const near =
-        cause->address != NULL ? CUDALOG_FIRST(cause->address->allocations) : NULL;
+    const cudalog_told_allocations all = cudalog_near_fault(cause);
+    const cudalog_told_allocation *const near = CUDALOG_FIRST(all);
     const cudalog_told_launch *const kernel = cudalog_guilty_kernel(&cause->suspects);
-    if (near == NULL || near->argument == 0 || kernel == NULL || cause->address->multiple_of != 0 ||
-        cause->address->allocations.count != 1 ||
+    if (all.count != 1 || near->argument == 0 || kernel == NULL || kernel->kernel[0] == '\0' ||
+        (cause->address != NULL && cause->address->multiple_of != 0) ||
         (near->bytes_before < 0 && near->bytes_past < 0)) {
         return NULL;
     }
-    return cudalog_sprint("Kernel %s %s %s its argument %u", kernel->kernel,
-                          word_access(cause->kernel->access), word_place(near), near->argument);
+    const char *const access = cause->address != NULL ? word_access(cause->kernel->access)
+                               : strcmp(cause->xid->said.access, "read") == 0 ? "read"
+                                                                              : "wrote";
+    /* An Xid has only the page. */
+    const bool is_close = cause->address == NULL && near->bytes_before == CUDALOG_GPU_PAGE;
+    return cudalog_sprint("Kernel %s %s %s its argument %u", kernel->kernel, access,
+                          is_close ? "just before the start of" : word_place(near), near->argument);
 }
 
 void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
@@ -73,7 +84,8 @@ void cudalog_print_access(FILE *stream, const cudalog_cause *cause, const cudalo
     if (access == NULL) {
         return;
     }
-    if (style->brevity >= CUDALOG_NO_ASIDES && cudalog_word_overrun(cause) != NULL) {
+    if (style->brevity >= CUDALOG_NO_ASIDES && address != NULL &&
+        cudalog_word_overrun(cause) != NULL) {
         cudalog_print_near(stream, address->allocations, style);
         return;
     }

@@ -1,4 +1,5 @@
 /* A cause's paragraph: what happened, where, why, and what to do. */
+#include "command/common/pattern.h"
 #include "command/common/terminal.h"
 #include "command/print/parts.h"
 #include "library/base/path.h"
@@ -20,7 +21,10 @@ static void put_assertion(FILE *stream, const cudalog_cause *cause, const cudalo
                                : cause->kernel != NULL ? cause->kernel->name
                                : guilty != NULL        ? guilty->kernel
                                                        : "";
-    const char *const function = kernel[0] != '\0' ? kernel : assertion->function;
+    const bool is_nameless = cudalog_has("^(?:unknown|operator\\(\\))$", assertion->function);
+    const char *const function = kernel[0] != '\0' ? kernel
+                                 : is_nameless     ? ""
+                                                   : assertion->function;
     cudalog_print_text(stream, "   The assert `", assertion->condition, "`");
     CUDALOG_PRINT(" failed%s", kernel[0] != '\0'     ? " in kernel "
                                : function[0] != '\0' ? " in "
@@ -65,9 +69,7 @@ static const char *word_advice(const cudalog_cause *cause) {
         return cudalog_sprint("Found%s: %s", cause->processes > 1 ? " for the first" : "",
                               cause->diagnosis);
     }
-    return cause->memory.gpus.count == 0 || cause->memory.verdict != CUDALOG_NO_VERDICT
-               ? cause->hint
-               : "";
+    return cause->memory.gpus.count == 0 || cudalog_explains_shortage(cause) ? cause->hint : "";
 }
 
 static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
@@ -99,25 +101,43 @@ static void put_advice(FILE *stream, const cudalog_cause *cause, const cudalog_s
     }
 }
 
-/* Once a kernel is named, the job's own words only say that a call noticed its fault. */
+/* PyTorch advises against fragmentation whatever the cause, and tracking has its figures too. */
+static const char *without_boilerplate(const cudalog_cause *cause) {
+    cudalog_match found;
+    const bool has_figures = cause->memory.tensor_bytes != 0 && cause->memory.gpus.count != 0;
+    return (has_figures && cudalog_search(" GPU \\d+ has a total capac", cause->words, &found)) ||
+                   cudalog_search(" If reserved (?:but unallocated )?memory is", cause->words,
+                                  &found)
+               ? cudalog_sprint("%.*s", (int)(found.start - cause->words), cause->words)
+               : cause->words;
+}
+
+/* Once a kernel is named, the job's own words only say that a call noticed its fault. Nor do they
+ * add to what tracking knew of the memory. */
 static void put_words(FILE *stream, const cudalog_cause *cause, const cudalog_style *style) {
-    if (cause->culprit[0] != '\0' || cudalog_has_meaning(cause)) {
+    if (cause->culprit[0] != '\0' || cudalog_has_meaning(cause) ||
+        (cudalog_explains_shortage(cause) && cause->memory.requested_bytes != 0 &&
+         style->brevity == CUDALOG_BAREST)) {
         return;
     }
     if (cause->deed[0] != '\0' && cause->words[0] == '\0' && style->brevity != CUDALOG_BAREST) {
         cudalog_print_wrapped(stream, CUDALOG_INDENT, cause->text, style);
     }
-    cudalog_print_quote(stream, cause->words, style);
+    cudalog_print_quote(stream, without_boilerplate(cause), style);
 }
 
 static void put_paragraph(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
                           const cudalog_style *style) {
     cudalog_print_title(stream, cause, setting, style);
     put_words(stream, cause, style);
+    const bool has_message = cause->assertion != NULL && cause->assertion->condition[0] != '\0';
+    if (cause->assertion != NULL && !has_message) {
+        cudalog_print_wrapped(stream, CUDALOG_INDENT, cause->text, style);
+    }
     if (cause->kernel != NULL) {
         cudalog_print_kernel(stream, cause->kernel, style);
     }
-    if (cause->assertion != NULL) {
+    if (has_message) {
         put_assertion(stream, cause, style);
     }
     const bool is_aside =

@@ -111,6 +111,9 @@ void cudalog_print_steps(FILE *stream, const cudalog_told_allocation *allocation
 /* What a bad address is in or near. */
 void cudalog_print_near(FILE *stream, cudalog_told_allocations near, const cudalog_style *style);
 
+/* What lies at a kernel's bad address, by its dump or else by its Xid. */
+cudalog_told_allocations cudalog_near_fault(const cudalog_cause *cause);
+
 /* As "Kernel k read 2.0 MiB before the start of its argument 1", or NULL if that is not known. */
 const char *cudalog_word_overrun(const cudalog_cause *cause);
 
@@ -148,6 +151,9 @@ typedef struct cudalog_setting {
 
 /* Whether its title says what an assert means. */
 bool cudalog_has_meaning(const cudalog_cause *cause);
+
+/* Whether its title says why memory ran out. */
+bool cudalog_explains_shortage(const cudalog_cause *cause);
 
 void cudalog_print_title(FILE *stream, const cudalog_cause *cause, const cudalog_setting *setting,
                          const cudalog_style *style);

@@ -10,10 +10,15 @@ bool cudalog_has_meaning(const cudalog_cause *cause) {
     return cause->assertion != NULL && cause->assertion->meaning[0] != '\0';
 }
 
+bool cudalog_explains_shortage(const cudalog_cause *cause) {
+    return cause->memory.verdict != CUDALOG_NO_VERDICT || cause->memory.full_of_tensors;
+}
+
 static const char *word_what(const cudalog_cause *cause) {
     static const char *const VERDICTS[] = {
+        [CUDALOG_NO_VERDICT] = "Out of memory: the process's own tensors fill the GPU",
         [CUDALOG_VERDICT_LEAK] = "Out of memory: one line's tensors grow with each step",
-        [CUDALOG_VERDICT_FRAGMENTATION] = "Out of memory: what is free is in small pieces",
+        [CUDALOG_VERDICT_FRAGMENTATION] = "Out of memory: enough is unused, but it is fragmented",
         [CUDALOG_VERDICT_TOO_LARGE] = "Out of memory: one request is larger than the whole GPU",
         [CUDALOG_VERDICT_OTHERS] = "Out of memory: other processes hold much of the GPU"};
     if (cudalog_has_meaning(cause)) { /* without its full stop */
@@ -22,7 +27,12 @@ static const char *word_what(const cudalog_cause *cause) {
     }
     if (cause->deed[0] != '\0') {
         const bool is_quoted = cause->words[0] != '\0'; /* else its text follows, with the code */
-        return cudalog_sprint("%s kernel %s%s%s", cause->launched_it ? "A" : "An earlier",
+        const bool is_kernel =
+            cudalog_count_kernels(&cause->suspects) == cause->suspects.launches.count;
+        return cudalog_sprint("%s %s%s%s",
+                              !is_kernel           ? "Earlier work on the GPU"
+                              : cause->launched_it ? "A kernel"
+                                                   : "An earlier kernel",
                               cause->deed, is_quoted ? ": " : "",
                               is_quoted ? cause->code_name : "");
     }
@@ -32,10 +42,10 @@ static const char *word_what(const cudalog_cause *cause) {
     if (cause->words[0] != '\0' && cudalog_scan_literal(&text, CUDALOG_SENTENCE_NO_API)) {
         text = cudalog_sprint("A CUDA call%s", text);
     }
-    return cause->memory.verdict != CUDALOG_NO_VERDICT ? VERDICTS[cause->memory.verdict]
-           : overrun != NULL                           ? overrun
-           : cause->culprit[0] != '\0'                 ? cause->culprit
-                                                       : text;
+    return cudalog_explains_shortage(cause) ? VERDICTS[cause->memory.verdict]
+           : overrun != NULL                ? overrun
+           : cause->culprit[0] != '\0'      ? cause->culprit
+                                            : text;
 }
 
 static void put_what(FILE *stream, const cudalog_cause *cause) {

@@ -42,23 +42,20 @@ static void put_origin(FILE *stream, const cudalog_told_launch *launch, bool is_
 
 /* A graph's suspect kernels. */
 static void put_kernels(FILE *stream, const cudalog_told_launch *graph, const char *indent,
-                        const cudalog_style *style) {
+                        uint32_t told_apart, const cudalog_style *style) {
     CUDALOG_EACH(kernel, graph->kernels) {
         CUDALOG_PRINT("%sIn it is", indent);
         cudalog_print_text(stream, " kernel ", kernel->kernel[0] != '\0' ? kernel->kernel : "?",
                            ", ");
         put_origin(stream, kernel, false, true, style);
-        cudalog_print_arguments(stream, kernel, cudalog_sprint("%s   ", indent), 0, style);
+        cudalog_print_arguments(stream, kernel, cudalog_sprint("%s   ", indent), told_apart, style);
     }
 }
 
 /* The one whose memory the bad address is in, if that is told with the address; else 0. */
 static uint32_t argument_at_address(const cudalog_cause *cause) {
-    const cudalog_told_allocation *const near =
-        cause->address != NULL ? CUDALOG_FIRST(cause->address->allocations)
-        : cause->xid != NULL   ? CUDALOG_FIRST(cause->xid->allocations)
-                               : NULL;
-    return near != NULL ? near->argument : 0;
+    const cudalog_told_allocations near = cudalog_near_fault(cause);
+    return near.count != 0 ? near.items[0]->argument : 0;
 }
 
 static bool reads_the_same(const cudalog_told_launch *one, const cudalog_told_launch *other) {
@@ -91,7 +88,7 @@ static void put_list(FILE *stream, const cudalog_suspects *suspects, const cudal
         }
         put_origin(stream, launch, suspects->launches.count == 1, true, style);
         cudalog_print_arguments(stream, launch, "     ", 0, style);
-        put_kernels(stream, launch, "     ", style);
+        put_kernels(stream, launch, "     ", 0, style);
     }
 }
 
@@ -129,8 +126,10 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
     }
     CUDALOG_PRINT("   ");
     put_origin(stream, first, true, cause->kernel == NULL, style); /* or the dump gives the shape */
-    cudalog_print_arguments(stream, first, CUDALOG_INDENT, argument_at_address(cause), style);
-    put_kernels(stream, first, CUDALOG_INDENT, style);
+    if (!cudalog_has_meaning(cause) || style->all_frames) { /* which says more than PyTorch's do */
+        cudalog_print_arguments(stream, first, CUDALOG_INDENT, argument_at_address(cause), style);
+    }
+    put_kernels(stream, first, CUDALOG_INDENT, argument_at_address(cause), style);
     if (cause->kernel != NULL) {
         return false;
     }

@@ -268,6 +268,20 @@ def a_call_through_a_bad_pointer():
 
 
 @test("standin")
+def pytorchs_kernel_tells_what_its_assert_means():
+    for name, is_known in (
+        (b"_ZN2at6native38nll_loss_forward_reduce_cuda_kernel_2dEv", True),
+        (b"_Z12own_nll_lossv", False),
+    ):
+        dump = editor.Dump("assert")
+        image = dump.first(editor.IMAGE)
+        image.data = editor.rename(image.data, b"_Z11check_labeli", name)
+        said = cudalog("report", dump.save("core")).stdout
+        assert said.startswith("A label is out of range for the loss") == is_known, said
+        assert "nll_loss" in said and "The assert `" not in said
+
+
+@test("standin")
 def a_name_too_long_for_the_demangler():
     dump = editor.Dump("scatter-bare")
     image = dump.first(editor.IMAGE)

@@ -445,6 +445,10 @@ def pytorchs_figures_give_a_verdict():
 
     assert verdict(90, 79, 1, 0.5, 0.1) == "too large"
     assert verdict(2, 1, 79, 40, 38) == "fragmentation"
+    assert (
+        verdict(44.34, 33.93, 45.24, 0.57, 43.95) == "fragmentation"
+    )  # with what is free, it fits
+    assert verdict(50, 1, 79, 40, 38) is None
     assert verdict(2, 1, 18, 17, 0.1) == "others"
     assert verdict(2, 1, 79, 76, 2.5) is None
 

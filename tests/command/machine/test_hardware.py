@@ -237,7 +237,7 @@ def a_bad_address_by_a_tracked_allocation():
 kept = allocate(2 * MB)
 gone = allocate(MB)
 cuda.cuMemFree_v2(gone)
-launch("fault")
+launch("fault", given=[kept])
 open("addresses", "w").write(f"{kept.value} {gone.value}")
 input(f"ready {os.getpid()}\\n")
 wait()
@@ -246,7 +246,8 @@ exit(1)
 """)
     env = {"PYTHONPATH": standins()["PYTHONPATH"]}
     for which, offset, said, lines in (
-        (0, 2 << 20, "just past the end of an allocation of 2.0 MiB, made at", [2]),
+        (0, 2 << 20, " just past the end of its argument 1", [2]),
+        (0, -4096, " just before the start of its argument 1", [2]),
         (1, 4096, "inside an allocation of 1.0 MiB, made at", [3, 4]),
         (1, 64 << 20, "Xid 31", []),
     ):

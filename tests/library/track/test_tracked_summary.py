@@ -132,6 +132,9 @@ wait()
     assert works == ["untracked", "stream-value"]
     assert "   - work that is not tracked\n   - a stream's write of a value, or its wait " in said
     assert "queued at <module> (job.py:5)" in said
+    assert (
+        "Earlier work on the GPU used" in said and "kernel" not in said.partition("\ncudalog: ")[2]
+    )
 
 
 def as_ranks(*scripts, status=0):
