@@ -1,5 +1,6 @@
 """PyTorch's tensors, from a stand-in for its allocator."""
 
+import signal
 from pathlib import Path
 
 from harness import built, report, test
@@ -35,13 +36,17 @@ def backward():
 OUT_OF_MEMORY = "\nallocate(1025 * MB); sys.exit(1)"
 
 
-def run_torch(script, *flags, **options):
+def say_of_torch(script, *flags, **options):
     Path("site-packages/torch").mkdir(parents=True, exist_ok=True)
     Path("site-packages/torch/__init__.py").write_text(
         TORCH.format(built("tests/modules/libc10_cuda.so"))
     )
     said = track("; from torch import *; reserve()" + script, "--quiet", *flags, **options)
-    return " ".join(said.split()), report("log.jsonl")["runs"][0]["causes"][0]
+    return " ".join(said.split())
+
+
+def run_torch(*arguments, **options):
+    return say_of_torch(*arguments, **options), report("log.jsonl")["runs"][0]["causes"][0]
 
 
 def holders(cause):
@@ -103,3 +108,13 @@ wait()""")
 def without_the_hook_the_blocks_are_listed():
     said, cause = run_torch(STEPS.format(8) + OUT_OF_MEMORY, "--libraries=none", status=1)
     assert holders(cause) == [(1, 1024, 1)] and "memory_snapshot" in said
+
+
+@test("standin")
+def a_bad_address_is_told_by_its_tensor():
+    script = "\nsmall = tensor(512)\nstate = tensor(128 << 20)\nctypes.string_at({}[0], 1)"
+    for name, words in (
+        ("state", "inside a tensor of 128.0 MiB, made at <module> (job.py:3)"),
+        ("small", "inside an allocation of 1.0 GiB"),
+    ):
+        assert words in say_of_torch(script.format(name), status=-signal.SIGSEGV)

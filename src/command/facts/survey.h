@@ -82,10 +82,11 @@ typedef struct cudalog_near_allocation {
     uint64_t bytes;
     int64_t bytes_past;
     int64_t bytes_before;
+    bool tensor;
     const cudalog_caller *steps[3]; /* by cudalog_step_kind, less one */
 } cudalog_near_allocation;
 CUDALOG_SHAPE(cudalog_near_allocation, ALWAYS(bytes), FIELD(bytes_past), FIELD(bytes_before),
-              OBJECT(steps[0], cudalog_caller, .key = "allocated"),
+              FIELD(tensor), OBJECT(steps[0], cudalog_caller, .key = "allocated"),
               OBJECT(steps[1], cudalog_caller, .key = "freed"),
               OBJECT(steps[2], cudalog_caller, .key = "destroyed"));
 

@@ -9,13 +9,14 @@ cudalog_told_allocation *cudalog_tell_allocation(const cudalog_near_allocation *
     allocation->bytes = seen->bytes;
     allocation->bytes_past = seen->bytes_past;
     allocation->bytes_before = seen->bytes_before;
+    allocation->tensor = seen->tensor;
     for (cudalog_step_kind was = CUDALOG_STEP_ALLOCATED; was <= CUDALOG_STEP_DESTROYED; was++) {
         if (seen->steps[was - 1] != NULL) {
             *CUDALOG_ADD(cudalog_step, allocation->pointer) =
                 (cudalog_step){was, cudalog_describe_stacks(sites, *seen->steps[was - 1])};
         }
     }
-    if (sites != NULL && seen->steps[0] != NULL) {
+    if (sites != NULL && seen->steps[0] != NULL && !seen->tensor) {
         allocation->allocator = cudalog_framework_of(
             cudalog_keep_site(cudalog_sites_store(sites), *seen->steps[0], NULL, true));
     }

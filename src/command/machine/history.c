@@ -66,10 +66,16 @@ static const cudalog_caller *describe_step(const cudalog_track_history *history,
     return caller;
 }
 
+/* A live tensor that has the byte at `address` says more than the block that it is a part of. */
 static cudalog_near_allocation *describe_allocation(const cudalog_track_history *history,
                                                     const cudalog_allocation *allocation,
-                                                    bool is_live) {
+                                                    uint64_t address, bool is_live) {
     cudalog_near_allocation *const near = CUDALOG_NEW(cudalog_near_allocation);
+    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS && is_live && !near->tensor; i++) {
+        const cudalog_allocation *const one = &history->tensors[i];
+        near->tensor = address - one->address < one->bytes && one->released == CUDALOG_NOT_RELEASED;
+        allocation = near->tensor ? one : allocation;
+    }
     near->bytes = allocation->bytes;
     near->steps[0] = describe_step(history, allocation->made_at);
     if (!is_live) {
@@ -86,9 +92,9 @@ cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history) 
     const bool is_live = inside != NULL && inside->released == CUDALOG_NOT_RELEASED;
     /* Pinned host memory is no cause while it lives. */
     const bool matters = inside != NULL && (!is_live || inside->kind != CUDALOG_MEMORY_FOREIGN);
-    return (cudalog_seen_crash){cudalog_stacks_at(history, noted.site), noted.address,
-                                noted.has_address != 0,
-                                matters ? describe_allocation(history, inside, is_live) : NULL};
+    return (cudalog_seen_crash){
+        cudalog_stacks_at(history, noted.site), noted.address, noted.has_address != 0,
+        matters ? describe_allocation(history, inside, noted.address, is_live) : NULL};
 }
 
 /* Around a bad range: an address, or a page where only that is known. */
@@ -132,15 +138,18 @@ static cudalog_near_allocations find_allocations(const cudalog_track_history *hi
     const neighbours found = find_neighbours(history, start, size);
     cudalog_near_allocations near = {0};
     if (found.inside != NULL) {
-        *CUDALOG_PUSH(near) = describe_allocation(history, found.inside, found.is_inside_live);
+        *CUDALOG_PUSH(near) =
+            describe_allocation(history, found.inside, start, found.is_inside_live);
     }
     if (found.below != NULL) {
-        cudalog_near_allocation *const below = describe_allocation(history, found.below, true);
+        cudalog_near_allocation *const below = describe_allocation(
+            history, found.below, found.below->address + found.below->bytes - 1, true);
         below->bytes_past = (int64_t)(start - found.below->address - found.below->bytes);
         *CUDALOG_PUSH(near) = below;
     }
     if (found.above != NULL) {
-        cudalog_near_allocation *const above = describe_allocation(history, found.above, true);
+        cudalog_near_allocation *const above =
+            describe_allocation(history, found.above, found.above->address, true);
         above->bytes_before = (int64_t)(found.above->address - start);
         *CUDALOG_PUSH(near) = above;
     }
