@@ -43,8 +43,10 @@ static bool may_have_run(const cudalog_inquiry *inquiry, const cudalog_operation
            (operation->work == CUDALOG_WORK_KERNEL && inquiry->is_named(inquiry, operation));
 }
 
-static void find_running(const cudalog_inquiry *inquiry, cudalog_running *out) {
+/* Returns whether there is only a span to go by. */
+static bool find_running(const cudalog_inquiry *inquiry, cudalog_running *out) {
     cudalog_track_find_running(inquiry->history, out);
+    const bool is_span = strcmp(out->unknown, CUDALOG_TRACKED_SPAN) == 0;
     const size_t running = out->unknown[0] == '\0' ? out->count : 0;
     out->count = 0;
     out->unknown = "";
@@ -53,6 +55,7 @@ static void find_running(const cudalog_inquiry *inquiry, cudalog_running *out) {
             out->operations[out->count++] = out->operations[i];
         }
     }
+    return is_span;
 }
 
 static bool share_site(const cudalog_operation *one, const cudalog_operation *other) {
@@ -60,11 +63,14 @@ static bool share_site(const cudalog_operation *one, const cudalog_operation *ot
 }
 
 /* The latest from each call site. Returns how many there were in all. */
-static size_t find_launchers(const cudalog_inquiry *inquiry, cudalog_running *out) {
+static size_t find_launchers(const cudalog_inquiry *inquiry, bool only_unfinished,
+                             cudalog_running *out) {
     size_t found = 0;
     for (size_t i = 0; i < CUDALOG_TRACK_OPERATIONS; i++) {
         const cudalog_operation *const operation = &inquiry->history->operations[i];
-        if (operation->number == 0 || !may_have_run(inquiry, operation)) {
+        if (operation->number == 0 ||
+            (only_unfinished && cudalog_track_has_finished(inquiry->history, operation)) ||
+            !may_have_run(inquiry, operation)) {
             continue;
         }
         size_t at = 0;
@@ -109,7 +115,7 @@ cudalog_seen_work cudalog_describe_launches_of(const cudalog_track_history *hist
     }
     bool are_all = true;
     if (suspects.count == 0 && history->head.blindness == CUDALOG_NOT_BLIND) {
-        are_all = find_launchers(&inquiry, &suspects) == 1;
+        are_all = find_launchers(&inquiry, false, &suspects) == 1;
     }
     return describe_suspects(&inquiry, &suspects, are_all, kernel->symbol);
 }
@@ -118,8 +124,11 @@ cudalog_seen_work cudalog_describe_asserting(const cudalog_track_history *histor
                                              const char *function) {
     cudalog_inquiry inquiry = {history, cudalog_stacks_at, is_asserts_function, function, 0, {0}};
     cudalog_running suspects;
-    find_running(&inquiry, &suspects);
-    cudalog_seen_work work = describe_suspects(&inquiry, &suspects, true, function);
+    if (find_running(&inquiry, &suspects) && find_launchers(&inquiry, true, &suspects) > 1) {
+        suspects.unknown = "no poll shows where the GPU stopped, but the assert leaves these lines";
+    }
+    cudalog_seen_work work =
+        describe_suspects(&inquiry, &suspects, suspects.unknown[0] == '\0', function);
     bool has_kernel = false;
     for (size_t i = 0; i < work.launch_count; i++) {
         has_kernel |= work.launches[i].work != CUDALOG_WORK_GRAPH;

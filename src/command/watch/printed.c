@@ -79,7 +79,7 @@ typedef struct {
     const cudalog_watched *last_asserter;
 } hearing;
 
-/* Of several streams, or in a graph, an assert's message may tell which kernel it was. */
+/* Of several streams, in a graph or in a span, an assert's message may tell which kernel it was. */
 static void hear_assertion(hearing *self, const cudalog_watched *process, const char *line) {
     const cudalog_assertion *const assertion = cudalog_describe_assertion(line);
     if (assertion == NULL || process->faulted == NULL || process == self->last_asserter) {
@@ -88,7 +88,7 @@ static void hear_assertion(hearing *self, const cudalog_watched *process, const 
     self->last_asserter = process;
     const cudalog_seen_work work =
         cudalog_describe_asserting(process->faulted, assertion->function);
-    if (work.launch_count > 1 || (work.launch_count == 1 && work.argument_count != 0)) {
+    if (work.launch_count != 0) {
         *CUDALOG_PUSH(self->lines) = (heard_line){
             process, cudalog_line_of(process, CUDALOG_OBSERVED(DUMPED_KERNEL, .work = &work)),
             false};

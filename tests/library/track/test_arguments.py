@@ -231,6 +231,20 @@ instance = instantiate(end_capture(stream))
 
 
 @test("standin")
+def an_assert_narrows_a_span():
+    span = """
+ctypes.c_int.in_dll(cuda, "standin_news").value = 1  # after a late poll
+launch("fault", given=[c_int(1)])
+for _ in range(40): launch("behind")
+launch("{}", given=[c_int(2)])
+fail_assert("fault")"""
+    assert "Kernel fault failed an assert" in summary(span.format("last"), status=1)
+    said = summary(span.format("fault"), status=1)
+    assert "the assert leaves these lines" in said and "Kernel fault" not in said
+    assert sorted(own_lines(each)[0] for each in launches()) == [4, 6], said
+
+
+@test("standin")
 def an_assert_names_its_kernel_in_a_graph_or_among_streams():
     said = summary(
         CAPTURE + 'replay(instance); fail_assert("void ns::after(float*, int)")', status=1
