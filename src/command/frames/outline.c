@@ -4,6 +4,8 @@
 #include "library/base/hash.h"
 #include "library/record/record.h"
 
+#include <string.h>
+
 static uint64_t add_to_place(uint64_t place, const char *name, uint64_t number) {
     return cudalog_hash_word(cudalog_hash_word(place, (uintptr_t)name), number) | 1;
 }
@@ -40,13 +42,17 @@ static void outline_python(cudalog_caller stacks, cudalog_outline *out) {
     cudalog_judge_python_frames(stacks.python_frames, stacks.python_depth, calls);
     uint64_t own = 0;
     uint64_t all = 0;
+    uint64_t imports = 0; /* one line can take a minute to import a library, and moves meanwhile */
     for (const cudalog_call *call = calls; call < calls + stacks.python_depth; call++) {
         all = add_to_place(all, call->file, (uint64_t)call->line);
         own = cudalog_is_own(call) ? add_to_place(own, call->file, (uint64_t)call->line) : own;
+        if (strcmp(call->function, "<module>") == 0) {
+            imports = add_to_place(imports, call->file, (uint64_t)call->line);
+        }
     }
     out->has_python = true;
     out->has_own_python = own != 0;
-    out->place = own != 0 ? own : all;
+    out->place = own != 0 ? add_to_place(own, NULL, imports) : all;
 }
 
 cudalog_outline cudalog_outline_of(cudalog_caller stacks, bool is_running) {

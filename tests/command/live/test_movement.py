@@ -104,3 +104,13 @@ def a_loop_of_one_line_moves_only_if_it_works_between_its_naps():
             f"\nimport time\nready()\nwhile True: {work}; time.sleep(0.005)"
         ) as process:
             assert inspect(process.pid).startswith(f"1 process; it {verdict} in 2 s.\n")
+
+
+@test("none")
+def a_slow_import_moves_unless_it_is_stuck():
+    Path("site-packages").mkdir()
+    for body, verdict in (("time.sleep(0.2)\n" * 300, "moved"), ("time.sleep(60)", "did not move")):
+        Path("site-packages/large.py").write_text(f"import time\n{body}")
+        script = "\nimport sys; sys.path.append('site-packages')\nready(); import large"
+        with python_job(script) as process:
+            assert inspect(process.pid).startswith(f"1 process; it {verdict} in 2 s.\n")
