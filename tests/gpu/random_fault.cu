@@ -27,7 +27,8 @@ enum kind {
 };
 const char *const KIND_NAMES[] = {"", "read", "write", "assert", "misaligned", "trap"};
 
-__global__ void work(int kind, int microseconds, volatile float *memory) {
+// The driver loads each copy at its first launch.
+template <int copy> __global__ void work(int kind, int microseconds, volatile float *memory) {
     if (blockIdx.x != 0) {
         return;
     }
@@ -102,6 +103,9 @@ int main(int, char **argv) {
     const int guilty = 1 + below(launches);
     const int kind = 1 + below(KINDS - 1);
     const bool naps = below(3) == 0;
+    // A call that takes long in the driver, and may hold up a poll just as the fault comes.
+    const int slow = guilty + below(3);
+    const int slow_call = below(4);
 
     float *memory;
     cudaStream_t streams[3];
@@ -111,7 +115,7 @@ int main(int, char **argv) {
     for (cudaStream_t &stream : streams) {
         cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
     }
-    work<<<1, 1>>>(HARMLESS, 0, memory);
+    work<0><<<1, 1>>>(HARMLESS, 0, memory);
     cudaDeviceSynchronize();
     printf("%d %s %d\n", guilty, KIND_NAMES[kind], stream_count);
     fflush(stdout);
@@ -124,8 +128,14 @@ int main(int, char **argv) {
     // A long kernel just before the guilty one is what a late poll would blame.
     for (int number = 1; number <= launches && cudaPeekAtLastError() == cudaSuccess; number++) {
         const bool is_long = number + 1 == guilty ? below(2) == 0 : below(launches) < 3;
-        work<<<number, 1, 0, streams[below(stream_count)]>>>(number == guilty ? kind : HARMLESS,
-                                                             below(is_long ? 8000 : 20), memory);
+        const auto kernel = number == slow && slow_call == 0 ? work<1> : work<0>;
+        kernel<<<number, 1, 0, streams[below(stream_count)]>>>(number == guilty ? kind : HARMLESS,
+                                                               below(is_long ? 8000 : 20), memory);
+        if (void *more; number == slow && slow_call == 1) {
+            cudaMallocHost(&more, 16 << 20);
+        } else if (number == slow && slow_call == 2 && cudaMalloc(&more, 1 << 30) == cudaSuccess) {
+            cudaFree(more);
+        }
         if (below(launches) < 2) {
             usleep(below(3000));
         }

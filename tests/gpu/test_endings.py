@@ -88,7 +88,7 @@ def host_code_that_reads_gpu_memory():
     result = watch(*JOB, "host_reads_a_tensor", status=-signal.SIGSEGV, flags=["--track"])
     crash = result["ending"]["crash"]
     assert crash["place"]["function"] == "host_reads_a_tensor" and "unfinished" not in result
-    assert (crash["allocation"]["bytes"], crash["allocation"]["allocator"]) == (64 << 20, "torch")
+    assert (crash["allocation"]["bytes"], crash["allocation"]["tensor"]) == (64 << 20, True)
 
 
 @test("gpu")

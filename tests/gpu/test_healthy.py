@@ -1,4 +1,4 @@
-"""Healthy programs over the usual frameworks raise no alarm."""
+"""Healthy programs over the usual frameworks raise no alarm. They take every processor."""
 
 import os
 import re
@@ -57,11 +57,11 @@ def expect_silence(counter, *flags):
     assert [program.stem for program, healthy in zip(PROGRAMS, results) if not healthy] == []
 
 
-@test("gpu")
+@test("alone")
 def every_healthy_program_is_silent():
     expect_silence(None)
 
 
-@test("gpu")
+@test("alone")
 def every_healthy_program_is_silent_when_tracked_and_no_launch_is_missed():
     expect_silence(gpu_program("tests/gpu/libcount_launches.so"), "--track", "--libraries=all")

@@ -128,6 +128,7 @@ def pytorch_with_a_bad_label():
     assert "nll_loss_forward" in kernel["name"]
     assert kernel["fault"] == "assert"
     assert kernel["threads"]["first"] == [2, 0, 0]  # the third label is the bad one
+    assert "A label is out of range" in summary
     assert "nll_loss_forward" in summary and "launched at <module> (<string>:5)" in summary
 
 

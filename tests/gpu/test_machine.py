@@ -190,7 +190,7 @@ def a_faults_address_is_by_a_tracked_allocation():
     source = read(SOURCE / "tests/gpu/on_machine.cu")
     for case, words, marks in (
         ("overruns", "just past the end", ["// overrun"]),
-        ("uses_freed", "inside an allocation", ["// made", "// freed"]),
+        ("uses_freed", "inside argument 1's memory", ["// made", "// freed"]),
     ):
         said, _ = failed(case, "--track")
         assert words in said

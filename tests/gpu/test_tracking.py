@@ -254,9 +254,10 @@ def cupy_beside_jax():
 
 
 @test("gpu")
-def pytorch_reserves_memory():
-    holder = tracked(*job("hoard"))[0]["causes"][0]["memory"]["holders"][0]
-    assert (holder["bytes"] >> 20, holder["count"], holder["allocator"]) == (1000, 5, "torch")
+def pytorchs_tensors_hold_the_memory():
+    memory = tracked(*job("hoard"))[0]["causes"][0]["memory"]
+    holder = memory["holders"][0]
+    assert (holder["bytes"] >> 20, holder["count"], memory["tensor_bytes"] >> 20) == (1000, 5, 1050)
     assert {own_line(holder, JOBS)} == marked(JOBS, "hoard")
 
 

@@ -24,7 +24,7 @@ def explained(*command, flag="--track", needs=None):
     Path("log.jsonl").unlink(missing_ok=True)
     said = summary_of(flag, "--json=log.jsonl", "--", *command, needs=needs)
     (result,) = report("log.jsonl")["runs"]
-    index = result["ending"].get("cause")
+    index = result.get("ending", {}).get("cause")
     return " ".join(said.split()), None if index is None else result["causes"][index]
 
 
@@ -63,15 +63,13 @@ def odd_width():
 
 @test("gpu")
 def padding_slot():
-    _, cause = python_case("padding_slot", needs="triton")
+    said, cause = python_case("padding_slot", needs="triton")
     state = cause["launches"][0]["arguments"][0]
     assert (state["allocation"]["bytes"], state["allocation"]["tensor"]) == (128 << 20, True)
     assert lines_of(state) == [line_of("state = torch.zeros")]
-    _, cause = python_case("padding_slot", flag="--kernel-faults", needs="triton")
-    if "address" not in cause:
-        skip("the dump does not show the address")
-    before = [each for each in cause["address"]["allocations"] if "bytes_before" in each]
-    assert before[0]["argument"] == 1 and abs(before[0]["bytes_before"] - (2 << 20)) <= 4096
+    if "xid" not in cause or "address" not in cause["xid"]:
+        skip("only the kernel's log has the address, since this load overwrites it in a dump")
+    assert "Kernel decay_state read 2.0 MiB before the start of its argument 1" in said
 
 
 @test("gpu")
