@@ -48,7 +48,7 @@ extern "C" {
 #endif
 
 #define CUDALOG_VERSION_MAJOR 1
-#define CUDALOG_VERSION_MINOR 2
+#define CUDALOG_VERSION_MINOR 3
 #define CUDALOG_VERSION_PATCH 0
 
 /* The longest that one call, or exit, waits for sinks. */
@@ -83,7 +83,7 @@ typedef enum cudalog_status {
  * CUDALOG_ERR_BAD_ARGUMENT, it names the argument that this thread last got wrong. */
 CUDALOG_API const char *cudalog_status_string(cudalog_status status);
 
-/* The running library's version, such as "1.2.0". */
+/* The running library's version, such as "1.3.0". */
 CUDALOG_API const char *cudalog_version(void);
 
 /* ---- Lifecycle: a register or an acquire is a "hold", and we listen while any stands ---- */
