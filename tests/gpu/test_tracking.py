@@ -230,20 +230,18 @@ def a_triton_kernel():
     expect_only(job("in_triton", "triton"), JOBS, "in_triton", "far_store")
 
 
-def expect_two_streams(case, show):
-    product, look_up = launches_of(tracked(*job(case, "triton"), show=show)[0])
-    assert {own_line(product, JOBS)} == marked(JOBS, "among_streams")
-    assert own_line(look_up, JOBS) in marked(JOBS, "in_compiled")
-
-
 @test("alone")
 def pytorchs_streams():
-    many_times(lambda show: expect_two_streams("among_streams", show))
+    command = job("among_streams")
+    many_times(lambda show: expect_only(command, JOBS, "in_compiled", "index", show=show))
 
 
 @test("gpu")
 def compiled_code():
-    expect_two_streams("in_compiled", True)
+    """Triton's assert names no function, so the busy stream stays a candidate."""
+    product, look_up = launches_of(tracked(*job("in_compiled", "triton"))[0])
+    assert {own_line(product, JOBS)} == marked(JOBS, "among_streams")
+    assert own_line(look_up, JOBS) in marked(JOBS, "in_compiled")
 
 
 @test("gpu")

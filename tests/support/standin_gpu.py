@@ -68,10 +68,10 @@ def replay(instance, outcome="fault"):
     cuda.cuGraphLaunch(instance, c_uint64(0))
 
 
-def fail_assert(function):
+def fail_assert(function, file="k.cu"):
     ctypes.c_int.in_dll(cuda, "standin_fault_code").value = 710
     wait()
-    where = f"k.cu:7: {function}: block: [0,0,0], thread: [1,0,0]"
+    where = f"{file}:7: {function}: block: [0,0,0], thread: [1,0,0]"
     print(f"{where} Assertion `i < n` failed.", file=sys.stderr)
     raise RuntimeError("CUDA error: device-side assert triggered")
 

@@ -89,3 +89,16 @@ const cudalog_assertion *cudalog_assertion_of_kernel(const char *symbol) {
     }
     return NULL;
 }
+
+/* The asserts of PyTorch's indexing lie in lambdas, and each file launches those through one
+ * kernel. */
+const char *cudalog_asserting_function(const cudalog_assertion *assertion) {
+    if (strcmp(assertion->function, "operator()") != 0) {
+        return assertion->function;
+    }
+    return cudalog_has("/ATen/native/cuda/IndexKernel\\.cu$", assertion->file)
+               ? "index_elementwise_kernel"
+           : cudalog_has("/ATen/native/cuda/ScatterGatherKernel\\.cu$", assertion->file)
+               ? "_scatter_gather_elementwise_kernel"
+               : assertion->function;
+}

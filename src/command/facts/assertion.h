@@ -29,4 +29,7 @@ const cudalog_assertion *cudalog_describe_assertion(const char *text);
 /* A core dump takes the place of the message. This gives what the kernel alone tells, or NULL. */
 const cudalog_assertion *cudalog_assertion_of_kernel(const char *symbol);
 
+/* The function to look for among the kernels that were running. */
+const char *cudalog_asserting_function(const cudalog_assertion *assertion);
+
 #endif

@@ -122,9 +122,10 @@ static const char *name_culprit(const cudalog_cause *cause, bool is_named) {
 /* What `run` found in the history once a dump or an assert had named the kernel, or NULL. */
 static const cudalog_seen_work *find_named(const cudalog_process *process,
                                            const cudalog_cause *cause) {
-    const char *const name = cause->kernel != NULL      ? cause->kernel->symbol
-                             : cause->assertion != NULL ? cause->assertion->function
-                                                        : NULL;
+    const char *const name = cause->kernel != NULL ? cause->kernel->symbol
+                             : cause->assertion != NULL
+                                 ? cudalog_asserting_function(cause->assertion)
+                                 : NULL;
     const cudalog_seen_work *found = NULL;
     for (size_t i = 0; name != NULL && i < process->count; i++) {
         const cudalog_fact *const fact = &process->facts[i];
@@ -168,7 +169,7 @@ void cudalog_add_clues(const cudalog_subject *subject, const cudalog_gathered *t
     cause->launched_it = (failure->key.circumstances & CUDALOG_LAUNCHED_IT) != 0;
     describe_suspects(clue, sites, &cause->suspects);
     if (named == NULL && cause->assertion != NULL) {
-        keep_asserting(clue, cause->assertion->function, &cause->suspects);
+        keep_asserting(clue, cudalog_asserting_function(cause->assertion), &cause->suspects);
     }
     cause->culprit = name_culprit(cause, named != NULL);
     for (; clue != NULL; clue = clue->next) {

@@ -87,7 +87,7 @@ static void hear_assertion(hearing *self, const cudalog_watched *process, const 
     }
     self->last_asserter = process;
     const cudalog_seen_work work =
-        cudalog_describe_asserting(process->faulted, assertion->function);
+        cudalog_describe_asserting(process->faulted, cudalog_asserting_function(assertion));
     if (work.launch_count != 0) {
         *CUDALOG_PUSH(self->lines) = (heard_line){
             process, cudalog_line_of(process, CUDALOG_OBSERVED(DUMPED_KERNEL, .work = &work)),

@@ -231,6 +231,17 @@ instance = instantiate(end_capture(stream))
 
 
 @test("standin")
+def the_file_of_pytorchs_lambda_tells_its_kernel():
+    script = """
+launch_stuck("_ZN2at6native24index_elementwise_kernelILi128EEEvl", 1); launch("fault", new_stream())
+fail_assert("operator()", "/pytorch/aten/src/ATen/native/cuda/{}.cu")"""
+    for file, count in (("IndexKernel", 1), ("ScatterGatherKernel", 2), ("Loss", 2)):
+        summary(script.format(file), status=1)
+        assert len(launches()) == count
+        assert launches()[0]["kernel"].startswith("index_elementwise_kernel")
+
+
+@test("standin")
 def an_assert_narrows_a_span():
     span = """
 ctypes.c_int.in_dll(cuda, "standin_news").value = 1  # after a late poll
