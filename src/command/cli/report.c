@@ -98,16 +98,23 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     const size_t before = state->files_with_records;
     const uint64_t lines_before = state->summary->facts.lines.passed_over;
     state->summary->facts.doubtful_end = NULL;
+    state->summary->facts.own_words_line = 0;
     struct stat status;
     cudalog_read_result read = CUDALOG_READ_NOTHING;
-    if (!is_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+    const bool is_folder = !is_input && stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    if (is_folder) {
         read_folder(state, path);
     } else {
         read = read_file(state, path, name, one_of_several);
     }
     state->all_read =
         state->all_read && (read == CUDALOG_READ_RECORDS || read == CUDALOG_READ_NOTHING);
-    if (read == CUDALOG_READ_NOTHING && state->files_with_records == before) {
+    const uint64_t own_line = state->summary->facts.own_words_line;
+    if (own_line != 0) {
+        cudalog_say(
+            name, cudalog_sprint("%sit has what cudalog run said at the time, which may tell more",
+                                 is_folder ? "" : cudalog_sprint("from line %lu on, ", own_line)));
+    } else if (read == CUDALOG_READ_NOTHING && state->files_with_records == before) {
         say_nothing_found(name, &state->summary->facts, lines_before);
     }
 }

@@ -76,6 +76,7 @@ typedef struct {
     cudalog_text_line line; /* the file's own, whatever it wraps */
     uint64_t repeats;       /* of the line in hand */
     uint64_t latest_driver_ns;
+    bool is_in_own_words;
     int32_t first_label; /* of those that look like srun's */
 } reader;
 
@@ -151,6 +152,17 @@ static char *read_objects(const reader *self, char *brace) {
     return end;
 }
 
+/* What `run` said of a job is none of the job's own failures. */
+static bool is_own_words(reader *self, const char *line) {
+    self->is_in_own_words = cudalog_starts_with(line, "cudalog: ") ||
+                            (self->is_in_own_words && cudalog_starts_with(line, "   "));
+    if (self->is_in_own_words && self->file.facts != NULL &&
+        self->file.facts->own_words_line == 0) {
+        self->file.facts->own_words_line = self->line.number;
+    }
+    return self->is_in_own_words;
+}
+
 /* The mark that comes first decides, so a record's own text cannot pose as another record. */
 static void read_line(reader *self, char *line) {
     if (cudalog_open_fragment(line, &self->envelopes)) {
@@ -181,7 +193,7 @@ static void read_line(reader *self, char *line) {
         unread = end != NULL ? end : unread;
     }
     const bool is_cut_record = strstr(unread, "{\"v\":") != NULL;
-    if (is_cut_record || unread[0] == '\0') {
+    if (is_cut_record || unread[0] == '\0' || is_own_words(self, unread)) {
         return;
     }
     if (cudalog_read_library_line(unread, &entry)) {

@@ -134,8 +134,10 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
         return false;
     }
     const bool is_news =
-        cause->where.place == NULL || first->where.place == NULL ||
-        !cudalog_is_same_line(&cause->where.place->call, &first->where.place->call);
+        cause->where.place == NULL
+            ? first->launches_since != 0
+            : first->where.place == NULL ||
+                  !cudalog_is_same_line(&cause->where.place->call, &first->where.place->call);
     if (!cause->launched_it && (is_news || style->all_frames) &&
         style->brevity < CUDALOG_NO_ASIDES) {
         CUDALOG_PRINT("   noticed");

@@ -433,6 +433,22 @@ def lines_that_name_no_writer_are_not_counted_as_processes():
 
 
 @test("none")
+def a_saved_summary_is_pointed_to_and_is_no_failure_of_the_jobs():
+    summary = (
+        "step 9\n\ncudalog: Kernel k used an illegal address (killed by SIGABRT)\n"
+        "      | RuntimeError: CUDA error: an illegal memory access was encountered\n"
+    )
+    done = cudalog("report", input=summary, status=1)
+    assert (
+        done.stdout == ""
+        and "from line 3 on" in done.stderr
+        and "nothing failed" not in done.stderr
+    )
+    (cause,) = run_of(f"{summary}RuntimeError: CUDA error: misaligned address\n")["causes"]
+    assert cause["code"] == 716
+
+
+@test("none")
 def pytorchs_figures_give_a_verdict():
     def verdict(asked, free, process, in_use, cached):
         words = (
