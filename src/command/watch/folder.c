@@ -30,9 +30,11 @@ static bool make_file(const char *folder, const char *name) {
 }
 
 /* systemd-tmpfiles cleans no folder that is locked, however long the job. The lock lasts until we
- * exit. */
+ * exit, so it keeps off the standard descriptors, which we give up sooner. */
 static void keep_cleaners_out(const char *folder) {
-    flock(open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), LOCK_SH | LOCK_NB);
+    const int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    flock(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), LOCK_SH | LOCK_NB);
+    close(fd);
 }
 
 /* ':' parts the folders in our variable, and the driver would expand '%' in a dump's path. */

@@ -105,7 +105,9 @@ def a_cleaner_of_old_files_does_not_fail_a_healthy_run():
     script = f'"{ACTOR}" init; find "$CUDALOG_RUN_DIR" {old} -delete'
     assert cudalog("run", "--error-exitcode=9", "sh", "-c", script).stderr == ""
     # systemd-tmpfiles passes over a folder that it cannot lock.
-    cudalog("run", "sh", "-c", f'{tool("flock")} -n -E 5 "$CUDALOG_RUN_DIR" true', status=5)
+    cleaner = f'sleep 0.3; {tool("flock")} -n -E 5 "$CUDALOG_RUN_DIR" true'
+    for closed in ("", "<&- >&-"):
+        run("sh", "-c", f'"$0" run sh -c "$1" {closed}', built("cudalog"), cleaner, status=5)
 
 
 @test("standin")
