@@ -60,7 +60,7 @@ static const struct {
     {"message truncated", PROGRAM,
      "The ranks gave one collective different sizes, or have different NCCL settings. Pad the "
      "tensors to one size, or exchange their sizes first."},
-    {"\\nby thread \\(|: Race reported", PROGRAM,
+    {CUDALOG_SANITIZERS_FAULT "|: Race reported", PROGRAM,
      "compute-sanitizer found this. Mend its first report first, since the others often follow "
      "from it."},
     {"out of resource: ", PROGRAM,

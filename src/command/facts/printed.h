@@ -9,6 +9,9 @@
 
 #include <stdlib.h>
 
+/* Matches the words of a bad access that compute-sanitizer reports. */
+#define CUDALOG_SANITIZERS_FAULT "\\nby thread \\("
+
 /* "" for the driver. */
 static inline const char *cudalog_library_word(unsigned source) {
     return source > CUDALOG_SOURCE_DRIVER ? cudalog_names_of_source(source)->name : "";

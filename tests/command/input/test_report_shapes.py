@@ -194,6 +194,8 @@ def compute_sanitizers_reports_are_one_cause_for_each_place():
         ("Race reported at f.cu:14", 1, "program"),
     ]
     assert causes[0]["words"].endswith("Address 0x7f0 is misaligned")
+    after = "CUDA error at app.cu:30: unspecified launch failure\n"
+    assert "rerun" not in cudalog("report", input=text + after).stdout
 
 
 @test("none")
