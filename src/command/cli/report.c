@@ -112,7 +112,7 @@ static void read_argument(reading *state, char *path, bool one_of_several) {
     const uint64_t own_line = state->summary->facts.own_words_line;
     if (own_line != 0) {
         cudalog_say(
-            name, cudalog_sprint("%sit has what cudalog run said at the time, which may tell more",
+            name, cudalog_sprint("%sit has what cudalog said at the time, which may tell more",
                                  is_folder ? "" : cudalog_sprint("from line %lu on, ", own_line)));
     } else if (read == CUDALOG_READ_NOTHING && state->files_with_records == before) {
         say_nothing_found(name, &state->summary->facts, lines_before);

@@ -74,7 +74,7 @@ typedef struct cudalog_facts {
     CUDALOG_LIST_OF(const cudalog_run_facts *) runs; /* which are among the observations */
     cudalog_line_counts lines;
     const char *doubtful_end; /* of the first file with one: see input/last_lines.h */
-    uint64_t own_words_line;  /* where cudalog run first speaks in a saved output, or 0 */
+    uint64_t own_words_line;  /* where cudalog first speaks in a saved output, or 0 */
     bool has_printed; /* some input is a job's own output, of which most lines are no records */
     uint64_t not_compared;  /* records that were merged, and so not checked for copies */
     uint64_t beyond_limits; /* records that there was no room for */

@@ -16,7 +16,7 @@ bool cudalog_explains_shortage(const cudalog_cause *cause) {
 
 static const char *word_what(const cudalog_cause *cause) {
     static const char *const VERDICTS[] = {
-        [CUDALOG_NO_VERDICT] = "Out of memory: the process's own tensors fill the GPU",
+        [CUDALOG_NO_VERDICT] = "Out of memory: the process's own tensors leave too little",
         [CUDALOG_VERDICT_LEAK] = "Out of memory: one line's tensors grow with each step",
         [CUDALOG_VERDICT_FRAGMENTATION] = "Out of memory: enough is unused, but it is fragmented",
         [CUDALOG_VERDICT_TOO_LARGE] = "Out of memory: one request is larger than the whole GPU",

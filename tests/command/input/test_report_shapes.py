@@ -459,7 +459,8 @@ def pytorchs_figures_give_a_verdict():
             f"use. Of the allocated memory {in_use} GiB is allocated by PyTorch, and {cached} GiB "
             "is reserved by PyTorch but unallocated.\n"
         )
-        return run_of(words)["causes"][0]["memory"].get("verdict")
+        memory = run_of(words)["causes"][0]["memory"]
+        return "full" if memory.get("full_of_tensors") else memory.get("verdict")
 
     assert verdict(90, 79, 1, 0.5, 0.1) == "too large"
     assert verdict(2, 1, 79, 40, 38) == "fragmentation"
@@ -468,7 +469,7 @@ def pytorchs_figures_give_a_verdict():
     )  # with what is free, it fits
     assert verdict(50, 1, 79, 40, 38) is None
     assert verdict(2, 1, 18, 17, 0.1) == "others"
-    assert verdict(2, 1, 79, 76, 2.5) is None
+    assert verdict(2, 1, 79, 76, 2.5) == "full"
 
 
 @test("none")
