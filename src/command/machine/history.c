@@ -71,10 +71,11 @@ static cudalog_near_allocation *describe_allocation(const cudalog_track_history 
                                                     const cudalog_allocation *allocation,
                                                     uint64_t address, bool is_live) {
     cudalog_near_allocation *const near = CUDALOG_NEW(cudalog_near_allocation);
-    for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS && is_live && !near->tensor; i++) {
-        const cudalog_allocation *const one = &history->tensors[i];
-        near->tensor = address - one->address < one->bytes && one->released == CUDALOG_NOT_RELEASED;
-        allocation = near->tensor ? one : allocation;
+    const cudalog_allocation *const tensor =
+        is_live ? cudalog_track_allocation_at(history->tensors, address) : NULL;
+    if (tensor != NULL && tensor->released == CUDALOG_NOT_RELEASED) {
+        near->tensor = true;
+        allocation = tensor;
     }
     near->bytes = allocation->bytes;
     near->steps[0] = describe_step(history, allocation->made_at);
@@ -88,7 +89,8 @@ static cudalog_near_allocation *describe_allocation(const cudalog_track_history 
 cudalog_seen_crash cudalog_describe_crash(const cudalog_track_history *history) {
     const cudalog_track_crash noted = history->head.crash;
     const cudalog_allocation *const inside =
-        noted.has_address != 0 ? cudalog_track_allocation_at(history, noted.address) : NULL;
+        noted.has_address != 0 ? cudalog_track_allocation_at(history->allocations, noted.address)
+                               : NULL;
     const bool is_live = inside != NULL && inside->released == CUDALOG_NOT_RELEASED;
     /* Pinned host memory is no cause while it lives. */
     const bool matters = inside != NULL && (!is_live || inside->kind != CUDALOG_MEMORY_FOREIGN);

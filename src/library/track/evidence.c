@@ -200,7 +200,7 @@ static void tell_of_memory(const arguments *request, cudalog_tracked_room *room)
 static bool tell_of_pointer(uint64_t pointer, cudalog_tracked *tracked) {
     const cudalog_track_history *const history = cudalog_store_history();
     const cudalog_allocation *const allocation =
-        pointer != 0 ? cudalog_track_allocation_at(history, pointer) : NULL;
+        pointer != 0 ? cudalog_track_allocation_at(history->allocations, pointer) : NULL;
     if (allocation == NULL || allocation->released == CUDALOG_NOT_RELEASED ||
         allocation->kind == CUDALOG_MEMORY_FOREIGN) {
         return false;

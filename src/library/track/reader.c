@@ -176,11 +176,11 @@ const cudalog_operation *cudalog_track_latest_launch(const cudalog_track_history
     return latest;
 }
 
-const cudalog_allocation *cudalog_track_allocation_at(const cudalog_track_history *history,
+const cudalog_allocation *cudalog_track_allocation_at(const cudalog_allocation *table,
                                                       uint64_t address) {
     const cudalog_allocation *latest = NULL;
     for (size_t i = 0; i < CUDALOG_TRACK_ALLOCATIONS; i++) {
-        const cudalog_allocation *const allocation = &history->allocations[i];
+        const cudalog_allocation *const allocation = &table[i];
         if (address - allocation->address >= allocation->bytes ||
             allocation->kind == CUDALOG_MEMORY_PHYSICAL) {
             continue;

@@ -70,8 +70,9 @@ void cudalog_track_find_suspects(const cudalog_track_history *history, uint64_t 
 /* The latest kernel or graph. NULL if the history has none. */
 const cudalog_operation *cudalog_track_latest_launch(const cudalog_track_history *history);
 
-/* The live allocation that holds the address, or else the one that did last, or NULL. */
-const cudalog_allocation *cudalog_track_allocation_at(const cudalog_track_history *history,
+/* Of a history's `allocations` or `tensors`: the live one that holds the address, or else the one
+ * that did last, or NULL. */
+const cudalog_allocation *cudalog_track_allocation_at(const cudalog_allocation *table,
                                                       uint64_t address);
 
 typedef struct cudalog_caller_room {
