@@ -1,4 +1,5 @@
 /* Fits a cause's hint to what is known of it by now. */
+#include "command/common/pattern.h"
 #include "command/findings/rules.h"
 #include "library/incident/codes.h"
 
@@ -41,7 +42,7 @@ void cudalog_fit_hint(cudalog_cause *cause) {
     }
     if (cause->assertion != NULL && cause->hint[0] != '\0') {
         cause->hint = advise_on_assertion(cause);
-    } else if (is_fault && (cause->culprit[0] != '\0' || cause->deed[0] != '\0')) {
+    } else if (is_fault) {
         const char *rerun = lost + strlen(CUDALOG_FAULT_LOST);
         rerun += *rerun == ' ';
         const bool has_no_kernel =
@@ -50,5 +51,20 @@ void cudalog_fit_hint(cudalog_cause *cause) {
                       : has_no_kernel ? "Check the addresses and sizes that it was given, and that "
                                         "their memory lives until it has finished."
                                       : rerun;
+    }
+}
+
+void cudalog_defer_to_sanitizer(const cudalog_causes *causes, cudalog_told_run *run) {
+    bool has_report = false;
+    for (size_t i = 0; i < causes->map.count && !has_report; i++) {
+        const char *const words = causes->list[i]->first.fact->failure->key.printed;
+        has_report = words != NULL && cudalog_has(CUDALOG_SANITIZERS_FAULT, words);
+    }
+    for (size_t i = 0; has_report && i < run->causes.count; i++) {
+        cudalog_cause *const cause = run->causes.items[i];
+        if (cause->code == CUDALOG_CUDA_ERROR_LAUNCH_FAILED && cause->hint[0] != '\0') {
+            cause->hint =
+                "compute-sanitizer ends a kernel that faults with this error. See its report.";
+        }
     }
 }

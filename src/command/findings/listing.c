@@ -1,5 +1,4 @@
 /* The rules that list an attempt's causes, and say which came first and what ended it. */
-#include "command/common/pattern.h"
 #include "command/findings/rules.h"
 #include "library/incident/codes.h"
 
@@ -81,27 +80,17 @@ static cudalog_cause *describe_cause(const cudalog_subject *subject, const cudal
 void cudalog_list_causes(const cudalog_subject *subject, cudalog_told_run *run) {
     const cudalog_causes *const causes = subject->causes;
     cudalog_allowance *const allowance = subject->allowance;
-    bool has_sanitizers_report = false;
-    for (size_t i = 0; i < causes->map.count; i++) {
-        const char *const words = causes->list[i]->first.fact->failure->key.printed;
-        has_sanitizers_report |= words != NULL && cudalog_has(CUDALOG_SANITIZERS_FAULT, words);
-    }
     for (size_t i = 0; i < causes->map.count; i++) {
         if (i != 0 && allowance->causes == 0) {
             allowance->was_short = true;
-            return;
+            break;
         }
         allowance->causes -= allowance->causes != 0;
         const bool printed =
             i < subject->options->most_causes || causes->list[i] == subject->ending->cause;
-        cudalog_cause *const cause = describe_cause(subject, causes->list[i], printed);
-        if (cause->code == CUDALOG_CUDA_ERROR_LAUNCH_FAILED && cause->hint[0] != '\0' &&
-            has_sanitizers_report) {
-            cause->hint =
-                "compute-sanitizer ends a kernel that faults with this error. See its report.";
-        }
-        *CUDALOG_PUSH(run->causes) = cause;
+        *CUDALOG_PUSH(run->causes) = describe_cause(subject, causes->list[i], printed);
     }
+    cudalog_defer_to_sanitizer(causes, run);
 }
 
 void cudalog_find_first(const cudalog_subject *subject, cudalog_told_run *run) {

@@ -69,6 +69,9 @@ const cudalog_crash *cudalog_find_crash(const cudalog_process *process, cudalog_
 /* advice.c: to a cause that has all else. */
 void cudalog_fit_hint(cudalog_cause *cause);
 
+/* Among the causes that are listed: no rerun adds to what compute-sanitizer has reported. */
+void cudalog_defer_to_sanitizer(const cudalog_causes *causes, cudalog_told_run *run);
+
 /* arguments.c */
 
 /* `types` are those of the kernel's parameters, or none. */
