@@ -68,7 +68,7 @@ def padding_slot():
     assert (state["allocation"]["bytes"], state["allocation"]["tensor"]) == (128 << 20, True)
     assert lines_of(state) == [line_of("state = torch.zeros")]
     if "xid" not in cause or "address" not in cause["xid"]:
-        skip("only the kernel's log has the address, since this load overwrites it in a dump")
+        skip("it needs the kernel's log, since a dump does not show this address")
     assert "Kernel decay_state read 2.0 MiB before the start of its argument 1" in said
 
 

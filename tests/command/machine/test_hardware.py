@@ -233,24 +233,26 @@ def a_bad_address_that_is_null_or_the_hosts():
 @test("standin")
 def a_bad_address_by_a_tracked_allocation():
     make_machine(gpu())
-    command = write_job("""
+    script = """
 kept = allocate(2 * MB)
 gone = allocate(MB)
 cuda.cuMemFree_v2(gone)
-launch("fault", given=[kept])
+launch("fault", given=[GIVEN])
 open("addresses", "w").write(f"{kept.value} {gone.value}")
 input(f"ready {os.getpid()}\\n")
 wait()
 input(f"ready {os.getpid()}\\n")
 exit(1)
-""")
+"""
     env = {"PYTHONPATH": standins()["PYTHONPATH"]}
-    for which, offset, said, lines in (
-        (0, 2 << 20, " just past the end of its argument 1", [2]),
-        (0, -4096, " just before the start of its argument 1", [2]),
-        (1, 4096, "inside an allocation of 1.0 MiB, made at", [3, 4]),
-        (1, 64 << 20, "Xid 31", []),
+    for given, which, offset, said, lines in (
+        ("", 0, 2 << 20, "just past the end of an allocation of 2.0 MiB, made at", [2]),
+        ("kept", 0, 2 << 20, " just past the end of its argument 1", [2]),
+        ("kept", 0, -4096, " just before the start of its argument 1", [2]),
+        ("kept", 1, 4096, "inside an allocation of 1.0 MiB, made at", [3, 4]),
+        ("kept", 1, 64 << 20, "Xid 31", []),
     ):
+        command = write_job(script.replace("GIVEN", given))
         with job_of(*command, flags=["--track"], env=env) as running:
             log_bad_address(running.pid, int(read("addresses").split()[which]) + offset)
             xid = running.fail()["xid"]
