@@ -58,6 +58,10 @@ void standin_launch_unseen(const char *kernel, uint64_t stream);
 /* Unless 0, what cuEventRecord returns. */
 extern int standin_record_result;
 extern _Atomic size_t standin_queries;
+
+/* Returns once a query has looked at its event. That query then takes so long to return. */
+void standin_delay_a_query(unsigned ms);
+
 extern _Atomic size_t standin_events; /* that exist */
 void standin_destroy_events(void);
 
@@ -108,6 +112,7 @@ int cuLaunchKernelEx(const cudalog_launch_config *config, const char *kernel,
                      const void *const *arguments, const void *const *extra);
 int cuLaunch(const char *kernel);
 int cuGraphLaunch(const char *instance, uint64_t stream); /* which runs as a kernel of that name */
+int cuMemcpy(uint64_t to, uint64_t from, size_t bytes);
 int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, uint64_t stream);
 int cuStreamCreate(uint64_t *stream, unsigned flags);
 int cuStreamDestroy_v2(uint64_t stream);

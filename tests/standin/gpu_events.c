@@ -5,6 +5,7 @@
 #include "library/track/history.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -133,6 +134,14 @@ static void consider_news(const cudalog_track_head *head) {
     }
 }
 
+static atomic_uint delay_ms;
+
+void standin_delay_a_query(unsigned ms) {
+    for (delay_ms = ms; delay_ms != 0;) {
+        nanosleep(&(const struct timespec){.tv_nsec = 100000}, NULL);
+    }
+}
+
 int cuEventQuery(uint64_t event) {
     const cudalog_track_history *const history = awaited;
     standin_queries++;
@@ -140,5 +149,10 @@ int cuEventQuery(uint64_t event) {
         consider_news(&history->head);
     }
     const int result = standin_logged(__func__, standin_refusal());
-    return result != 0 ? result : standin_has_passed(*place_of(event)) ? 0 : NOT_READY;
+    const int found = result != 0 ? result : standin_has_passed(*place_of(event)) ? 0 : NOT_READY;
+    const struct timespec delay = cudalog_timespec(atomic_exchange(&delay_ms, 0) * CUDALOG_MS);
+    if (delay.tv_sec != 0 || delay.tv_nsec != 0) {
+        nanosleep(&delay, NULL);
+    }
+    return found;
 }

@@ -225,10 +225,11 @@ void cudalog_operation_end(const cudalog_driver_call *call) {
     } else if (!may_have_faulted(call)) {
         drop(number);
     }
-    /* A poll that has lost its processor midway must end before the history runs over. */
-    const bool is_overdue = call->result == 0 && cudalog_lane_is_overdue(lane);
-    if (is_overdue || (call->result == 0 && waits_for_work(call->kind))) {
-        cudalog_poll_now(is_overdue && number % 256 == 0 ? 500 * CUDALOG_MS : 0);
+    if (call->result == 0 && cudalog_lane_is_overdue(lane)) {
+        /* A poll that has lost its processor midway must end before the history runs over. */
+        cudalog_poll_now(number % 256 == 0);
+    } else if (call->result == 0 && waits_for_work(call->kind)) {
+        cudalog_poll_after_wait();
     }
     cudalog_lane_leave(lane);
 }

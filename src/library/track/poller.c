@@ -15,7 +15,9 @@
 enum {
     IDLE_POLLS = 10,     /* before it sleeps, since to wake it costs a launch some microseconds */
     NS_TO_LOOK = 100000, /* a query that has run for this long has looked at its event */
-    NS_TO_NEXT_LOOK = CUDALOG_TRACK_POLL_NS + 2 * NS_TO_LOOK /* from the start of a poll */
+    NS_TO_NEXT_LOOK = CUDALOG_TRACK_POLL_NS + 2 * NS_TO_LOOK, /* from the start of a poll */
+    PATIENCE_NS =
+        500 * CUDALOG_MS /* with another thread's poll, which may have lost its processor */
 };
 
 /* The poll lock is held for a whole poll, and guards the two below. It comes before the driver's
@@ -31,6 +33,11 @@ static sem_t alarm_clock;
 /* No launch is named unless a lane stands still, so the timekeeper sleeps until one does. */
 static atomic_bool stands_still;
 static sem_t timekeepers_alarm;
+
+static bool lock_until(uint64_t wall_ns) {
+    const struct timespec limit = cudalog_timespec(wall_ns);
+    return pthread_mutex_timedlock(&lock, &limit) == 0;
+}
 
 static void nap(uint64_t ns) {
     nanosleep(&(const struct timespec){.tv_nsec = (long)ns}, NULL);
@@ -127,8 +134,8 @@ static void *run(void *unused) {
 /* It is registered after the driver has started, and so runs before the driver shuts down. A forked
  * child has no history, and its copy of the lock may be taken for good. */
 static void end_at_exit(void) {
-    const struct timespec limit = cudalog_wall_deadline(cudalog_deadline_in(CUDALOG_TIME_LIMIT));
-    if (cudalog_store_history() != NULL && pthread_mutex_timedlock(&lock, &limit) == 0) {
+    if (cudalog_store_history() != NULL &&
+        lock_until(cudalog_clock(CUDALOG_WALL_CLOCK) + CUDALOG_TIME_LIMIT)) {
         has_ended = true;
         pthread_mutex_unlock(&lock);
     }
@@ -155,12 +162,24 @@ void cudalog_poller_wake(void) {
     }
 }
 
-void cudalog_poll_now(uint64_t patience_ns) {
-    const struct timespec limit =
-        cudalog_timespec(patience_ns != 0 ? cudalog_clock(CUDALOG_WALL_CLOCK) + patience_ns : 0);
-    if ((patience_ns != 0 ? pthread_mutex_timedlock(&lock, &limit)
-                          : pthread_mutex_trylock(&lock)) == 0) {
+void cudalog_poll_now(bool is_patient) {
+    if (is_patient ? lock_until(cudalog_clock(CUDALOG_WALL_CLOCK) + PATIENCE_NS)
+                   : pthread_mutex_trylock(&lock) == 0) {
         poll_once();
+        pthread_mutex_unlock(&lock);
+    }
+}
+
+/* A poll that is under way may have looked too early, so only one that begins from now on will do.
+ * Patience counts from the start of a query, so one that is stuck does not hold up every wait. */
+void cudalog_poll_after_wait(void) {
+    const cudalog_track_head *const head = &cudalog_store_history()->head;
+    const uint64_t now_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
+    const uint64_t asked_ns = head->asked_ns;
+    if (has_work() && lock_until((asked_ns != 0 ? asked_ns : now_ns) + PATIENCE_NS)) {
+        if (head->polled_ns <= now_ns) {
+            poll_once();
+        }
         pthread_mutex_unlock(&lock);
     }
 }

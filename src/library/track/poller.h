@@ -10,13 +10,17 @@
 #ifndef CUDALOG_TRACK_POLLER_H
 #define CUDALOG_TRACK_POLLER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* After each new mark. */
 void cudalog_poller_wake(void);
 
-/* Polls on this thread, unless another is doing so for longer than that. */
-void cudalog_poll_now(uint64_t patience_ns);
+/* Polls on this thread. If another is doing so, only a patient one waits, for a limited time. */
+void cudalog_poll_now(bool is_patient);
+
+/* After a call that waited for the GPU, in case the process dies before the next poll. */
+void cudalog_poll_after_wait(void);
 
 /* No event is asked about between these two, so a context may end. Pauses may overlap. */
 void cudalog_poller_pause(void);

@@ -99,7 +99,7 @@ static void on_return(const cudalog_driver_call *call) {
     } else if (effect == CUDALOG_DOES_OLD_LAUNCH) {
         cudalog_store_history()->head.progress++;
     } else if (effect == CUDALOG_DOES_SYNCHRONIZE) {
-        cudalog_poll_now(0); /* in case the process dies before the next poll */
+        cudalog_poll_after_wait();
     } else if (effect >= CUDALOG_DOES_ADD_NODE && effect <= CUDALOG_DOES_CHANGE_GRAPH) {
         cudalog_graphs_note_change(call);
     } else if (effect >= CUDALOG_DOES_ALLOCATE && effect != CUDALOG_DOES_USE) {

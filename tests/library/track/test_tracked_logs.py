@@ -221,6 +221,27 @@ def work_that_was_waited_for_is_never_called_unfinished():
 
 
 @test("standin")
+def nor_is_it_when_a_poll_was_under_way():
+    for waiting in ("wait()", "cuda.cuStreamSynchronize(None)", "cuda.cuMemcpy(None, None, None)"):
+        script = f"""
+launch("stuck")
+cuda.standin_delay_a_query(30), cuda.standin_unstick()
+{waiting}, os.kill(os.getpid(), 9)"""
+        track(script, status=-signal.SIGKILL)
+        assert logged("seen")[0].get("finished"), waiting
+
+
+@test("standin")
+def a_poll_that_is_stuck_in_the_driver_does_not_hold_up_every_wait():
+    script = """
+launch("stuck")
+cuda.standin_delay_a_query(3600 * 1000)
+for _ in range(100000): wait()
+os._exit(7)"""
+    track(script, status=7)
+
+
+@test("standin")
 def the_history_outlives_a_kill_and_leaves_nothing():
     Path("tmp").mkdir()
     before = set(os.listdir("/dev/shm"))
