@@ -308,7 +308,7 @@ void cudalog_print_inspection(FILE *stream, const cudalog_told_run *run, const c
     }
     put_collectives(stream, inspection);
     for (size_t i = 0; i < inspection->unfinished.count && i < options->most_causes; i++) {
-        cudalog_print_unfinished(stream, inspection->unfinished.items[i], "before", style);
+        cudalog_print_unfinished(stream, inspection->unfinished.items[i], false, style);
     }
     if (occasion.kind == CUDALOG_ON_REQUEST &&
         inspection->moved + inspection->unread < inspection->processes) {

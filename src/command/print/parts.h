@@ -95,8 +95,7 @@ bool cudalog_print_fault(FILE *stream, const cudalog_cause *cause, const cudalog
 /* The lines that hold the memory, or what became of a pointer. */
 void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cudalog_style *style);
 
-/* `when` follows its seconds: "before the end". */
-void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, const char *when,
+void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, bool has_ended,
                               const cudalog_style *style);
 
 /* addresses.c */

@@ -181,7 +181,7 @@ static void put_run(FILE *stream, const cudalog_result *result, const cudalog_to
     put_rest(stream, run->causes.count - (answer >= 0 && (size_t)answer >= most), options);
     cudalog_print_inspection(stream, run, "\n", options);
     for (size_t i = 0; i < run->unfinished.count && i < most; i++) {
-        cudalog_print_unfinished(stream, run->unfinished.items[i], "before the end", self.style);
+        cudalog_print_unfinished(stream, run->unfinished.items[i], true, self.style);
     }
     put_rest(stream, run->unfinished.count, options);
 }

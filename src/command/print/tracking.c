@@ -212,12 +212,13 @@ void cudalog_print_holdings(FILE *stream, const cudalog_cause *cause, const cuda
     }
 }
 
-void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, const char *when,
+/* A process can learn that work has finished in ways that we do not follow, and die at once. */
+void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, bool has_ended,
                               const cudalog_style *style) {
     CUDALOG_PRINT("\n%s", group->finished ? "The GPU had finished all work for "
-                          : group->suspects.launches.count != 0
-                              ? "The GPU had not finished work for "
-                              : "The GPU's work is unknown for ");
+                          : group->suspects.launches.count == 0 ? "The GPU's work is unknown for "
+                          : has_ended ? "The GPU was not seen to finish work for "
+                                      : "The GPU had not finished work for ");
     if (group->ranks.count != 0) {
         cudalog_print_ranks(stream, "", group->ranks, "");
     } else if (group->processes > 1) {
@@ -227,7 +228,7 @@ void cudalog_print_unfinished(FILE *stream, const cudalog_unfinished *group, con
     }
     if (group->seconds >= 0) {
         CUDALOG_PRINT("%s %.1f s %s", group->finished ? ". The last launch was" : ", launched",
-                      group->seconds, when);
+                      group->seconds, has_ended ? "before the end" : "before");
     }
     CUDALOG_PRINT(":");
     cudalog_print_text(stream, " ", group->suspects.launch_unknown, ".");

@@ -85,7 +85,7 @@ def one_run_gives_the_line_in_the_kernel_and_the_line_that_launched_it():
     others = f"{stuck('other')}; {stuck(blocks=1)}"
     said = summary_after(f"{others}\n{stuck()}")
     assert "faults.cu:23" in said and "\n   launched at <module> (job.py:3)" in said
-    assert "job.py:2" not in said and "had not finished" not in said, said
+    assert "job.py:2" not in said and "to finish work" not in said, said
     said = summary_after(others)
     assert "faults.cu:23" in said and "job.py" not in said
     said = summary_after(f"{stuck()}\n{stuck()}")

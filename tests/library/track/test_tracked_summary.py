@@ -196,7 +196,7 @@ def a_refused_pointer_has_its_story():
 def a_killed_job_says_what_had_not_finished():
     stuck = "\nlaunch('stuck')\ntime.sleep(0.1)\nos.kill(os.getpid(), 9)"
     said = summary(stuck, status=-signal.SIGKILL)
-    assert "The GPU had not finished work for process " in said
+    assert "The GPU was not seen to finish work for process " in said
     assert "- kernel stuck, launched at <module> (job.py:2)" in said
     idle = "\n\nlaunch('fine')\nwait()\nos.kill(os.getpid(), 9)"
     logs = as_ranks(stuck, idle, stuck, status=-signal.SIGKILL)
