@@ -120,6 +120,7 @@ def with_no_dump_no_kernel_is_named():
     assert ("Kernel scatter_rows" in summary) == any(
         each.stat().st_size for each in folder.glob("core*")
     )
+    assert "no CUDA error" not in summary
 
 
 @test("gpu")

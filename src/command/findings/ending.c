@@ -196,6 +196,14 @@ static const cudalog_gathered *find_fault(const cudalog_attempt *attempt,
     return earliest != NULL ? earliest->fatal : NULL;
 }
 
+/* With dumps on, a query tells a program of its kernel's fault, and the driver logs nothing. */
+static bool may_have_learnt_of_fault(const cudalog_process *ended) {
+    const cudalog_fact *const seen = cudalog_last_observation(ended, CUDALOG_OF_WORK);
+    return seen != NULL && !seen->observation->work->finished &&
+           seen->observation->work->launch_count != 0 &&
+           (ended->end.exited || ended->end.signal == SIGABRT);
+}
+
 static bool is_without_error(const cudalog_attempt *attempt, const cudalog_causes *causes,
                              const cudalog_process *ended) {
     for (size_t i = 0; i < attempt->count; i++) {
@@ -261,7 +269,7 @@ cudalog_ending cudalog_find_ending(const cudalog_attempt *attempt, const cudalog
     ending.unsure = whole.has_unknown_end;
     find_reason(attempt, causes, first, &ending);
     ending.without_error = is_without_error(attempt, causes, process) &&
-                           !cudalog_lost_peer(process) &&
+                           !cudalog_lost_peer(process) && !may_have_learnt_of_fault(process) &&
                            (ending.speaker == NULL || ending.speaker->last_words->error == NULL);
     ending.timed_out = cudalog_timed_out(process);
     return ending;

@@ -208,6 +208,16 @@ def a_killed_job_says_what_had_not_finished():
 
 
 @test("standin")
+def a_program_that_gives_up_on_unfinished_work_is_not_cleared():
+    """A query may have told it of a fault that the driver did not log."""
+    for end, status in (("os._exit(1)", 1), ("os.abort()", -signal.SIGABRT)):
+        said = summary(f"\nlaunch('stuck')\n{end}", status=status)
+        assert "- kernel stuck" in said and "no CUDA error" not in said, said
+        said = summary(f"\nlaunch('fine'), wait()\n{end}", status=status)
+        assert "had no CUDA error" in said, said
+
+
+@test("standin")
 def a_healthy_job_may_kill_its_workers():
     python, job = write_job("\nlaunch('stuck')\nos.kill(os.getpid(), 15)")
     script = f"exec 2>/dev/null; {python} {job}; exit 0"
