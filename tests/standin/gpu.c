@@ -254,12 +254,8 @@ int cuMemcpyAsync(uint64_t to, uint64_t from, size_t bytes, uint64_t stream) {
     return standin_call(306, __func__, WORDS(to, from, bytes, stream), copy);
 }
 
-static int copy_by_default(const uint64_t *words) {
-    return copy(WORDS(words[0], words[1], words[2], 0));
-}
-
 int cuMemcpy(uint64_t to, uint64_t from, size_t bytes) {
-    return standin_call(305, __func__, WORDS(to, from, bytes), copy_by_default);
+    return standin_call(305, __func__, WORDS(to, from, bytes, 0), copy);
 }
 
 static int write_value(const uint64_t *words) {

@@ -58,12 +58,11 @@ void standin_launch_unseen(const char *kernel, uint64_t stream);
 /* Unless 0, what cuEventRecord returns. */
 extern int standin_record_result;
 extern _Atomic size_t standin_queries;
+extern _Atomic size_t standin_events; /* that exist */
+void standin_destroy_events(void);
 
 /* Returns once a query has looked at its event. That query then takes so long to return. */
 void standin_delay_a_query(unsigned ms);
-
-extern _Atomic size_t standin_events; /* that exist */
-void standin_destroy_events(void);
 
 /* How far a stream has got, in turns: what has been queued on it, and what has run. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "library/incident/codes.h"
 #include "library/os/clock.h"
 #include "library/os/linux/proc.h"
+#include "library/os/mutex.h"
 #include "library/track/cupti_api.h"
 #include "library/track/lanes.h"
 #include "library/track/own_calls.h"
@@ -15,10 +16,11 @@
 enum {
     IDLE_POLLS = 10,     /* before it sleeps, since to wake it costs a launch some microseconds */
     NS_TO_LOOK = 100000, /* a query that has run for this long has looked at its event */
-    NS_TO_NEXT_LOOK = CUDALOG_TRACK_POLL_NS + 2 * NS_TO_LOOK, /* from the start of a poll */
-    PATIENCE_NS =
-        500 * CUDALOG_MS /* with another thread's poll, which may have lost its processor */
+    NS_TO_NEXT_LOOK = CUDALOG_TRACK_POLL_NS + 2 * NS_TO_LOOK /* from the start of a poll */
 };
+
+/* With another thread's poll, which may have lost its processor. */
+#define PATIENCE (500 * CUDALOG_MS)
 
 /* The poll lock is held for a whole poll, and guards the two below. It comes before the driver's
  * log lock in the lock order (os/lock.h). */
@@ -33,11 +35,6 @@ static sem_t alarm_clock;
 /* No launch is named unless a lane stands still, so the timekeeper sleeps until one does. */
 static atomic_bool stands_still;
 static sem_t timekeepers_alarm;
-
-static bool lock_until(uint64_t wall_ns) {
-    const struct timespec limit = cudalog_timespec(wall_ns);
-    return pthread_mutex_timedlock(&lock, &limit) == 0;
-}
 
 static void nap(uint64_t ns) {
     nanosleep(&(const struct timespec){.tv_nsec = (long)ns}, NULL);
@@ -135,7 +132,7 @@ static void *run(void *unused) {
  * child has no history, and its copy of the lock may be taken for good. */
 static void end_at_exit(void) {
     if (cudalog_store_history() != NULL &&
-        lock_until(cudalog_clock(CUDALOG_WALL_CLOCK) + CUDALOG_TIME_LIMIT)) {
+        cudalog_mutex_lock_until(&lock, cudalog_deadline_in(CUDALOG_TIME_LIMIT))) {
         has_ended = true;
         pthread_mutex_unlock(&lock);
     }
@@ -162,9 +159,13 @@ void cudalog_poller_wake(void) {
     }
 }
 
+static bool lock_within(uint64_t ns) {
+    return cudalog_mutex_try(&lock) ||
+           (ns != 0 && cudalog_mutex_lock_until(&lock, cudalog_deadline_in(ns)));
+}
+
 void cudalog_poll_now(bool is_patient) {
-    if (is_patient ? lock_until(cudalog_clock(CUDALOG_WALL_CLOCK) + PATIENCE_NS)
-                   : pthread_mutex_trylock(&lock) == 0) {
+    if (lock_within(is_patient ? PATIENCE : 0)) {
         poll_once();
         pthread_mutex_unlock(&lock);
     }
@@ -173,10 +174,14 @@ void cudalog_poll_now(bool is_patient) {
 /* A poll that is under way may have looked too early, so only one that begins from now on will do.
  * Patience counts from the start of a query, so one that is stuck does not hold up every wait. */
 void cudalog_poll_after_wait(void) {
+    if (!has_work()) {
+        return;
+    }
     const cudalog_track_head *const head = &cudalog_store_history()->head;
     const uint64_t now_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     const uint64_t asked_ns = head->asked_ns;
-    if (has_work() && lock_until((asked_ns != 0 ? asked_ns : now_ns) + PATIENCE_NS)) {
+    const uint64_t age_ns = asked_ns != 0 && asked_ns < now_ns ? now_ns - asked_ns : 0;
+    if (lock_within(age_ns < PATIENCE ? PATIENCE - age_ns : 0)) {
         if (head->polled_ns <= now_ns) {
             poll_once();
         }

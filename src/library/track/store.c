@@ -1,6 +1,7 @@
 #include "library/track/store.h"
 
 #include "library/base/hash.h"
+#include "library/os/mutex.h"
 #include "library/os/pages.h"
 #include "library/os/process.h"
 #include "library/os/thread.h"
@@ -100,8 +101,7 @@ void cudalog_store_lock(void) {
 }
 
 bool cudalog_store_lock_until(cudalog_deadline deadline) {
-    const struct timespec limit = cudalog_wall_deadline(deadline);
-    return pthread_mutex_timedlock(&lock, &limit) == 0;
+    return cudalog_mutex_lock_until(&lock, deadline);
 }
 
 void cudalog_store_unlock(void) {
