@@ -58,6 +58,7 @@ void standin_launch_unseen(const char *kernel, uint64_t stream);
 /* Unless 0, what cuEventRecord returns. */
 extern int standin_record_result;
 extern _Atomic size_t standin_queries;
+extern _Thread_local size_t standin_own_queries;
 extern _Atomic size_t standin_events; /* that exist */
 void standin_destroy_events(void);
 

@@ -27,6 +27,7 @@ static _Atomic uint64_t awaited_ns;
 standin_timing standin_news;
 int standin_record_result;
 _Atomic size_t standin_queries;
+_Thread_local size_t standin_own_queries;
 _Atomic size_t standin_events;
 
 static standin_place *place_of(uint64_t event) {
@@ -145,6 +146,7 @@ void standin_delay_a_query(unsigned ms) {
 int cuEventQuery(uint64_t event) {
     const cudalog_track_history *const history = awaited;
     standin_queries++;
+    standin_own_queries++;
     if (history != NULL && has_stood_still(history)) {
         consider_news(&history->head);
     }

@@ -22,6 +22,15 @@ enum {
 /* With another thread's poll, which may have lost its processor. */
 #define PATIENCE (500 * CUDALOG_MS)
 
+/* A poll asks about every busy lane, one thread at a time. So after a burst, the polls that follow
+ * the program's waits get only a share of the time. One that lost its processor is not charged
+ * for that. */
+enum {
+    NS_TO_PAY_FOR_ONE = 32,
+    MOST_NS_OWED = 100000000,
+    MOST_NS_CHARGED = 250000
+};
+
 /* The poll lock is held for a whole poll, and guards the two below. It comes before the driver's
  * log lock in the lock order (os/lock.h). */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -173,10 +182,7 @@ void cudalog_poll_now(bool is_patient) {
 
 /* A poll that is under way may have looked too early, so only one that begins from now on will do.
  * Patience counts from the start of a query, so one that is stuck does not hold up every wait. */
-void cudalog_poll_after_wait(void) {
-    if (!has_work()) {
-        return;
-    }
+static void poll_afresh(void) {
     const cudalog_track_head *const head = &cudalog_store_history()->head;
     const uint64_t now_ns = cudalog_clock(CUDALOG_WALL_CLOCK);
     const uint64_t asked_ns = head->asked_ns;
@@ -186,6 +192,19 @@ void cudalog_poll_after_wait(void) {
             poll_once();
         }
         pthread_mutex_unlock(&lock);
+    }
+}
+
+void cudalog_poll_after_wait(void) {
+    static _Atomic uint64_t paid_until_ns;
+    const uint64_t began_ns = cudalog_clock(CUDALOG_STEADY_CLOCK);
+    const uint64_t paid_ns = paid_until_ns;
+    if (paid_ns <= began_ns + MOST_NS_OWED && has_work()) {
+        poll_afresh();
+        const uint64_t taken_ns = cudalog_clock(CUDALOG_STEADY_CLOCK) - began_ns;
+        paid_until_ns =
+            (paid_ns > began_ns ? paid_ns : began_ns) +
+            NS_TO_PAY_FOR_ONE * (taken_ns < MOST_NS_CHARGED ? taken_ns : MOST_NS_CHARGED);
     }
 }
 

@@ -19,7 +19,8 @@ void cudalog_poller_wake(void);
 /* Polls on this thread. If another is doing so, only a patient one waits, for a limited time. */
 void cudalog_poll_now(bool is_patient);
 
-/* After a call that waited for the GPU, in case the process dies before the next poll. */
+/* After a call that waited for the GPU, in case the process dies before the next poll. It does
+ * nothing while such calls come too fast. */
 void cudalog_poll_after_wait(void);
 
 /* No event is asked about between these two, so a context may end. Pauses may overlap. */

@@ -361,6 +361,21 @@ TEST(standin, the_poller_starts_with_the_first_launch_and_asks_only_about_unfini
     assert_string_equal(running(), "fault");
 }
 
+TEST(standin, a_program_that_waits_often_beside_busy_streams_seldom_polls) {
+    enum {
+        STREAMS = 30,
+        WAITS = 100000
+    };
+    start();
+    for (int i = 0; i < STREAMS; i++) {
+        LAUNCH("stuck", new_stream(false));
+    }
+    for (int i = 0; i < WAITS; i++) {
+        assert_int_equal(cuCtxSynchronize(), 0); /* the stand-in's waits only for a fault */
+    }
+    assert_in_range(standin_own_queries / STREAMS, 1, WAITS / 2);
+}
+
 TEST(standin, the_poller_takes_no_signal) {
     start();
     LAUNCH("stuck", 0);
