@@ -198,10 +198,10 @@ static void poll_afresh(void) {
 void cudalog_poll_after_wait(void) {
     static _Atomic uint64_t paid_until_ns;
     const uint64_t began_ns = cudalog_clock(CUDALOG_STEADY_CLOCK);
-    const uint64_t paid_ns = paid_until_ns;
-    if (paid_ns <= began_ns + MOST_NS_OWED && has_work()) {
+    if (paid_until_ns <= began_ns + MOST_NS_OWED && has_work()) {
         poll_afresh();
         const uint64_t taken_ns = cudalog_clock(CUDALOG_STEADY_CLOCK) - began_ns;
+        const uint64_t paid_ns = paid_until_ns; /* others may have waited beside this one */
         paid_until_ns =
             (paid_ns > began_ns ? paid_ns : began_ns) +
             NS_TO_PAY_FOR_ONE * (taken_ns < MOST_NS_CHARGED ? taken_ns : MOST_NS_CHARGED);
