@@ -114,6 +114,7 @@ def main() -> None:
         if binary.name != "cudalog" and needs_beyond_glibc(binary):
             sys.exit(f"{binary} is loaded into other programs, so it may need glibc alone")
         output_of("strip", "--strip-unneeded", binary)
+        output_of("patchelf", "--set-rpath", "", binary)  # removing it would leave its text
         output_of("patchelf", "--remove-rpath", binary)
     for archive in tree.rglob("*.a"):
         output_of("strip", "--strip-debug", archive)

@@ -146,6 +146,7 @@ def no_binary_looks_for_libraries_where_it_was_built():
         dynamic = run(tool("readelf"), "--dynamic", binary).stdout
         for paths in re.findall(r"PATH\).*\[(.*)\]", dynamic):
             assert all(path.startswith("$ORIGIN") for path in paths.split(":")), binary
+        assert bytes(TOOLS) not in binary.read_bytes(), binary
 
 
 @test("none")
