@@ -1,6 +1,7 @@
 // For tests/gpu/test_marks.py: random_fault SEED POLLER. Launches kernels of random lengths, of
 // which one faults, and prints which. A launch's number is its count of blocks, so a log shows it.
-// POLLER is "free", "starved" of its processor, or "stopped" now and then with the whole process.
+// POLLER is "free", "starved" of its processor, "stopped" now and then with the whole process, or
+// "crowded" by threads that launch and wait all the time.
 #include "gpu_clock.h"
 
 #include <cassert>
@@ -51,6 +52,9 @@ template <int copy> __global__ void work(int kind, int microseconds, volatile fl
     }
 }
 
+__global__ void bystander() {
+}
+
 static std::mt19937 generator;
 
 static int below(int limit) {
@@ -95,6 +99,17 @@ static void stop_now_and_then() {
     }
 }
 
+static void start_crowd() {
+    for (int i = 0; i < 4; i++) {
+        std::thread([] {
+            do {
+                bystander<<<1, 1, 0, cudaStreamPerThread>>>();
+            } while (cudaStreamSynchronize(cudaStreamPerThread) == cudaSuccess);
+        }).detach();
+    }
+    usleep(20000);
+}
+
 int main(int, char **argv) {
     generator.seed(atoi(argv[1]));
     const std::string poller = argv[2];
@@ -123,6 +138,8 @@ int main(int, char **argv) {
         starve_poller();
     } else if (poller == "stopped") {
         stop_now_and_then();
+    } else if (poller == "crowded") {
+        start_crowd();
     }
 
     // A long kernel just before the guilty one is what a late poll would blame.

@@ -11,6 +11,7 @@ from harness import built, cudalog, json_lines, run, started, test
 from on_gpu import gpu_program, require_modules
 
 LONGEST_SECONDS = 45  # a starved poller can hold a run up for 20
+LONGEST_SPAN = 16
 
 TORCH_PROFILER = """
 import torch
@@ -48,6 +49,20 @@ def overlap_depth_dependent_launch_and_timings_are_as_without():
         assert all(tracked[key] < 1.5 * plain[key] for key in plain)
 
 
+def numbers_of(launches):
+    ours = (launch for launch in launches if "bystander" not in launch.get("kernel", ""))
+    return [launch.get("grid_dim", [0])[0] for launch in ours]
+
+
+def is_in_span(number, listed):
+    """A long span leaves out what lies between its last two launches."""
+    return number in numbers_of(listed) or (
+        len(listed) == LONGEST_SPAN
+        and all(earlier < number for earlier in numbers_of(listed[:-1]))
+        and all(number < last for last in numbers_of(listed[-1:]))
+    )
+
+
 def judge_fault(seed, poller):
     """Gives the fault's kind, and the answer's: one launch, candidates, a span, wrong or hung.
 
@@ -65,13 +80,14 @@ def judge_fault(seed, poller):
             in_driver = "(random_fault) waits for the GPU" in seen.stdout
             return kind, "hung in the driver" if in_driver else "HUNG"
     fault = next(line for line in json_lines(f"{seed}.jsonl") if line["kind"] == "incident")
-    numbers = [launch.get("grid_dim", [0])[0] for launch in fault.get("launches", ())]
+    listed = fault.get("launches", ())
+    numbers = numbers_of(listed)
     if "launch_unknown" in fault:
-        answer = "span" if numbers and numbers[0] <= int(guilty) <= numbers[-1] else "WRONG"
+        answer = "span" if is_in_span(int(guilty), listed) else "WRONG"
     elif int(guilty) not in numbers or len(numbers) > int(streams):
         answer = "WRONG"
     else:
-        answer = "one launch" if len(numbers) == 1 else "candidates"
+        answer = "one launch" if len(listed) == 1 else "candidates"
     if answer == "WRONG":
         print(f"seed {seed}, {poller}: {guilty}, but {numbers}", fault.get("launch_unknown"))
     return kind, answer
@@ -107,6 +123,11 @@ def nor_with_the_poller_starved():
 @test("alone")
 def nor_with_the_process_stopped_now_and_then():
     expect_no_wrong_launch("stopped", range(300, 356))
+
+
+@test("alone")
+def nor_beside_threads_that_wait_all_the_time():
+    expect_no_wrong_launch("crowded", range(400, 430))
 
 
 @test("gpu")
