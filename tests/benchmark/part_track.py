@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import importlib.util
 import os
+import random
 import statistics
 import subprocess
 import sys
@@ -16,8 +17,12 @@ from pathlib import Path
 from timing import ratios, summarise
 
 MODELS = Path(__file__).parents[1] / "gpu/benchmark_models.py"
-PROCESSES = 2
+# Processes differ, and so does one's speed from moment to moment. So a round is the mean of short
+# turns that these take.
+PROCESSES = ("plain", "tracked", "plain", "tracked", "plain", "tracked", "blocking")
+ROUND_SECONDS = 0.8
 GPU_BOUND, LAUNCH_BOUND, TINY = 1.01, 1.10, 1.30
+CPP_TARGETS = {"cpp_loop": TINY, "cpp_server": LAUNCH_BOUND, "cpp_graph": LAUNCH_BOUND}
 TARGETS = {
     "resnet_128": GPU_BOUND,
     "resnet_32": LAUNCH_BOUND,
@@ -64,17 +69,19 @@ def measure_model(jobs: list[Job], model: str, target: float, rounds: int) -> No
         job.answer()  # warmed up
     times: dict[str, list[float]] = {job.kind: [] for job in jobs}
     shares = []
-    for round_ in range(rounds):
-        for job in jobs[:: -1 if round_ % 2 else 1]:
-            before, start = (
-                job.poller_seconds() if job.kind == "tracked" else 0,
-                time.perf_counter(),
-            )
-            job.ask(model)
-            times[job.kind].append(job.answer())
-            if job.kind == "tracked":
+    for _ in range(rounds):
+        turns: dict[str, list[float]] = {kind: [] for kind in times}
+        end = time.perf_counter() + ROUND_SECONDS
+        while time.perf_counter() < end:
+            for job in random.sample(jobs, len(jobs)):
+                before, start = job.poller_seconds(), time.perf_counter()
+                job.ask(model)
+                turns[job.kind].append(job.answer())
                 taken = time.perf_counter() - start
-                shares.append(100 * (job.poller_seconds() - before) / taken)
+                if job.kind == "tracked":
+                    shares.append(100 * (job.poller_seconds() - before) / taken)
+        for kind, values in turns.items():
+            times[kind].append(statistics.mean(values))
     tracked = ratios(times["tracked"], times["plain"])
     print(
         f"| {model} | {summarise(times['plain'], 1)} | {summarise(tracked, 3)} "
@@ -92,8 +99,7 @@ def measure_program(
         "blocking": ["env", "CUDA_LAUNCH_BLOCKING=1", *plain],
     }
     chosen = os.environ.get("CUDALOG_BENCHMARK_MODELS", ",".join(targets)).split(",")
-    # Processes differ more than rounds do, so there are several of each. They take turns.
-    jobs = [Job(kind, command) for _ in range(PROCESSES) for kind, command in commands.items()]
+    jobs = [Job(kind, commands[kind]) for kind in PROCESSES]
     for model in chosen:
         if model in targets:
             measure_model(jobs, model, targets[model], rounds)
@@ -109,7 +115,7 @@ def measure(build: Path, rounds: int) -> None:
         return
     print("| Step | µs | `--track` | Poller, % of a core | `CUDA_LAUNCH_BLOCKING=1` | Target |")
     print("|---|--:|--:|--:|--:|---|")
-    measure_program(build, loop, {"cpp_loop": TINY}, rounds)
+    measure_program(build, loop, CPP_TARGETS, rounds)
     if all(map(importlib.util.find_spec, ("torch", "torchvision", "transformers", "jax"))):
         measure_program(build, [sys.executable, MODELS], TARGETS, rounds)
     else:

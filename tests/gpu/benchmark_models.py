@@ -8,7 +8,7 @@ import time
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
-SECONDS = 0.12  # of one sample, at the least
+SECONDS = 0.03  # of one sample, at the least
 
 
 def trainer(model, loss, parameters=None):

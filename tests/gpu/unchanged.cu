@@ -1,12 +1,15 @@
 // For tests/gpu/test_marks.py and the benchmark: measures what marks might change, and prints it as
-// JSON. With an argument, it times a loop of launches for each line that it reads.
+// JSON. With an argument, it times the loop that each line of its input names.
 #include "gpu_clock.h"
 
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <cstring>
+#include <thread>
 #include <unistd.h>
+#include <vector>
 
 __global__ void busy(int microseconds) {
     pass_microseconds(microseconds);
@@ -71,15 +74,66 @@ static double gpu_microseconds(bool starts_early) {
     return least * 1000 / LAUNCHES;
 }
 
+// These three return how many steps they took.
+static int launch_often() {
+    constexpr int LAUNCHES = 10000;
+    for (int i = 0; i < LAUNCHES; i++) {
+        tiny<<<1, 1, 0, streams[0]>>>();
+    }
+    cudaDeviceSynchronize();
+    return LAUNCHES;
+}
+
+// As a server does: each thread has a stream, and waits for each request's kernels.
+static int serve() {
+    constexpr int REQUESTS = 300;
+    std::vector<std::thread> threads;
+    for (cudaStream_t stream : streams) {
+        threads.emplace_back([stream] {
+            for (int request = 0; request < REQUESTS; request++) {
+                for (int i = 0; i < 3; i++) {
+                    busy<<<1, 1, 0, stream>>>(30);
+                }
+                cudaStreamSynchronize(stream);
+            }
+        });
+    }
+    for (std::thread &thread : threads) {
+        thread.join();
+    }
+    return REQUESTS;
+}
+
+// As llama.cpp does for each token: captures a graph anew, updates the last one, and replays that.
+static int update_graph() {
+    constexpr int TOKENS = 10;
+    static cudaGraphExec_t instance;
+    for (int token = 0; token < TOKENS; token++) {
+        cudaGraph_t graph;
+        cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeRelaxed);
+        for (int i = 0; i < 500; i++) {
+            busy<<<1, 1, 0, streams[0]>>>(5);
+        }
+        cudaStreamEndCapture(streams[0], &graph);
+        if (cudaGraphExecUpdateResultInfo outcome; instance != nullptr) {
+            cudaGraphExecUpdate(instance, graph, &outcome);
+        } else {
+            cudaGraphInstantiate(&instance, graph);
+        }
+        cudaGraphLaunch(instance, streams[0]);
+        cudaStreamSynchronize(streams[0]);
+        cudaGraphDestroy(graph);
+    }
+    return TOKENS;
+}
+
 static void time_loops() {
-    constexpr int LAUNCHES = 20000;
     for (char line[64]; fgets(line, sizeof line, stdin) != nullptr; fflush(stdout)) {
         const double start = milliseconds();
-        for (int i = 0; i < LAUNCHES; i++) {
-            tiny<<<1, 1, 0, streams[0]>>>();
-        }
-        cudaDeviceSynchronize();
-        printf("%f\n", (milliseconds() - start) * 1000 / LAUNCHES);
+        const int steps = strcmp(line, "cpp_server\n") == 0  ? serve()
+                          : strcmp(line, "cpp_graph\n") == 0 ? update_graph()
+                                                             : launch_often();
+        printf("%f\n", (milliseconds() - start) * 1000 / steps);
     }
 }
 
