@@ -8,7 +8,9 @@ import time
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 
-SECONDS = 0.03  # of one sample, at the least
+# The least seconds of one sample. Where the GPU sets the pace, the host needs time to get ahead.
+SECONDS = 0.03
+GPU_BOUND_SECONDS = {"resnet_128": 0.2, "decoding_from_a_graph": 0.2}
 
 
 def trainer(model, loss, parameters=None):
@@ -183,7 +185,8 @@ def main():
             with torch.device("cuda"):
                 step = (MODELS.get(name) or globals()[name])()
             time_steps(step, 3)
-            count = int(SECONDS / time_steps(step, 1 if name != "tiny" else 1000)) + 1
+            seconds = GPU_BOUND_SECONDS.get(name, SECONDS)
+            count = int(seconds / time_steps(step, 1 if name != "tiny" else 1000)) + 1
         print(time_steps(step, count) * 1e6, flush=True)
 
 
