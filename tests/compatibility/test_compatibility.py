@@ -1,7 +1,8 @@
-"""Programs and logs of earlier releases.
+"""Programs and logs of releases.
 
 A release's folder has logs that it stored, and beside each what its `cudalog report --json` made of
 it. That of a release whose binaries run on has its headers and exports, and what host.c printed.
+Those of 1.3.0 are of real jobs on an H200, with only paths and the machine's names changed.
 """
 
 import json
@@ -12,7 +13,7 @@ import socket
 from harness import FAIL_CAUSE, SOURCE, built, json_lines, read, report, run, test
 
 HERE = SOURCE / "tests/compatibility"
-LOGS_OF_RELEASE = {"1.0.0": 5, "1.1.0": 7, "1.2.0": 6}
+LOGS_OF_RELEASE = {"1.0.0": 5, "1.1.0": 7, "1.2.0": 6, "1.3.0": 9}
 
 
 # What a release got wrong. 1.1.0 left uncounted the follow-ons and probes that its logs of messages
