@@ -82,6 +82,10 @@ def judge_fault(seed, poller):
     fault = next(line for line in json_lines(f"{seed}.jsonl") if line["kind"] == "incident")
     listed = fault.get("launches", ())
     numbers = numbers_of(listed)
+    # The crowd can queue behind the driver's loading of a kernel. That makes work that is not
+    # tracked a candidate too, which comes first and has no blocks.
+    if poller == "crowded" and numbers[:1] == [0]:
+        del numbers[0]
     if "launch_unknown" in fault:
         answer = "span" if is_in_span(int(guilty), listed) else "WRONG"
     elif int(guilty) not in numbers or len(numbers) > int(streams):
